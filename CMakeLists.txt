@@ -1,0 +1,25 @@
+cmake_minimum_required(VERSION 3.25)
+project(adgen VERSION 0.1.0 LANGUAGES C CXX)  # LLVM's package needs C
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+option(ADGEN_BUILD_TESTS "Build adgen's tests" ${PROJECT_IS_TOP_LEVEL})
+option(ADGEN_WERROR "Treat compiler warnings as errors" OFF)
+
+find_package(LLVM 22.1 REQUIRED CONFIG HINTS /usr/lib/llvm-22/lib/cmake/llvm)
+find_library(ADGEN_CLANG_LIBRARY clang-cpp HINTS ${LLVM_LIBRARY_DIRS} REQUIRED)
+find_package(CLI11 REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_package(CUDAToolkit REQUIRED)
+
+include(cmake/AdgenLibrary.cmake)
+
+add_subdirectory(lib)
+add_subdirectory(tool)
+if(ADGEN_BUILD_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,3 @@
+# In pipeline order: a folder depends only on those above it.
+add_subdirectory(support)
+add_subdirectory(tree)

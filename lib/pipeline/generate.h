@@ -1,0 +1,32 @@
+// The library's entry point: an annotated file in, its adjoints out.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "support/compiler_options.h"
+#include "tree/signature.h"
+
+namespace adgen {
+
+struct Request {
+  std::string sourcePath;
+  std::string outputPath;  // where the caller will put Generated::source; empty: one self-sufficient text
+  CompilerOptions compiler;
+  std::vector<std::string> ruleFiles;
+  std::vector<std::string> reverseFlags;  // each "KERNEL clauses"
+  std::vector<std::string> checkFlags;
+  std::vector<std::string> headerIncludes;
+};
+
+struct Generated {
+  std::string source;      // includes the user's file by its path from the output's folder, or else as given
+  std::string header;      // empty without an outputPath: `source` then holds it
+  std::string headerName;  // the file name by which the user's source may include the header
+  std::vector<Signature> signatures;  // one for each `reverse` line and `instantiate` entry
+};
+
+// Reads the source and the rules, and writes nothing. Throws Refusal or UsageError.
+Generated generate(const Request& request);
+
+}  // namespace adgen

@@ -1,0 +1,41 @@
+#include "support/compiler_options.h"
+
+#include <llvm/ADT/STLExtras.h>
+#include <llvm/Support/FileSystem.h>
+#include <llvm/Support/Process.h>
+
+#include "support/diagnostic.h"
+
+namespace adgen {
+
+std::string cudaToolkit(const CompilerOptions& options) {
+  std::string path = options.cudaPath;
+  if (path.empty()) path = llvm::sys::Process::GetEnv("CUDA_PATH").value_or(ADGEN_CUDA_PATH);
+  if (!llvm::sys::fs::exists(path + "/include/cuda_runtime.h"))
+    throw UsageError("no CUDA toolkit in " + quote(path) + "; name its folder with --cuda-path");
+  return path;
+}
+
+std::vector<std::string> clangCommand(const CompilerOptions& options, CudaSide side) {
+  const std::string toolkit = cudaToolkit(options);
+  std::vector<std::string> command = {
+      "clang++",
+      "-xcuda",
+      side == CudaSide::Device ? "--cuda-device-only" : "--cuda-host-only",
+      "--cuda-path=" + toolkit,
+      "--cuda-gpu-arch=" + (options.architecture.empty() ? "sm_75" : options.architecture),
+      "-resource-dir=" ADGEN_CLANG_RESOURCE_DIR,
+      "-isystem" + toolkit + "/include/cccl",
+      "-std=" + options.standard,
+      "-w",
+      "-Wno-c++11-narrowing",  // nvcc only warns
+      "-fno-spell-checking",   // nothing may be generated from a guess
+      "-ferror-limit=0",       // errors in unreached code must not stop the parse
+  };
+  for (const std::string& folder : options.includeFolders) command.push_back("-I" + folder);
+  llvm::append_range(command, options.macroFlags);
+  llvm::append_range(command, options.clangFlags);
+  return command;
+}
+
+}  // namespace adgen

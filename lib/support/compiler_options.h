@@ -1,0 +1,28 @@
+// How the user's source is compiled, in nvcc's terms, and the same in Clang's.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+namespace adgen {
+
+struct CompilerOptions {
+  std::vector<std::string> includeFolders;
+  std::vector<std::string> macroFlags;  // "-DN=4" and "-UN", in command-line order
+  std::string standard = "c++17";
+  std::string architecture;  // "sm_90"; empty: not stated
+  std::string cudaPath;      // empty: see cudaToolkit()
+  std::vector<std::string> clangFlags;
+};
+
+// The toolkit's folder: --cuda-path, else $CUDA_PATH, else the one that adgen was built with.
+// Throws UsageError if it holds no toolkit.
+std::string cudaToolkit(const CompilerOptions& options);
+
+enum class CudaSide : std::uint8_t { Device, Host };
+
+// A Clang driver command line for one side of a CUDA file, lacking only the action and the file's name.
+std::vector<std::string> clangCommand(const CompilerOptions& options, CudaSide side);
+
+}  // namespace adgen

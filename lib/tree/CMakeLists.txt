@@ -1,0 +1,1 @@
+adgen_library(tree DEPENDS adgen_support)

@@ -1,0 +1,36 @@
+#include "tree/signature.h"
+
+#include <utility>
+
+namespace adgen {
+
+std::string Signature::templateSuffix() const {
+  std::string suffix;
+  for (const TemplateArgument& argument : templateArguments) suffix += (suffix.empty() ? "<" : ", ") + argument.value;
+  return suffix.empty() ? suffix : suffix + ">";
+}
+
+std::string Signature::qualify(const std::string& name) const {
+  std::string prefix;
+  for (const std::string& space : namespaces) prefix += space + "::";
+  return prefix + name + templateSuffix();
+}
+
+std::vector<const Argument*> Signature::arguments() const {
+  std::vector<const Argument*> all;
+  for (const Parameter& parameter : parameters)
+    for (const Argument& argument : parameter.arguments) all.push_back(&argument);
+  return all;
+}
+
+const Argument* Signature::findArgument(const std::string& name) const {
+  for (const Argument* argument : arguments())
+    if (argument->name == name) return argument;
+  return nullptr;
+}
+
+Argument* Signature::findArgument(const std::string& name) {
+  return const_cast<Argument*>(std::as_const(*this).findArgument(name));
+}
+
+}  // namespace adgen

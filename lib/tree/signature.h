@@ -1,0 +1,99 @@
+// What one `reverse` line asks of one kernel, as a caller of its launcher sees it.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "support/diagnostic.h"
+#include "tree/type.h"
+
+namespace adgen {
+
+// A C++ expression from a clause, with its macros expanded.
+struct ClauseText {
+  std::string text;
+  Location location;
+};
+
+// NAME = EXPR in `let`; NAME: EXPR in `fill` and `size`. The name may be a member ("p.dt") or a device variable.
+struct Binding {
+  std::string name;
+  Location location;
+  ClauseText value;
+};
+
+// One `check` line. Its syntax has been checked, its names and expressions have not.
+struct CheckCase {
+  Location location;
+  std::vector<ClauseText> grid, block;  // up to three each; empty if the clause is missing
+  std::optional<ClauseText> sharedBytes;
+  std::vector<Binding> lets, fills;
+  std::vector<std::vector<ClauseText>> aliases;  // the names of each `alias` clause
+};
+
+enum class Role : std::uint8_t { Constant, In, Out, InOut, Scratch };
+
+// Something that a clause can name: a pointer parameter, a pointer inside a struct parameter, or an active value.
+struct Argument {
+  std::string name;  // an expression in the parameters: "x" or "p.x"
+  TypePtr type;      // a pointer for an array, else the value's type
+  Role role = Role::Constant;
+  std::string adjointName;  // the launcher's parameter; empty if there is none
+  std::optional<ClauseText> size;
+  bool overwrite = false;
+  bool saved = false;
+  bool optional = false;
+  bool read = false;     // the kernel may use what it held before the launch
+  bool written = false;  // the kernel may store to it
+
+  bool isArray() const { return type->isPointer(); }
+  // const T* for the seed of an `out` array, else T*.
+  TypePtr adjointType() const { return pointerTo(isArray() ? type->element : type, role == Role::Out); }
+};
+
+struct Parameter {
+  std::string name;
+  TypePtr type;
+  std::vector<Argument> arguments;  // itself, or members of it; their adjoints follow it in this order
+};
+
+// A __constant__ or __device__ variable that the kernel reaches.
+struct DeviceVariable {
+  std::string name;  // fully qualified
+  TypePtr type;
+};
+
+struct TemplateArgument {
+  std::string parameter;  // "N"
+  std::string kind;       // "class", or the type of a value: "int"
+  std::string value;      // "16"
+
+  // "using T = float;" or "constexpr int N = 16;", so that clause expressions can use the parameter's name.
+  std::string declaration() const {
+    return (kind == "class" ? "using " : "constexpr " + kind + " ") + parameter + " = " + value + ";";
+  }
+};
+
+struct Signature {
+  Location location;                    // of the `reverse` line
+  Location kernelLocation;              // of the kernel's name
+  std::vector<std::string> namespaces;  // the named ones around the kernel, outermost first
+  std::string kernelName;               // unqualified
+  std::string launcherName;             // unqualified; its sizing function adds "_workspace"
+  std::vector<TemplateArgument> templateArguments;
+  std::vector<Parameter> parameters;
+  std::vector<DeviceVariable> deviceVariables;
+  std::vector<CheckCase> checks;
+
+  // "<float, 16>", or nothing for a kernel that is no template.
+  std::string templateSuffix() const;
+  // A name beside the kernel, as code at global scope calls it: "physics::step_grad<float>".
+  std::string qualify(const std::string& name) const;
+  std::vector<const Argument*> arguments() const;
+  const Argument* findArgument(const std::string& name) const;
+  Argument* findArgument(const std::string& name);
+};
+
+}  // namespace adgen

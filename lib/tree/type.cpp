@@ -1,0 +1,83 @@
+#include "tree/type.h"
+
+#include <algorithm>
+
+namespace adgen {
+namespace {
+
+TypePtr make(Type type) { return std::make_shared<const Type>(std::move(type)); }
+
+std::string spellAround(const TypePtr& type, const std::string& declarator, bool isConst) {
+  if (type->isArray()) {
+    const std::string inner = declarator.starts_with('*') ? "(" + declarator + ")" : declarator;
+    return spellAround(type->element, inner + "[" + std::to_string(type->length) + "]", isConst);
+  }
+  if (type->isPointer()) return spellAround(type->element, (isConst ? "* const" : "*") + declarator, type->constElement);
+  return (isConst ? "const " : "") + type->name + declarator;
+}
+
+}  // namespace
+
+const TypePtr& boolType() {
+  static const TypePtr type = make({.kind = TypeKind::Bool, .name = "bool", .bytes = 1});
+  return type;
+}
+
+const TypePtr& intType() {
+  static const TypePtr type = integerType("int", 4, true);
+  return type;
+}
+
+const TypePtr& unsignedType() {
+  static const TypePtr type = integerType("unsigned", 4, false);
+  return type;
+}
+
+const TypePtr& offsetType() {
+  static const TypePtr type = integerType("long long", 8, true);
+  return type;
+}
+
+const TypePtr& floatType() {
+  static const TypePtr type = make({.kind = TypeKind::Float, .name = "float", .bytes = 4, .isSigned = true});
+  return type;
+}
+
+const TypePtr& doubleType() {
+  static const TypePtr type = make({.kind = TypeKind::Float, .name = "double", .bytes = 8, .isSigned = true});
+  return type;
+}
+
+TypePtr integerType(std::string name, std::uint64_t bytes, bool isSigned) {
+  return make({.kind = TypeKind::Integer, .name = std::move(name), .bytes = bytes, .isSigned = isSigned});
+}
+
+TypePtr arrayOf(TypePtr element, std::uint64_t length) {
+  const std::uint64_t bytes = element->bytes * length;
+  return make({.kind = TypeKind::Array, .bytes = bytes, .element = std::move(element), .length = length});
+}
+
+TypePtr pointerTo(TypePtr element, bool constElement) {
+  return make({.kind = TypeKind::Pointer, .bytes = 8, .element = std::move(element), .constElement = constElement});
+}
+
+TypePtr opaqueType(std::string name) { return make({.kind = TypeKind::Opaque, .name = std::move(name)}); }
+
+bool sameType(const TypePtr& a, const TypePtr& b) {
+  if (a == b) return true;
+  if (a->kind != b->kind || a->name != b->name || a->length != b->length) return false;
+  return !a->element || sameType(a->element, b->element);
+}
+
+bool holdsFloats(const TypePtr& type) {
+  if (type->isArray()) return holdsFloats(type->element);
+  return type->isFloat() || std::ranges::any_of(type->fields, [](const Field& f) { return holdsFloats(f.type); });
+}
+
+const TypePtr& innermostElement(const TypePtr& type) { return type->element ? innermostElement(type->element) : type; }
+
+std::string spell(const TypePtr& type, const std::string& name) {
+  return spellAround(type, name.empty() ? "" : " " + name, false);
+}
+
+}  // namespace adgen

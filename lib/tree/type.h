@@ -1,0 +1,71 @@
+// The types of the user's data, with typedefs and qualifiers resolved.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <vector>
+
+namespace adgen {
+
+struct Type;
+using TypePtr = std::shared_ptr<const Type>;
+
+enum class TypeKind : std::uint8_t {
+  Bool,
+  Integer,  // enumerations too
+  Float,    // float or double
+  Struct,   // the CUDA vector types too
+  Array,
+  Pointer,
+  Opaque,  // known by name alone
+};
+
+struct Field {
+  std::string name;
+  TypePtr type;
+  std::uint64_t offset = 0;  // in bytes
+};
+
+struct Type {
+  TypeKind kind = TypeKind::Opaque;
+  std::string name;  // fully qualified; empty for arrays and pointers
+  std::uint64_t bytes = 0;
+  bool isSigned = false;
+  TypePtr element;            // of an array or pointer
+  bool constElement = false;  // of a pointer
+  std::uint64_t length = 0;   // of an array
+  std::vector<Field> fields;  // of a struct, those of its bases first
+
+  bool isBool() const { return kind == TypeKind::Bool; }
+  bool isInteger() const { return kind == TypeKind::Integer; }
+  bool isFloat() const { return kind == TypeKind::Float; }
+  bool isScalar() const { return isBool() || isInteger() || isFloat(); }
+  bool isStruct() const { return kind == TypeKind::Struct; }
+  bool isArray() const { return kind == TypeKind::Array; }
+  bool isPointer() const { return kind == TypeKind::Pointer; }
+};
+
+const TypePtr& boolType();
+const TypePtr& intType();
+const TypePtr& unsignedType();
+const TypePtr& offsetType();  // long long: pointer offsets and trip counts
+const TypePtr& floatType();
+const TypePtr& doubleType();
+TypePtr integerType(std::string name, std::uint64_t bytes, bool isSigned);
+TypePtr arrayOf(TypePtr element, std::uint64_t length);
+TypePtr pointerTo(TypePtr element, bool constElement = false);
+TypePtr opaqueType(std::string name);
+
+bool sameType(const TypePtr& a, const TypePtr& b);
+
+// Whether a value of this type holds floating-point data itself, not behind a pointer.
+bool holdsFloats(const TypePtr& type);
+
+// What is left of a type below all its array and pointer levels.
+const TypePtr& innermostElement(const TypePtr& type);
+
+// A C++ declaration of `name` with this type; the type alone if `name` is empty.
+std::string spell(const TypePtr& type, const std::string& name = "");
+
+}  // namespace adgen

@@ -1,0 +1,18 @@
+// The subcommands. Each adds itself to the command line, and leaves its exit status in `status` when it runs.
+#pragma once
+
+#include <CLI/CLI.hpp>
+
+#include "pipeline/generate.h"
+
+namespace adgen {
+
+// The source file, compiler options, --rules, --reverse and --check, which `adgen` and `adgen check` share.
+void addInputOptions(CLI::App& command, Request& request);
+
+// `clangFlags` are the words after "--".
+void addGenerateCommand(CLI::App& app, const std::vector<std::string>& clangFlags, int& status);
+void addCheckCommand(CLI::App& app, const std::vector<std::string>& clangFlags, int& status);
+void addRulesCommand(CLI::App& app, int& status);
+
+}  // namespace adgen
