@@ -1,1 +1,13 @@
-# Filled in with the tests.
+find_package(GTest REQUIRED CONFIG)
+include(GoogleTest)
+
+get_property(libraries GLOBAL PROPERTY ADGEN_LIBRARIES)
+file(GLOB unit_sources CONFIGURE_DEPENDS unit/*.cpp)
+add_executable(adgen_unit_tests ${unit_sources})
+target_link_libraries(adgen_unit_tests PRIVATE ${libraries} GTest::gmock_main)
+target_compile_definitions(adgen_unit_tests PRIVATE ADGEN_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+if(TARGET adgen)
+  target_compile_definitions(adgen_unit_tests PRIVATE ADGEN_PROGRAM="$<TARGET_FILE:adgen>")
+  add_dependencies(adgen_unit_tests adgen)
+endif()
+gtest_discover_tests(adgen_unit_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 PROPERTIES LABELS unit)

@@ -37,6 +37,7 @@ struct Rule {
   std::vector<std::string> partialTexts;         // as written, for listing; empty for null
   bool inactive = false;                         // matches any arity unless it lists its arguments
   bool builtIn = false;
+  std::string note;  // for the reader, such as what happens at a kink
   Location location;
 };
 
