@@ -1,0 +1,106 @@
+#include "driver.h"
+
+#include <llvm/ADT/StringExtras.h>
+#include <llvm/Support/JSON.h>
+#include <llvm/Support/Mustache.h>
+
+namespace adgen {
+namespace {
+
+using llvm::json::Array;
+using llvm::json::Object;
+
+std::string commaList(const std::vector<ClauseText>& clause) {
+  std::vector<std::string> texts;
+  texts.reserve(clause.size());
+  for (const ClauseText& entry : clause) texts.push_back(entry.text);
+  return llvm::join(texts, ", ");
+}
+
+std::string fillFunctor(const Argument& array, const CheckCase& size) {
+  for (const Binding& fill : size.fills)
+    if (fill.name == array.name) return "Fill_" + array.name;
+  return holdsFloats(array.type->element) ? "Noise" : "Zero";
+}
+
+std::string elementCount(const Argument& argument, const Signature& signature) {
+  if (!argument.isArray()) return "1";
+  if (!argument.size) refuse(signature.location, quote(argument.name) + " has no size", "add it to the size clause");
+  return argument.size->text;
+}
+
+Object array(const std::string& name, const TypePtr& element, const std::string& functor, const std::string& count) {
+  const TypePtr& scalar = element->isStruct() ? element->fields.front().type : element;
+  return Object{
+      {"array", name}, {"element", spell(element)}, {"scalar", spell(scalar)}, {"functor", functor}, {"count", count}};
+}
+
+Array arrays(const Signature& signature, const CheckCase& size) {
+  Array all;
+  for (const Argument* argument : signature.arguments()) {
+    const std::string count = elementCount(*argument, signature);
+    if (argument->isArray())
+      all.push_back(array(argument->name, argument->type->element, fillFunctor(*argument, size), count));
+    if (!argument->adjointName.empty())
+      all.push_back(array(argument->adjointName, argument->adjointType()->element, "Noise", count));
+  }
+  return all;
+}
+
+Array values(const Signature& signature, const CheckCase& size) {
+  Array all;
+  for (const Binding& let : size.lets)
+    for (const Parameter& parameter : signature.parameters)
+      if (parameter.name == let.name)
+        all.push_back(Object{{"declaration", spell(parameter.type, let.name)}, {"value", let.value.text}});
+  return all;
+}
+
+Array fills(const CheckCase& size) {
+  Array all;
+  for (const Binding& fill : size.fills)
+    all.push_back(Object{{"functor", "Fill_" + fill.name}, {"value", fill.value.text}});
+  return all;
+}
+
+std::string forwardArguments(const Signature& signature) {
+  std::vector<std::string> names;
+  names.reserve(signature.parameters.size());
+  for (const Parameter& parameter : signature.parameters) names.push_back(parameter.name);
+  return llvm::join(names, ", ");
+}
+
+std::string adjointArguments(const Signature& signature) {
+  std::vector<std::string> names;
+  for (const Parameter& parameter : signature.parameters) {
+    names.push_back(parameter.name);
+    for (const Argument& argument : parameter.arguments)
+      if (!argument.adjointName.empty()) names.push_back(argument.adjointName);
+  }
+  return llvm::join(names, ", ");
+}
+
+}  // namespace
+
+std::string renderDriver(llvm::StringRef pattern, const Signature& signature, const CheckCase& size) {
+  const llvm::json::Value data = Object{
+      {"name", signature.kernelName},
+      {"values", values(signature, size)},
+      {"fills", fills(size)},
+      {"arrays", arrays(signature, size)},
+      {"grid", commaList(size.grid)},
+      {"block", commaList(size.block)},
+      {"sharedBytes", size.sharedBytes ? size.sharedBytes->text : "0"},
+      {"forwardArguments", forwardArguments(signature)},
+      {"adjointArguments", adjointArguments(signature)},
+  };
+  llvm::BumpPtrAllocator allocator;
+  llvm::StringSaver saver(allocator);
+  llvm::mustache::MustacheContext context(allocator, saver);
+  std::string text;
+  llvm::raw_string_ostream out(text);
+  llvm::mustache::Template(pattern, context).render(data, out);
+  return text;
+}
+
+}  // namespace adgen
