@@ -9,5 +9,7 @@ target_compile_definitions(adgen_unit_tests PRIVATE ADGEN_SOURCE_DIR="${PROJECT_
 if(TARGET adgen)
   target_compile_definitions(adgen_unit_tests PRIVATE ADGEN_PROGRAM="$<TARGET_FILE:adgen>")
   add_dependencies(adgen_unit_tests adgen)
+  add_subdirectory(kernels)
+  add_subdirectory(bench)
 endif()
 gtest_discover_tests(adgen_unit_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 PROPERTIES LABELS unit)
