@@ -44,7 +44,8 @@ std::string render(const Diagnostic& diagnostic) {
   return text;
 }
 
-Refusal::Refusal(const std::vector<Diagnostic>& diagnostics) : std::runtime_error(renderAll(diagnostics)) {}
+Refusal::Refusal(const std::vector<Diagnostic>& diagnostics)
+    : std::runtime_error(renderAll(diagnostics)), first_(std::make_shared<const Diagnostic>(diagnostics.at(0))) {}
 
 void refuse(Location location, std::string message, std::string remedy) {
   throw Refusal(Diagnostic{std::move(location), std::move(message), std::move(remedy)});

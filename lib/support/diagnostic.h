@@ -34,8 +34,13 @@ std::string render(const Diagnostic& diagnostic);
 // The input can't be differentiated: exit status 1.
 class Refusal : public std::runtime_error {
  public:
-  explicit Refusal(const Diagnostic& diagnostic) : std::runtime_error(render(diagnostic)) {}
+  explicit Refusal(const Diagnostic& diagnostic) : Refusal(std::vector{diagnostic}) {}
   explicit Refusal(const std::vector<Diagnostic>& diagnostics);
+
+  const Diagnostic& first() const { return *first_; }
+
+ private:
+  std::shared_ptr<const Diagnostic> first_;  // shared, so that copying an exception can't throw
 };
 
 // Wrong usage or a missing file: exit status 2.

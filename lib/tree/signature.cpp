@@ -1,8 +1,15 @@
 #include "tree/signature.h"
 
+#include <algorithm>
 #include <utility>
 
 namespace adgen {
+
+std::string Argument::identifier() const {
+  std::string spelled = name;
+  std::ranges::replace(spelled, '.', '_');
+  return spelled;
+}
 
 std::string Signature::templateSuffix() const {
   std::string suffix;

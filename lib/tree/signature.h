@@ -49,6 +49,7 @@ struct Argument {
   bool written = false;  // the kernel may store to it
 
   bool isArray() const { return type->isPointer(); }
+  std::string identifier() const;  // "p_x"
   // const T* for the seed of an `out` array, else T*.
   TypePtr adjointType() const { return pointerTo(isArray() ? type->element : type, role == Role::Out); }
 };
@@ -69,6 +70,7 @@ struct TemplateArgument {
   std::string parameter;  // "N"
   std::string kind;       // "class", or the type of a value: "int"
   std::string value;      // "16"
+  TypePtr type;           // the class, or the value's type
 
   // "using T = float;" or "constexpr int N = 16;", so that clause expressions can use the parameter's name.
   std::string declaration() const {

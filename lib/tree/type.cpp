@@ -12,7 +12,8 @@ std::string spellAround(const TypePtr& type, const std::string& declarator, bool
     const std::string inner = declarator.starts_with('*') ? "(" + declarator + ")" : declarator;
     return spellAround(type->element, inner + "[" + std::to_string(type->length) + "]", isConst);
   }
-  if (type->isPointer()) return spellAround(type->element, (isConst ? "* const" : "*") + declarator, type->constElement);
+  if (type->isPointer())
+    return spellAround(type->element, (isConst ? "* const" : "*") + declarator, type->constElement);
   return (isConst ? "const " : "") + type->name + declarator;
 }
 
@@ -50,6 +51,12 @@ const TypePtr& doubleType() {
 
 TypePtr integerType(std::string name, std::uint64_t bytes, bool isSigned) {
   return make({.kind = TypeKind::Integer, .name = std::move(name), .bytes = bytes, .isSigned = isSigned});
+}
+
+TypePtr arithmeticType(const TypePtr& type) {
+  if (!type->isEnum) return type;
+  if (type->bytes == offsetType()->bytes) return offsetType();
+  return type->isSigned || type->bytes < intType()->bytes ? intType() : unsignedType();
 }
 
 TypePtr arrayOf(TypePtr element, std::uint64_t length) {

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -25,6 +26,7 @@ struct Field {
   std::string name;
   TypePtr type;
   std::uint64_t offset = 0;  // in bytes
+  bool isPublic = true;
 };
 
 struct Type {
@@ -32,10 +34,13 @@ struct Type {
   std::string name;  // fully qualified; empty for arrays and pointers
   std::uint64_t bytes = 0;
   bool isSigned = false;
+  bool isEnum = false;
   TypePtr element;            // of an array or pointer
   bool constElement = false;  // of a pointer
   std::uint64_t length = 0;   // of an array
   std::vector<Field> fields;  // of a struct, those of its bases first
+  // What a header must say before it can name this type; none if only the user's own definition will do.
+  std::optional<std::string> forwardDeclaration = "";
 
   bool isBool() const { return kind == TypeKind::Bool; }
   bool isInteger() const { return kind == TypeKind::Integer; }
@@ -53,6 +58,8 @@ const TypePtr& offsetType();  // long long: pointer offsets and trip counts
 const TypePtr& floatType();
 const TypePtr& doubleType();
 TypePtr integerType(std::string name, std::uint64_t bytes, bool isSigned);
+// An enumeration's underlying type; any other type as it is.
+TypePtr arithmeticType(const TypePtr& type);
 TypePtr arrayOf(TypePtr element, std::uint64_t length);
 TypePtr pointerTo(TypePtr element, bool constElement = false);
 TypePtr opaqueType(std::string name);

@@ -1,0 +1,110 @@
+// Expressions: immutable, typed, and free of side effects unless a callee says otherwise.
+//
+// Every conversion is explicit, so both operands of an arithmetic operator or comparison have one type. Signed
+// integers are taken not to overflow. Only Select, && and || leave an operand unevaluated.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "support/diagnostic.h"
+#include "tree/variable.h"
+
+namespace adgen {
+
+struct Expression;
+using Expr = std::shared_ptr<const Expression>;
+struct Function;
+
+// What a call calls. With neither partials, a body nor `unknown`, its result has no derivative.
+struct Callee {
+  std::string name;  // as generated code spells it
+
+  // A rule: a partial for each argument, or null, in terms of these stand-ins.
+  std::vector<Var> arguments;
+  Var result;
+  std::vector<Expr> partials;
+
+  std::shared_ptr<const Function> body;  // a helper that gets an adjoint of its own
+  std::optional<Diagnostic> unknown;     // why its derivative isn't known
+  bool hasEffects = false;               // must run once, where it stands
+};
+using CalleePtr = std::shared_ptr<const Callee>;
+
+enum class ExprKind : std::uint8_t {
+  Literal,
+  Ref,  // `var`, indexed by the operands; with none, an array as a whole
+  Unary,
+  Binary,
+  Select,
+  Cast,
+  Call,
+  Detach,  // its operand's value without its derivative
+};
+
+// clang-format off
+enum class Op : std::uint8_t {
+  None,
+  Negate, Not, Complement, Address,
+  Add, Subtract, Multiply, Divide, Remainder, BitAnd, BitOr, BitXor, ShiftLeft, ShiftRight,
+  Less, LessEqual, Greater, GreaterEqual, Equal, NotEqual,
+  And, Or,
+};
+// clang-format on
+
+struct Expression {
+  ExprKind kind = ExprKind::Literal;
+  TypePtr type;
+  std::vector<Expr> operands;
+  Op op = Op::None;
+  Var var;
+  CalleePtr callee;
+  double real = 0;           // of a floating-point literal
+  std::int64_t integer = 0;  // of any other
+  std::string spelling;      // of a literal that has a name
+
+  bool is(ExprKind k) const { return kind == k; }
+  bool is(Op o) const { return op == o; }
+};
+
+bool isComparison(Op op);
+const char* symbolOf(Op op);
+// The binary operator that C++ spells this way, or None.
+Op binaryOpFor(const std::string& symbol);
+
+Expr literal(double value, const TypePtr& type);
+Expr integerLiteral(std::int64_t value, const TypePtr& type = intType());
+Expr boolLiteral(bool value);
+Expr named(const Expr& constant, std::string spelling);
+// Text that adgen doesn't look into, such as a `size` expression.
+Expr verbatim(std::string text, TypePtr type);
+Expr refTo(const Var& var, std::vector<Expr> indices = {});
+// These fold constant integer and logical operands, and leave floating-point arithmetic as it is.
+Expr unary(Op op, const Expr& operand);
+Expr binary(Op op, const Expr& left, const Expr& right);
+Expr select(const Expr& condition, const Expr& then, const Expr& otherwise);
+Expr cast(const Expr& operand, const TypePtr& type);
+Expr call(CalleePtr callee, std::vector<Expr> arguments, TypePtr type);
+// A call of one of adgen's own support functions, or of a CUDA function with no derivative.
+Expr call(std::string name, std::vector<Expr> arguments, TypePtr type, bool hasEffects = false);
+Expr detach(const Expr& operand);
+// The same node over other operands.
+Expr withOperands(const Expr& expr, std::vector<Expr> operands);
+
+// The value of a literal that has no name.
+std::optional<double> plainValue(const Expr& expr);
+bool isZero(const Expr& expr);
+bool isOne(const Expr& expr);
+bool isVariable(const Expr& expr);  // a Ref with no index
+bool equal(const Expr& a, const Expr& b);
+bool equal(const std::vector<Expr>& a, const std::vector<Expr>& b);
+unsigned sizeOf(const Expr& expr);  // in nodes
+// A name for a local that holds this element: "x_i" for x[i].
+std::string elementName(const Expr& element);
+// Whether every value of `from` survives conversion to `to`.
+bool widens(const TypePtr& from, const TypePtr& to);
+
+}  // namespace adgen

@@ -1,0 +1,77 @@
+// The kernels that go into the passes, and the adjoints that come out.
+#pragma once
+
+#include <memory>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "tree/signature.h"
+#include "tree/stmt.h"
+
+namespace adgen {
+
+struct Kernel {
+  Signature signature;
+  bool infersRoles = false;    // the `reverse` line has no role clause
+  std::vector<RootPtr> roots;  // one for each of the signature's parameters
+  Block body;
+};
+
+// All that was imported from one file.
+struct Module {
+  std::vector<Kernel> kernels;
+  std::vector<std::shared_ptr<Function>> helpers;  // each after those that it calls
+  std::set<std::string> macroNames;                // which generated code must not use
+  std::set<std::string> globalNames;               // which generated functions must not take
+};
+
+// A helper's adjoint: each active parameter is followed by its adjoint, and the result's seed comes last.
+struct AdjointHelper {
+  std::string name;
+  std::shared_ptr<const Function> original;
+  std::vector<Var> parameters;
+  Block body;
+};
+
+// A kernel parameter, and what the launcher passes for it.
+struct KernelParameter {
+  RootPtr root;
+  Expr value;
+  bool readOnly = false;
+  bool unaliased = false;  // nothing else reaches what it points to while that changes
+};
+
+struct AdjointKernel {
+  std::vector<KernelParameter> parameters;
+  // Resident blocks walk over the user's grid, running `body` once for each of its blocks.
+  bool walksGrid = false;
+  RootPtr grid;   // the parameter that stands for gridDim during the walk
+  RootPtr block;  // and the variable that stands for blockIdx
+  Block prologue, body, epilogue;
+};
+
+// What the launcher must find true before it may launch a kernel.
+struct Assumptions {
+  std::vector<Expr> tests;        // host expressions
+  bool distinctAdjoints = false;  // no two inputs share adjoint memory
+  bool tapeFits = false;          // the whole tape stays within the memory budget
+
+  bool empty() const { return tests.empty() && !distinctAdjoints && !tapeFits; }
+};
+
+// One launcher with its kernels.
+struct Adjoint {
+  Signature signature;
+  Assumptions assumptions;
+  AdjointKernel usual;
+  std::optional<AdjointKernel> general;  // for launches that fail the assumptions, if there are any
+};
+
+struct AdjointModule {
+  std::vector<AdjointHelper> helpers;  // each after those that it calls
+  std::vector<Adjoint> adjoints;
+  std::set<std::string> macroNames, globalNames;  // as in Module
+};
+
+}  // namespace adgen

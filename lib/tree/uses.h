@@ -1,0 +1,31 @@
+// Which variables a piece of the tree reads and writes.
+#pragma once
+
+#include "tree/walk.h"
+
+namespace adgen {
+
+void addReads(const Expr& expr, VarSet& reads);
+VarSet readsOf(const Expr& expr);
+// What the statement itself reads, its blocks aside. A target's indices count, the target does not.
+void addOwnReads(const Stmt& stmt, VarSet& reads);
+// What the statement itself assigns to. A declaration is no assignment.
+llvm::SmallVector<Var, 2> ownWrites(const Stmt& stmt);
+
+// Assigned within, and declared outside.
+VarSet writesOf(const Stmt& stmt);
+VarSet writesOf(const Block& block);
+// Read or assigned within.
+VarSet mentionsOf(const Stmt& stmt);
+VarSet mentionsOf(const Block& block);
+
+bool mentions(const Expr& expr, const Var& var);
+bool mentionsAny(const Expr& expr, const VarSet& vars);
+bool hasEffects(const Expr& expr);
+// Whether the block may read `var` before it has assigned all of it.
+bool readsOnEntry(const Block& block, const Var& var);
+
+// For `target = target + e` or `target - e`, perhaps in a wider type: e, with its sign. Else null.
+Expr incrementOf(const Assign& assign);
+
+}  // namespace adgen

@@ -1,0 +1,44 @@
+#include "tree/variable.h"
+
+#include <atomic>
+#include <vector>
+
+namespace adgen {
+
+Var makeVariable(Variable variable) {
+  static std::atomic<unsigned> count = 0;
+  variable.id = ++count;
+  return std::make_shared<const Variable>(std::move(variable));
+}
+
+Var makeLocal(std::string name, TypePtr type, Standing standing) {
+  return makeVariable({.name = std::move(name), .type = std::move(type), .standing = standing});
+}
+
+Var makeFlag(std::string name) { return makeVariable({.name = std::move(name), .type = boolType(), .isFlag = true}); }
+
+Var makeExternal(const RootPtr& root, Storage storage) {
+  return makeVariable({.name = root->name, .type = root->type, .storage = storage, .root = root});
+}
+
+std::string claimName(const std::string& wish, std::set<std::string>& taken) {
+  std::string name = wish;
+  for (unsigned number = 2; !taken.insert(name).second; ++number) name = wish + "_" + std::to_string(number);
+  return name;
+}
+
+const Var& builtin(Builtin which, unsigned axis) {
+  static const std::vector<Var> all = [] {
+    std::vector<Var> variables;
+    for (const char* name : {"threadIdx", "blockIdx", "blockDim", "gridDim"}) {
+      const auto root = std::make_shared<const Root>(Root{name, opaqueType("dim3")});
+      for (const char* path : {".x", ".y", ".z"})
+        variables.push_back(makeVariable(
+            {.name = name, .type = unsignedType(), .storage = Storage::Builtin, .root = root, .path = path}));
+    }
+    return variables;
+  }();
+  return all[static_cast<unsigned>(which) * kAxes + axis];
+}
+
+}  // namespace adgen
