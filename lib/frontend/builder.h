@@ -1,0 +1,104 @@
+// C++'s objects, pointers and aggregates, in terms of the tree's scalars.
+//
+// The importer runs the source symbolically: an lvalue evaluates to a Place, an rvalue to a Value, and side effects
+// become statements. A struct dissolves into a variable for each member, and a pointer into the array that it points
+// into, which is fixed, and an integer offset.
+#pragma once
+
+#include <llvm/ADT/STLFunctionalExtras.h>
+
+#include <map>
+#include <optional>
+#include <set>
+
+#include "tree/stmt.h"
+
+namespace adgen {
+
+struct Object;
+
+struct Place {
+  std::shared_ptr<Object> object;
+  TypePtr type;
+  std::string path;             // ".x[].mass"
+  std::vector<Expr> indices;    // one for each "[]"
+  std::vector<TypePtr> levels;  // the array or pointer that each of them indexes
+
+  bool isElement() const { return path.ends_with(']'); }
+  bool hasSameBase(const Place& other) const { return object == other.object && path == other.path; }
+};
+
+struct Value {
+  Expr scalar;
+  std::optional<Place> target;  // of a pointer, unless it is null
+  std::vector<Value> parts;     // of a struct or array
+};
+
+// A local pointer.
+struct PointerSlot {
+  bool isBound = false;
+  std::optional<Place> target;  // its indices are the variables that hold the offsets
+  Var spareOffset;              // for a pointer that is declared before it is set
+};
+
+struct Object {
+  std::string name;
+  RootPtr root;  // null for a local
+  Storage storage = Storage::Local;
+  bool inactive = false;
+  std::map<std::string, Var> scalars;  // by path
+  std::map<std::string, PointerSlot> pointers;
+};
+
+class Builder {
+ public:
+  OriginPtr origin;       // of the statements being emitted
+  Location location;      // that a refusal points to
+  bool inactive = false;  // under `#pragma adgen inactive`
+  // Parameters that the code assigns to. Such code must be imported again, with local copies of them.
+  std::set<std::string> assignedParameters;
+
+  [[noreturn]] void refuse(std::string message, std::string remedy) const;
+
+  void emit(decltype(Stmt::node) node);
+  void emit(Block block);
+  // The statements that `build` emits, held back.
+  Block capture(llvm::function_ref<void()> build);
+
+  static Place external(const RootPtr& root, Storage storage);
+  // A new local, which starts as zero if there is no `value`.
+  Place declare(const std::string& name, const TypePtr& type, Standing standing, const Value* value = nullptr);
+  Place member(const Place& whole, const std::string& name) const;
+  static Place firstElement(const Place& array);
+  Place advance(Place place, const Expr& elements) const;
+
+  Value load(const Place& place);
+  void store(const Place& place, Value value);
+  // The scalar at a place as the target of an assignment.
+  Expr scalarAt(const Place& place);
+  // Every variable that holds a part of the object at a place, or of its neighbours in an array.
+  std::vector<Var> variablesAt(const Place& place);
+  Value zero(const TypePtr& type) const;
+  Expr isNull(const Value& pointer) const;
+  // The offsets of two pointers into one array.
+  std::pair<Expr, Expr> offsets(const Value& a, const Value& b) const;
+
+  // Fix what an expression is worth now, so that later statements can't change it.
+  Expr pin(const Expr& expr, const std::string& name);
+  void pin(Value& value, const std::string& name);
+  void pin(Place& place, const std::string& name);
+
+ private:
+  void declareParts(const Place& place, const std::string& name, Standing standing, const Value* value);
+  void declarePointer(const Place& place, const std::string& name, const Value* value);
+  std::vector<Place> partsOf(const Place& whole) const;
+  Value loadPointer(const Place& place) const;
+  void storePointer(const Place& place, Value value);
+  void storeParts(const Place& place, const Value& value);
+  Expr stored(const Place& place, const Expr& value) const;
+  [[noreturn]] void refuseType(const TypePtr& type) const;
+
+  Block* block_ = nullptr;
+};
+
+}  // namespace adgen

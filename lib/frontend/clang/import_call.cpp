@@ -1,0 +1,246 @@
+// Calls of functions that have a body. A helper from scalars to a scalar stays a call, so that output grows in step
+// with input. Anything else is inlined, so that the analyses see every access to memory.
+#include <clang/AST/Attr.h>
+#include <llvm/ADT/ScopeExit.h>
+
+#include "frontend/clang/importer.h"
+#include "frontend/clang/purity.h"
+#include "tree/walk.h"
+
+namespace adgen {
+namespace {
+
+constexpr std::size_t kDeepestCall = 256;
+
+unsigned countReturns(const clang::Stmt* stmt) {
+  if (!stmt || llvm::isa<clang::Expr>(stmt)) return 0;
+  unsigned count = llvm::isa<clang::ReturnStmt>(stmt) ? 1 : 0;
+  for (const clang::Stmt* child : stmt->children()) count += countReturns(child);
+  return count;
+}
+
+// A loop would need a tape, which only a kernel can be given.
+bool standsAlone(const Function& helper) {
+  const bool takesFloats = llvm::any_of(helper.parameters, [](const Var& var) { return var->type->isFloat(); });
+  bool alone = true;
+  forEachStmt(helper.body, [&](const Stmt& stmt) {
+    if (stmt.as<Invoke>() || stmt.as<Barrier>() || (stmt.as<Loop>() && takesFloats)) alone = false;
+  });
+  forEachNode(helper.body, [&](const Expr& node) {
+    if (node->var && (node->var->isMemory() || node->var->storage == Storage::Builtin)) alone = false;
+  });
+  return alone;
+}
+
+}  // namespace
+
+std::optional<ScalarFunction> Importer::asScalarFunction(const clang::FunctionDecl& function) {
+  const auto isPlainScalar = [&](clang::QualType type) { return typeOf(type)->isScalar() && !typeOf(type)->isEnum; };
+  if (function.isVariadic() || !isPlainScalar(function.getReturnType()) || function.isOverloadedOperator())
+    return std::nullopt;
+  if (const auto* method = llvm::dyn_cast<clang::CXXMethodDecl>(&function))
+    if (!method->isStatic() || method->getAccess() != clang::AS_public) return std::nullopt;
+  ScalarFunction result{context_.spell(function), {}, typeOf(function.getReturnType())};
+  for (const clang::ParmVarDecl* parameter : function.parameters()) {
+    const clang::QualType type = parameter->getType().getNonReferenceType();
+    if (!isPlainScalar(type) || (parameter->getType()->isReferenceType() && !type.isConstQualified()))
+      return std::nullopt;
+    result.parameters.push_back(typeOf(type));
+  }
+  return result;
+}
+
+Value Importer::callValue(const clang::CallExpr& expr) {
+  const clang::FunctionDecl* function = expr.getDirectCallee();
+  const auto* method = llvm::dyn_cast_or_null<clang::CXXMethodDecl>(function);
+  if (!function || (method && method->isVirtual()) || llvm::isa<clang::CUDAKernelCallExpr>(expr))
+    builder_.refuse("calls through pointers, virtual calls and launches from a kernel are not supported",
+                    "call a __device__ function by name");
+  Arguments arguments(expr.arg_begin(), expr.arg_end());
+  if (!method || method->isStatic()) {
+    if (std::optional<Value> result = callByRule(*function, arguments)) return *result;
+    if (!context_.sources.isUserCode(function->getLocation()) || function->getBuiltinID() != 0) {
+      if (const Expr known = arguments.empty() || function->getBuiltinID() != 0 ? constant(expr) : nullptr)
+        return {known};
+      if (std::optional<Value> result = callToolkit(*function, arguments)) return *result;
+    }
+    if (context_.annotations.isInactive(*function) && !function->hasBody()) return callInactive(*function, arguments);
+    if (CalleePtr helper = helperFor(*function)) return callScalar(std::move(helper), *function, arguments);
+    return inlineCall(*function, operands(*function, arguments), std::nullopt);
+  }
+
+  const auto* memberCall = llvm::dyn_cast<clang::CXXMemberCallExpr>(&expr);
+  const clang::Expr* object = memberCall ? memberCall->getImplicitObjectArgument() : arguments.front();
+  if (!memberCall) arguments.erase(arguments.begin());
+  const auto evaluateObject = [&] {
+    return object->getType()->isPointerType() ? value(object) : Value{.target = place(object)};
+  };
+  if (method->isTrivial() && arguments.size() == 1) {  // assignment, whose right side comes first
+    Value copied = value(arguments.front());
+    Value self = after(copied, evaluateObject);
+    builder_.store(pointee(self), copied);
+    return self;
+  }
+  Place self = pointee(evaluateObject());
+  builder_.pin(self, self.object->name);
+  return inlineCall(*function, operands(*function, arguments), self);
+}
+
+Value Importer::construct(const clang::CXXConstructExpr& expr) {
+  const clang::CXXConstructorDecl& constructor = *expr.getConstructor();
+  const TypePtr type = typeOf(expr.getType());
+  if (constructor.isTrivial()) return expr.getNumArgs() == 0 ? builder_.zero(type) : value(expr.getArg(0));
+  const auto constructOne = [&] {
+    std::vector<Value> arguments = operands(constructor, Arguments(expr.arg_begin(), expr.arg_end()));
+    const Place self = builder_.declare("value", innermostElement(type), Standing::Temporary);
+    inlineCall(constructor, std::move(arguments), self);
+    return builder_.load(self);
+  };
+  const auto constructAll = [&](const auto& again, const TypePtr& level) -> Value {
+    if (!level->isArray()) return constructOne();
+    Value whole = builder_.zero(level);
+    for (Value& element : whole.parts) element = again(again, level->element);
+    return whole;
+  };
+  return constructAll(constructAll, type);
+}
+
+std::vector<Value> Importer::operands(const clang::FunctionDecl& function, const Arguments& arguments) {
+  std::vector<Value> values;
+  for (const auto& [parameter, argument] : llvm::zip(function.parameters(), arguments)) {
+    const clang::QualType type = parameter->getType();
+    const clang::Expr* given = argument;
+    values.push_back(after(values, [&] { return operand(given, type); }));
+  }
+  return values;
+}
+
+Value Importer::callScalar(CalleePtr callee, const clang::FunctionDecl& function, const Arguments& arguments) {
+  std::vector<Value> values;
+  for (const clang::Expr* argument : arguments)
+    values.push_back(after(values, [&] { return Value{scalar(argument)}; }));
+  std::vector<Expr> scalars;
+  for (const Value& passed : values) scalars.push_back(passed.scalar);
+  return {call(std::move(callee), std::move(scalars), typeOf(function.getReturnType()))};
+}
+
+// Null if the function has to be inlined.
+CalleePtr Importer::helperFor(const clang::FunctionDecl& function) {
+  if (const auto known = context_.helpers.find(function.getCanonicalDecl()); known != context_.helpers.end())
+    return known->second;
+  if (!asScalarFunction(function) || !context_.sources.isUserCode(function.getLocation())) return nullptr;
+  const clang::FunctionDecl& definition = definitionOf(function);
+  Callee callee{.name = context_.spell(function)};
+  if (!context_.annotations.isInactive(function) || !isPure(definition, context_.sources)) {
+    try {
+      Importer importer(context_);
+      importer.builder_.location = builder_.location;
+      const std::shared_ptr<Function> helper = importer.importHelper(definition);
+      if (!standsAlone(*helper)) return context_.helpers[function.getCanonicalDecl()] = nullptr;
+      context_.module.helpers.push_back(helper);
+      callee.body = helper;
+    } catch (const Refusal& refusal) {
+      if (!isPure(definition, context_.sources)) throw;
+      callee.unknown = refusal.first();  // it matters only if a derivative has to pass through
+    }
+  }
+  return context_.helpers[function.getCanonicalDecl()] = std::make_shared<const Callee>(std::move(callee));
+}
+
+std::shared_ptr<Function> Importer::importHelper(const clang::FunctionDecl& function) {
+  auto helper = std::make_shared<Function>();
+  helper->name = function.getNameAsString();
+  helper->location = context_.sources.locate(function.getLocation());
+  helper->result = makeLocal("result", typeOf(function.getReturnType()), Standing::Temporary);
+  builder_.origin = std::make_shared<const Origin>(Origin{helper->location, helper->name + "(...)"});
+  helper->body = builder_.capture([&] {
+    std::vector<Value> arguments;
+    for (const clang::ParmVarDecl* parameter : function.parameters()) {
+      const std::string name =
+          parameter->getName().empty() ? "unnamed_" + std::to_string(arguments.size()) : parameter->getNameAsString();
+      const auto root = std::make_shared<const Root>(Root{name, typeOf(parameter->getType().getNonReferenceType())});
+      const Place passed = Builder::external(root, Storage::Parameter);
+      helper->parameters.push_back(builder_.scalarAt(passed)->var);
+      arguments.push_back(parameter->getType()->isReferenceType() ? Value{.target = passed} : builder_.load(passed));
+    }
+    const Expr result = inlineCall(function, std::move(arguments), std::nullopt).scalar;
+    builder_.emit(Declare{helper->result, result});
+  });
+  return helper;
+}
+
+const clang::FunctionDecl& Importer::definitionOf(const clang::FunctionDecl& function) {
+  const std::string name = quote(function.getNameAsString());
+  const clang::FunctionDecl* definition = function.getDefinition();
+  context_.sources.refuseErrorsIn(definition ? *definition : function);
+  if (!definition || !definition->doesThisDeclarationHaveABody())
+    builder_.refuse(name + " has no body here and no rule, so adgen can't tell what it does",
+                    "include its definition, give it a rule with --rules, or mark it '#pragma adgen inactive' if no "
+                    "derivative passes through it");
+  if (llvm::is_contained(context_.callStack, definition) || context_.callStack.size() > kDeepestCall)
+    builder_.refuse("the call of " + name + " is recursive or nested too deeply", "write it as a loop");
+  return *definition;
+}
+
+Value Importer::inlineCall(const clang::FunctionDecl& function, std::vector<Value> arguments,
+                           std::optional<Place> self) {
+  const clang::FunctionDecl& definition = definitionOf(function);
+  context_.callStack.push_back(&definition);
+  const llvm::scope_exit leave([&] { context_.callStack.pop_back(); });
+  const llvm::SaveAndRestore inactive(builder_.inactive,
+                                      builder_.inactive || context_.annotations.isInactive(function));
+  Frame frame{.self = std::move(self)};
+  for (const auto& [parameter, argument] : llvm::zip(definition.parameters(), arguments)) {
+    std::string name = parameter->getName().ltrim('_').str();
+    if (name.empty()) name = "unnamed";
+    if (parameter->getType()->isReferenceType()) builder_.pin(argument, name);
+    frame.variables.emplace(parameter,
+                            parameter->getType()->isReferenceType()
+                                ? pointee(argument)
+                                : builder_.declare(name, typeOf(parameter->getType()), Standing::Temporary, &argument));
+  }
+  const llvm::SaveAndRestore inFrame(frame_, &frame);
+  if (const auto* constructor = llvm::dyn_cast<clang::CXXConstructorDecl>(&definition))
+    initializeMembers(*constructor, pointee({.target = frame.self}));
+  return runBody(definition);
+}
+
+void Importer::initializeMembers(const clang::CXXConstructorDecl& constructor, const Place& self) {
+  for (const clang::CXXCtorInitializer* initializer : constructor.inits()) {
+    Place part = self;
+    if (initializer->isMemberInitializer()) part = builder_.member(self, initializer->getMember()->getNameAsString());
+    if (initializer->isBaseInitializer()) part.type = typeOf(clang::QualType(initializer->getBaseClass(), 0));
+    builder_.store(part, value(initializer->getInit()));
+  }
+}
+
+Value Importer::runBody(const clang::FunctionDecl& function) {
+  context_.annotations.refuseStraysIn(function);
+  const clang::QualType type = function.getReturnType();
+  const auto* body = llvm::dyn_cast<clang::CompoundStmt>(function.getBody());
+  if (!body) refuseConstruct(*function.getBody());
+  const auto* last = body->body_empty() ? nullptr : llvm::dyn_cast<clang::ReturnStmt>(body->body_back());
+  const bool mayStopDerivative = builder_.inactive || (last && !context_.annotations.before(*last).empty());
+
+  // With one `return`, at the end, the result needs no variable and may be any place.
+  if (last && !type->isVoidType() && countReturns(body) == 1 &&
+      (type->isReferenceType() || type->isPointerType() || body->size() == 1) && !mayStopDerivative) {
+    for (const clang::Stmt* stmt : llvm::drop_end(body->body())) importStmt(stmt);
+    const llvm::SaveAndRestore origin(builder_.origin);
+    setOrigin(*last);
+    return operand(last->getRetValue(), type);
+  }
+
+  const bool byAddress = type->isReferenceType() && !type.getNonReferenceType().isConstQualified();
+  if (!type->isVoidType()) {
+    const TypePtr held = typeOf(type.getNonReferenceType());
+    const std::string name = function.getIdentifier() ? function.getName().ltrim('_').str() + "_result" : "result";
+    frame_->result = builder_.declare(name, byAddress ? pointerTo(held) : held, Standing::Temporary);
+  }
+  frame_->onReturn = std::make_shared<const Label>(Label{"returned"});
+  emitScope(frame_->onReturn, [&] { importStmt(body); });
+  if (!frame_->result) return {};
+  return type->isReferenceType() && !byAddress ? Value{.target = frame_->result} : builder_.load(*frame_->result);
+}
+
+}  // namespace adgen

@@ -1,0 +1,156 @@
+#include "frontend/clang/import_module.h"
+
+#include <clang/AST/DeclTemplate.h>
+
+#include "frontend/clang/importer.h"
+#include "frontend/clauses.h"
+
+namespace adgen {
+namespace {
+
+std::vector<TemplateArgument> templateArgumentsOf(const clang::FunctionDecl& kernel, ImportContext& context) {
+  std::vector<TemplateArgument> result;
+  if (!kernel.getPrimaryTemplate()) return result;
+  const clang::FunctionDecl* pattern = kernel.getTemplateInstantiationPattern();
+  const clang::FunctionTemplateDecl* generic =
+      pattern ? pattern->getDescribedFunctionTemplate() : kernel.getPrimaryTemplate();
+  for (const auto& [parameter, argument] :
+       llvm::zip(*generic->getTemplateParameters(), kernel.getTemplateSpecializationArgs()->asArray())) {
+    TemplateArgument& entry = result.emplace_back();
+    entry.parameter =
+        parameter->getName().empty() ? "Unnamed" + std::to_string(result.size()) : parameter->getNameAsString();
+    if (argument.getKind() == clang::TemplateArgument::Type) {
+      entry.kind = "class";
+      entry.type = context.types.import(argument.getAsType());
+      entry.value = context.types.spell(argument.getAsType());
+    } else if (argument.getKind() == clang::TemplateArgument::Integral) {
+      entry.type = context.types.import(argument.getIntegralType());
+      entry.kind = entry.type->name;
+      llvm::raw_string_ostream out(entry.value);
+      argument.print(context.types.policy(), out, /*IncludeType=*/false);
+    } else {
+      refuse(context.sources.locate(parameter->getLocation()), "this kind of template parameter is not supported yet",
+             "wrap the kernel's body in a kernel whose template parameters are types and integers");
+    }
+  }
+  return result;
+}
+
+Signature signatureOf(const Target& target, const clang::FunctionDecl& kernel, ImportContext& context) {
+  const std::optional<ClauseText>& launcher = target.directive.reverse.name;
+  Signature signature{.location = target.directive.location,
+                      .kernelLocation = context.sources.locate(kernel.getLocation()),
+                      .namespaces = namespacesOf(kernel),
+                      .kernelName = kernel.getNameAsString(),
+                      .launcherName = launcher ? launcher->text : kernel.getNameAsString() + "_grad",
+                      .templateArguments = templateArgumentsOf(kernel, context),
+                      .checks = target.checks};
+  for (const clang::ParmVarDecl* parameter : kernel.parameters()) {
+    std::string name = parameter->getNameAsString();
+    if (name.empty() || parameter->isParameterPack()) name = "unnamed_" + std::to_string(signature.parameters.size());
+    if (context.module.macroNames.contains(name))
+      refuse(context.sources.locate(parameter->getLocation()),
+             "the parameter " + quote(name) + " has the name of a macro, which would replace it in the adjoint",
+             "#undef the macro at the end of the file, or rename one of them");
+    if (parameter->getType()->isReferenceType())
+      refuse(context.sources.locate(parameter->getLocation()), "a kernel's reference parameter is not supported",
+             "pass " + quote(name) + " by value or as a pointer");
+    signature.parameters.push_back({name, context.types.import(parameter->getType()), {}});
+  }
+  return signature;
+}
+
+// Whether a name means something to code that stands beside the kernel.
+bool isDeclaredNear(const Signature& signature, const std::string& name, const ImportContext& context) {
+  const auto identifier = context.ast.Idents.find(name);
+  if (identifier != context.ast.Idents.end() && identifier->second->isKeyword(context.ast.getLangOpts())) return true;
+  std::string prefix;
+  for (const std::string& space : signature.namespaces) {
+    prefix += space + "::";
+    if (!context.lookUp(prefix + name).empty()) return true;
+  }
+  return !context.lookUp(name).empty();
+}
+
+Kernel importKernel(const Target& target, const clang::FunctionDecl& declared, ImportContext& context) {
+  const clang::FunctionDecl* function = declared.getDefinition();
+  context.sources.refuseErrorsIn(function ? *function : declared);
+  if (!function)
+    refuse(context.sources.locate(declared.getLocation()),
+           quote(declared.getNameAsString()) + " has no body in this file", "give adgen the file that defines it");
+  Kernel kernel{signatureOf(target, *function, context), target.directive.reverse.roles.empty()};
+  for (const Parameter& parameter : kernel.signature.parameters) {
+    kernel.roots.push_back(std::make_shared<const Root>(Root{parameter.name, parameter.type}));
+    context.hidingNames.insert(parameter.name);
+  }
+  for (const clang::DeclContext* around = function->getDeclContext(); !around->isTranslationUnit();
+       around = around->getParent())
+    if (const auto* space = llvm::dyn_cast<clang::NamespaceDecl>(around); space && !space->isAnonymousNamespace())
+      for (const clang::NamespaceDecl* part : space->redecls())
+        forEachDeclaration(
+            *part, [&](const clang::DeclaratorDecl& inner) { context.hidingNames.insert(inner.getNameAsString()); });
+
+  for (std::set<std::string> copied;;) {
+    Importer importer(context);
+    kernel.body = importer.importKernel(*function, kernel.roots, copied);
+    kernel.signature.deviceVariables = importer.deviceVariables();
+    if (importer.assignedParameters().empty()) break;
+    copied.insert(importer.assignedParameters().begin(), importer.assignedParameters().end());
+  }
+  applyClauses(target.directive.reverse, kernel.signature,
+               [&](const std::string& name) { return isDeclaredNear(kernel.signature, name, context); });
+  return kernel;
+}
+
+void addDeclarations(const clang::DeclContext& scope, clang::DeclarationName name,
+                     std::vector<const clang::NamedDecl*>& found) {
+  for (const clang::NamedDecl* declaration : scope.lookup(name)) found.push_back(declaration->getUnderlyingDecl());
+  if (!found.empty() || !scope.isFileContext()) return;
+  for (const clang::UsingDirectiveDecl* directive : scope.using_directives())
+    for (const clang::NamedDecl* declaration : directive->getNominatedNamespace()->lookup(name))
+      found.push_back(declaration->getUnderlyingDecl());
+}
+
+}  // namespace
+
+std::string ImportContext::spell(const clang::NamedDecl& declaration) const {
+  std::string name;
+  llvm::raw_string_ostream out(name);
+  // The toolkit's templates differ between Clang and nvcc, so their arguments are left to be deduced.
+  if (sources.isUserCode(declaration.getLocation()))
+    declaration.getNameForDiagnostic(out, types.policy(), /*Qualified=*/true);
+  else
+    declaration.printQualifiedName(out, types.policy());
+  return hidingNames.contains(name.substr(0, name.find('<'))) ? "::" + name : name;
+}
+
+std::vector<const clang::NamedDecl*> ImportContext::lookUp(llvm::StringRef name) const {
+  const clang::DeclContext* scope = ast.getTranslationUnitDecl();
+  std::vector<const clang::NamedDecl*> found;
+  for (const llvm::StringRef part : llvm::split(name, "::")) {
+    if (part.empty()) continue;
+    found.clear();
+    const auto identifier = ast.Idents.find(part);
+    if (scope && identifier != ast.Idents.end()) addDeclarations(*scope, identifier->second, found);
+    scope = found.empty() ? nullptr : llvm::dyn_cast<clang::NamespaceDecl>(found.front());
+  }
+  return found;
+}
+
+Module importTargets(const clang::ASTContext& ast, const clang::Preprocessor& preprocessor, SourceMap& sources,
+                     const Annotations& annotations, const RuleSet& rules) {
+  ImportContext context{ast, sources, annotations, rules, TypeImporter(ast)};
+  for (const auto& [identifier, state] : preprocessor.macros())
+    if (const clang::MacroInfo* macro = preprocessor.getMacroInfo(identifier); macro && macro->isObjectLike())
+      context.module.macroNames.insert(identifier->getName().str());
+  forEachDeclaration(*ast.getTranslationUnitDecl(), [&](const clang::DeclaratorDecl& declaration) {
+    if (declaration.getIdentifier() && sources.isUserCode(declaration.getLocation()))
+      context.module.globalNames.insert(declaration.getName().str());
+  });
+  for (const Target& target : annotations.targets())
+    for (const clang::FunctionDecl* instance : annotations.instancesOf(target))
+      context.module.kernels.push_back(importKernel(target, *instance, context));
+  return std::move(context.module);
+}
+
+}  // namespace adgen

@@ -1,0 +1,13 @@
+// Imports each annotated kernel of a parsed file, with its signature.
+#pragma once
+
+#include "frontend/clang/annotations.h"
+#include "rules/rules.h"
+#include "tree/kernel.h"
+
+namespace adgen {
+
+Module importTargets(const clang::ASTContext& ast, const clang::Preprocessor& preprocessor, SourceMap& sources,
+                     const Annotations& annotations, const RuleSet& rules);
+
+}  // namespace adgen

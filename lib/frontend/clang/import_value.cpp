@@ -1,0 +1,270 @@
+// Rvalues. Side effects are emitted as statements, in C++'s order, and what is left is a pure expression.
+#include <clang/AST/Attr.h>
+
+#include "frontend/clang/importer.h"
+#include "tree/walk.h"
+
+namespace adgen {
+namespace {
+
+// Parentheses and the nodes that only record how Clang arrived at an expression.
+const clang::Expr* unwrap(const clang::Expr* expr) {
+  if (const auto* inner = llvm::dyn_cast<clang::ParenExpr>(expr)) return inner->getSubExpr();
+  if (const auto* inner = llvm::dyn_cast<clang::FullExpr>(expr)) return inner->getSubExpr();
+  if (const auto* inner = llvm::dyn_cast<clang::CXXDefaultArgExpr>(expr)) return inner->getExpr();
+  if (const auto* inner = llvm::dyn_cast<clang::CXXDefaultInitExpr>(expr)) return inner->getExpr();
+  if (const auto* inner = llvm::dyn_cast<clang::PseudoObjectExpr>(expr)) return inner->getResultExpr();
+  if (const auto* inner = llvm::dyn_cast<clang::SubstNonTypeTemplateParmExpr>(expr)) return inner->getReplacement();
+  if (const auto* inner = llvm::dyn_cast<clang::CXXRewrittenBinaryOperator>(expr)) return inner->getSemanticForm();
+  return nullptr;
+}
+
+Value selectParts(const Expr& condition, Value then, const Value& otherwise) {
+  if (then.scalar) then.scalar = select(condition, then.scalar, otherwise.scalar);
+  if (then.target && otherwise.target)
+    for (const auto& [index, other] : llvm::zip(then.target->indices, otherwise.target->indices))
+      index = select(condition, cast(index, offsetType()), cast(other, offsetType()));
+  for (const auto& [part, other] : llvm::zip(then.parts, otherwise.parts)) part = selectParts(condition, part, other);
+  return then;
+}
+
+bool pointIntoSameArrays(const Value& a, const Value& b) {
+  if (a.target || b.target) return a.target && b.target && a.target->hasSameBase(*b.target);
+  return std::ranges::equal(a.parts, b.parts, pointIntoSameArrays);
+}
+
+// The variable that an lvalue is, or is a member or an element of.
+const clang::VarDecl* underlyingVariable(const clang::Expr* expr) {
+  expr = expr->IgnoreParenImpCasts();
+  if (const auto* use = llvm::dyn_cast<clang::DeclRefExpr>(expr)) return llvm::dyn_cast<clang::VarDecl>(use->getDecl());
+  if (const auto* element = llvm::dyn_cast<clang::ArraySubscriptExpr>(expr))
+    return underlyingVariable(element->getBase());
+  const auto* member = llvm::dyn_cast<clang::MemberExpr>(expr);
+  if (!member) return nullptr;
+  const auto* staticMember = llvm::dyn_cast<clang::VarDecl>(member->getMemberDecl());
+  return staticMember ? staticMember : underlyingVariable(member->getBase());
+}
+
+}  // namespace
+
+TypePtr Importer::scalarTypeOf(clang::QualType type) { return builder_.zero(typeOf(type)).scalar->type; }
+
+Value Importer::value(const clang::Expr* expr) {
+  while (const clang::Expr* inner = unwrap(expr)) expr = inner;
+  const auto at = pointAt(expr->getExprLoc());
+  if (const auto* choice = llvm::dyn_cast<clang::ConditionalOperator>(expr)) return conditionalValue(*choice);
+  if (!expr->isGLValue()) return dispatchValue(*expr);
+  if (const clang::VarDecl* variable = underlyingVariable(expr); variable && !frame_->variables.contains(variable)) {
+    if (const Expr known = constant(*expr)) {
+      const bool hasName = llvm::isa<clang::DeclRefExpr>(expr) && variable->getDeclContext()->isFileContext() &&
+                           !llvm::isa<clang::VarTemplateSpecializationDecl>(variable) &&
+                           !expr->getType()->isEnumeralType();
+      return {hasName ? named(known, context_.spell(*variable)) : known};
+    }
+  }
+  const Place where = place(expr);
+  if (expr->getType().isVolatileQualified() && where.object->root)
+    builder_.refuse("a volatile read suggests that threads communicate through memory, which is not supported yet",
+                    "drop 'volatile' if no other thread writes this during the launch");
+  return builder_.load(where);
+}
+
+Expr Importer::scalar(const clang::Expr* expr) {
+  Expr result = value(expr).scalar;
+  if (!result)
+    builder_.refuse("a pointer or struct stands where adgen supports only numbers", "pass or use a plain number");
+  return result;
+}
+
+void Importer::discard(const clang::Expr* expr) {
+  while (const clang::Expr* inner = unwrap(expr)) expr = inner;
+  const auto at = pointAt(expr->getExprLoc());
+  const auto* update = llvm::dyn_cast<clang::UnaryOperator>(expr);
+  const auto* sequence = llvm::dyn_cast<clang::BinaryOperator>(expr);
+  const auto* invocation = llvm::dyn_cast<clang::CallExpr>(expr);
+  if (update && update->isIncrementDecrementOp()) {
+    step(*update, place(update->getSubExpr()));
+  } else if (sequence && sequence->isCommaOp()) {
+    discard(sequence->getLHS());
+    discard(sequence->getRHS());
+  } else if (expr->HasSideEffects(context_.ast) && !(invocation && importAtomicAdd(*invocation))) {
+    expr->isGLValue() ? static_cast<void>(place(expr)) : static_cast<void>(value(expr));
+  }
+}
+
+Value Importer::operand(const clang::Expr* expr, clang::QualType type) {
+  return type->isReferenceType() ? Value{.target = place(expr)} : value(expr);
+}
+
+Value Importer::after(llvm::MutableArrayRef<Value> earlier, llvm::function_ref<Value()> later) {
+  Value result;
+  Block effects = builder_.capture([&] { result = later(); });
+  if (!effects.empty())
+    for (Value& pending : earlier) builder_.pin(pending, "operand");
+  builder_.emit(std::move(effects));
+  return result;
+}
+
+// Null unless Clang can work out the value.
+Expr Importer::constant(const clang::Expr& expr) {
+  clang::Expr::EvalResult result;
+  if (!typeOf(expr.getType())->isScalar() || !expr.EvaluateAsRValue(result, context_.ast) || result.HasSideEffects)
+    return nullptr;
+  const TypePtr type = scalarTypeOf(expr.getType());
+  if (result.Val.isFloat()) return literal(result.Val.getFloat().convertToDouble(), type);
+  if (!result.Val.isInt()) return nullptr;
+  const llvm::APSInt& number = result.Val.getInt();
+  return type->isBool() ? boolLiteral(number.getBoolValue())
+                        : integerLiteral(number.extOrTrunc(64).getSExtValue(), type);
+}
+
+Value Importer::dispatchValue(const clang::Expr& expr) {
+  if (const auto* conversion = llvm::dyn_cast<clang::CastExpr>(&expr)) return castValue(*conversion);
+  if (const auto* operation = llvm::dyn_cast<clang::UnaryOperator>(&expr)) return unaryValue(*operation);
+  if (const auto* operation = llvm::dyn_cast<clang::BinaryOperator>(&expr)) return binaryValue(*operation);
+  if (const auto* invocation = llvm::dyn_cast<clang::CallExpr>(&expr)) return callValue(*invocation);
+  if (const auto* construction = llvm::dyn_cast<clang::CXXConstructExpr>(&expr)) return construct(*construction);
+  if (const auto* list = llvm::dyn_cast<clang::InitListExpr>(&expr)) return listValue(*list);
+  if (const auto* compound = llvm::dyn_cast<clang::CompoundLiteralExpr>(&expr))
+    return value(compound->getInitializer());
+  if (llvm::isa<clang::CXXThisExpr>(expr)) return {.target = frame_->self};
+  if (llvm::isa<clang::ImplicitValueInitExpr, clang::CXXScalarValueInitExpr, clang::CXXNullPtrLiteralExpr>(expr))
+    return builder_.zero(typeOf(expr.getType()));
+  if (const Expr known = constant(expr)) return {known};  // literals, enumerators, sizeof
+  builder_.zero(typeOf(expr.getType()));                  // refuses an unsupported type by name
+  refuseConstruct(expr);
+}
+
+Value Importer::castValue(const clang::CastExpr& expr) {
+  const clang::Expr* from = expr.getSubExpr();
+  switch (expr.getCastKind()) {
+    case clang::CK_LValueToRValue:
+    case clang::CK_NoOp:
+    case clang::CK_UserDefinedConversion:
+    case clang::CK_ConstructorConversion: return value(from);
+    case clang::CK_IntegralCast:
+    case clang::CK_IntegralToFloating:
+    case clang::CK_IntegralToBoolean:
+    case clang::CK_FloatingCast:
+    case clang::CK_FloatingToIntegral:
+    case clang::CK_FloatingToBoolean: return {cast(scalar(from), scalarTypeOf(expr.getType()))};
+    case clang::CK_ArrayToPointerDecay: return {.target = Builder::firstElement(place(from))};
+    case clang::CK_NullToPointer: return {};
+    case clang::CK_PointerToBoolean: return {unary(Op::Not, builder_.isNull(value(from)))};
+    case clang::CK_ToVoid: discard(from); return {};
+    case clang::CK_DerivedToBase:
+    case clang::CK_UncheckedDerivedToBase: {
+      Place base = pointee(value(from));
+      base.type = typeOf(expr.getType()->getPointeeType());
+      return {.target = base};
+    }
+    default:
+      builder_.refuse("reinterpreting " + quote(context_.types.spell(from->getType())) + " as " +
+                          quote(context_.types.spell(expr.getType())) +
+                          " is not supported yet: it would hide the derivative",
+                      "declare the data with the type that it is used as");
+  }
+}
+
+Value Importer::unaryValue(const clang::UnaryOperator& expr) {
+  const clang::Expr* inner = expr.getSubExpr();
+  switch (expr.getOpcode()) {
+    case clang::UO_Plus:
+    case clang::UO_Extension: return value(inner);
+    case clang::UO_Minus: return {unary(Op::Negate, scalar(inner))};
+    case clang::UO_Not: return {unary(Op::Complement, scalar(inner))};
+    case clang::UO_LNot: return {unary(Op::Not, scalar(inner))};
+    case clang::UO_AddrOf: return {.target = place(inner)};
+    case clang::UO_PostInc:
+    case clang::UO_PostDec: {
+      const Place target = place(inner);
+      Value old = builder_.load(target);
+      builder_.pin(old, "old_" + target.object->name);
+      step(expr, target);
+      return old;
+    }
+    default: refuseConstruct(expr);
+  }
+}
+
+Value Importer::binaryValue(const clang::BinaryOperator& expr) {
+  if (expr.isCommaOp()) {
+    discard(expr.getLHS());
+    return value(expr.getRHS());
+  }
+  if (expr.isLogicalOp()) return logicalValue(expr);
+  const Op op = binaryOpFor(expr.getOpcodeStr().str());
+  if (op == Op::None) refuseConstruct(expr);
+  Value left = value(expr.getLHS());
+  const Value right = after(left, [&] { return value(expr.getRHS()); });
+  if (left.scalar && right.scalar) return {binary(op, left.scalar, right.scalar)};
+  return pointerArithmetic(op, left, right, typeOf(expr.getType()));
+}
+
+Value Importer::pointerArithmetic(Op op, const Value& left, const Value& right, const TypePtr& type) {
+  if (left.scalar) return pointerArithmetic(op, right, left, type);
+  if (right.scalar) {
+    const Expr elements = op == Op::Add ? right.scalar : unary(Op::Negate, cast(right.scalar, offsetType()));
+    return {.target = builder_.advance(pointee(left), elements)};
+  }
+  if ((op == Op::Equal || op == Op::NotEqual) && (!left.target || !right.target)) {
+    const Expr isNull = builder_.isNull(left.target ? left : right);
+    return {op == Op::Equal ? isNull : unary(Op::Not, isNull)};
+  }
+  const auto [first, second] = builder_.offsets(left, right);
+  return {cast(binary(op, first, second), type)};
+}
+
+Value Importer::logicalValue(const clang::BinaryOperator& expr) {
+  const bool isAnd = expr.getOpcode() == clang::BO_LAnd;
+  const Expr left = scalar(expr.getLHS());
+  Expr right;
+  Block effects = builder_.capture([&] { right = scalar(expr.getRHS()); });
+  if (effects.empty()) return {binary(isAnd ? Op::And : Op::Or, left, right)};
+  const Expr holds = refTo(makeLocal("holds", boolType()));
+  builder_.emit(Declare{holds->var, left});
+  effects.push_back({Assign{holds, right}, builder_.origin});
+  builder_.emit(If{isAnd ? holds : unary(Op::Not, holds), std::move(effects), {}});
+  return {holds};
+}
+
+Value Importer::conditionalValue(const clang::ConditionalOperator& expr) {
+  Expr condition = scalar(expr.getCond());
+  if (plainValue(condition)) return value(isOne(condition) ? expr.getTrueExpr() : expr.getFalseExpr());
+  Value then, otherwise;
+  If branch{condition, builder_.capture([&] { then = value(expr.getTrueExpr()); }),
+            builder_.capture([&] { otherwise = value(expr.getFalseExpr()); })};
+  if (branch.then.empty() && branch.otherwise.empty() && pointIntoSameArrays(then, otherwise))
+    return selectParts(then.parts.empty() ? condition : builder_.pin(condition, "chosen"), then, otherwise);
+  if (expr.getType()->isVoidType()) {
+    builder_.emit(std::move(branch));
+    return {};
+  }
+  const Place chosen = builder_.declare("chosen", typeOf(expr.getType()), Standing::Temporary);
+  append(branch.then, builder_.capture([&] { builder_.store(chosen, then); }));
+  append(branch.otherwise, builder_.capture([&] { builder_.store(chosen, otherwise); }));
+  builder_.emit(std::move(branch));
+  return builder_.load(chosen);
+}
+
+Value Importer::listValue(const clang::InitListExpr& expr) {
+  const TypePtr type = typeOf(expr.getType());
+  Value whole = builder_.zero(type);
+  if (expr.getNumInits() == 1 && (expr.isTransparent() || !(type->isStruct() || type->isArray())))
+    return value(expr.getInit(0));
+  const clang::CXXRecordDecl* record = expr.getType()->getAsCXXRecordDecl();
+  std::vector<Value> given;
+  for (unsigned i = 0; i < expr.getNumInits(); ++i) {
+    const Value part = after(given, [&] { return value(expr.getInit(i)); });
+    if (record && i < record->getNumBases())
+      llvm::append_range(given, part.parts);
+    else
+      given.push_back(part);
+  }
+  while (expr.hasArrayFiller() && given.size() < whole.parts.size())
+    given.push_back(after(given, [&] { return value(expr.getArrayFiller()); }));
+  for (const auto& [part, stated] : llvm::zip(whole.parts, given)) part = stated;
+  return whole;
+}
+
+}  // namespace adgen

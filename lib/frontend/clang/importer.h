@@ -1,0 +1,134 @@
+// Copies one function's body into the tree, inlining what it calls except for self-contained scalar helpers.
+// Statements are in import_stmt.cpp, rvalues in import_value.cpp, lvalues in import_place.cpp, calls of the user's
+// functions in import_call.cpp and those of CUDA's in import_intrinsic.cpp.
+#pragma once
+
+#include <clang/AST/ExprCXX.h>
+#include <clang/AST/StmtCXX.h>
+#include <llvm/Support/SaveAndRestore.h>
+
+#include "frontend/builder.h"
+#include "frontend/clang/annotations.h"
+#include "frontend/clang/types.h"
+#include "frontend/rule_call.h"
+#include "tree/kernel.h"
+
+namespace adgen {
+
+// What the importers of one file share.
+struct ImportContext {
+  const clang::ASTContext& ast;
+  SourceMap& sources;
+  const Annotations& annotations;
+  const RuleSet& rules;
+  TypeImporter types;
+  Module module;
+  std::map<const clang::FunctionDecl*, CalleePtr> helpers;  // null for one that is inlined
+  std::vector<const clang::FunctionDecl*> callStack;
+  std::set<std::string> hidingNames;  // names that hide a global one in generated code
+
+  // A function or variable at namespace scope, as generated code must spell it.
+  std::string spell(const clang::NamedDecl& declaration) const;
+  // The declarations of a possibly qualified name, seen from the global namespace.
+  std::vector<const clang::NamedDecl*> lookUp(llvm::StringRef name) const;
+};
+
+class Importer {
+ public:
+  explicit Importer(ImportContext& context) : context_(context) {}
+
+  // `copied` are the parameters that the body assigns to: see Builder::assignedParameters.
+  Block importKernel(const clang::FunctionDecl& kernel, const std::vector<RootPtr>& roots,
+                     const std::set<std::string>& copied);
+  const std::set<std::string>& assignedParameters() const { return builder_.assignedParameters; }
+  const std::vector<DeviceVariable>& deviceVariables() const { return deviceVariables_; }
+
+ private:
+  struct Frame {
+    std::map<const clang::Decl*, Place> variables;
+    std::optional<Place> self;
+    std::optional<Place> result;
+    LabelPtr onReturn, onBreak, onContinue;
+  };
+  using Arguments = std::vector<const clang::Expr*>;
+
+  // import_stmt.cpp
+  void importStmt(const clang::Stmt* stmt);
+  void dispatchStmt(const clang::Stmt& stmt, const std::vector<const Directive*>& directives);
+  void setOrigin(const clang::Stmt& stmt);
+  void importDeclaration(const clang::Decl& declaration);
+  void importIf(const clang::IfStmt& stmt);
+  struct LoopParts;
+  std::optional<LoopParts> partsOfLoop(const clang::Stmt& stmt);
+  void importLoop(const LoopParts& parts, Loop loop);
+  void importSwitch(const clang::SwitchStmt& stmt);
+  void importReturn(const clang::ReturnStmt& stmt);
+  void importAssembly(const clang::GCCAsmStmt& stmt);
+  void emitScope(const LabelPtr& label, llvm::function_ref<void()> build);
+
+  // import_value.cpp
+  Value value(const clang::Expr* expr);
+  Expr scalar(const clang::Expr* expr);
+  void discard(const clang::Expr* expr);
+  // A value, or for a reference a pointer to what it binds.
+  Value operand(const clang::Expr* expr, clang::QualType type);
+  // Evaluates `later`, first pinning the `earlier` values if it has side effects.
+  Value after(llvm::MutableArrayRef<Value> earlier, llvm::function_ref<Value()> later);
+  Value dispatchValue(const clang::Expr& expr);
+  Expr constant(const clang::Expr& expr);
+  Value castValue(const clang::CastExpr& expr);
+  Value unaryValue(const clang::UnaryOperator& expr);
+  Value binaryValue(const clang::BinaryOperator& expr);
+  Value pointerArithmetic(Op op, const Value& left, const Value& right, const TypePtr& type);
+  Value logicalValue(const clang::BinaryOperator& expr);
+  Value conditionalValue(const clang::ConditionalOperator& expr);
+  Value listValue(const clang::InitListExpr& expr);
+
+  // import_place.cpp
+  Place place(const clang::Expr* expr);
+  Place dispatchPlace(const clang::Expr& expr);
+  Place pointee(const Value& pointer) const;
+  Place variablePlace(const clang::ValueDecl& declaration);
+  Place globalPlace(const clang::VarDecl& variable);
+  Place castPlace(const clang::CastExpr& expr);
+  Place assign(const clang::BinaryOperator& expr);
+  void step(const clang::UnaryOperator& expr, const Place& target);
+  Place materialize(const Value& value, clang::QualType type);
+
+  // import_call.cpp. A call that returns a reference yields a pointer.
+  Value callValue(const clang::CallExpr& expr);
+  Value construct(const clang::CXXConstructExpr& expr);
+  std::vector<Value> operands(const clang::FunctionDecl& function, const Arguments& arguments);
+  Value callScalar(CalleePtr callee, const clang::FunctionDecl& function, const Arguments& arguments);
+  CalleePtr helperFor(const clang::FunctionDecl& function);
+  std::shared_ptr<Function> importHelper(const clang::FunctionDecl& function);
+  const clang::FunctionDecl& definitionOf(const clang::FunctionDecl& function);
+  Value inlineCall(const clang::FunctionDecl& function, std::vector<Value> arguments, std::optional<Place> self);
+  void initializeMembers(const clang::CXXConstructorDecl& constructor, const Place& self);
+  Value runBody(const clang::FunctionDecl& function);
+  std::optional<ScalarFunction> asScalarFunction(const clang::FunctionDecl& function);
+
+  // import_intrinsic.cpp. Each yields nothing if the call is not its kind.
+  std::optional<Value> callByRule(const clang::FunctionDecl& function, const Arguments& arguments);
+  std::optional<Value> callToolkit(const clang::FunctionDecl& function, const Arguments& arguments);
+  Value callInactive(const clang::FunctionDecl& function, const Arguments& arguments);
+  Value callAtomic(const clang::FunctionDecl& function, const Arguments& arguments);
+  bool importAtomicAdd(const clang::CallExpr& expr);
+  Value unrepeatable(const std::string& name, std::vector<Expr> reads, std::vector<Var> updates, clang::QualType result,
+                     Diagnostic reason);
+
+  TypePtr typeOf(clang::QualType type) { return context_.types.import(type); }
+  TypePtr scalarTypeOf(clang::QualType type);
+  // Points refusals at this location until the result goes out of scope. The toolkit's own code is passed over.
+  llvm::SaveAndRestore<Location> pointAt(clang::SourceLocation location);
+  [[noreturn]] void refuseConstruct(const clang::Stmt& stmt) const;
+
+  ImportContext& context_;
+  Builder builder_;
+  Frame* frame_ = nullptr;
+  std::string unrollHint_;
+  std::map<const clang::Decl*, Place> globals_;
+  std::vector<DeviceVariable> deviceVariables_;
+};
+
+}  // namespace adgen

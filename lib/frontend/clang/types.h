@@ -1,0 +1,32 @@
+// From Clang's types to the tree's.
+#pragma once
+
+#include <clang/AST/ASTContext.h>
+
+#include <map>
+
+#include "tree/type.h"
+
+namespace adgen {
+
+class TypeImporter {
+ public:
+  explicit TypeImporter(const clang::ASTContext& context);
+
+  // Never fails: what the tree can't describe is opaque, and is refused only if a kernel uses it.
+  TypePtr import(clang::QualType type);
+  // Fully qualified, and valid outside any anonymous namespace that it was declared in.
+  std::string spell(clang::QualType type) const;
+  const clang::PrintingPolicy& policy() const { return policy_; }
+
+ private:
+  TypePtr importUncached(clang::QualType type);
+  bool addFields(const clang::CXXRecordDecl& record, std::uint64_t offset, bool isPublic, Type& into);
+  std::optional<std::string> forwardDeclaration(const clang::TagDecl& tag) const;
+
+  const clang::ASTContext& context_;
+  clang::PrintingPolicy policy_;
+  std::map<const clang::Type*, TypePtr> imported_;
+};
+
+}  // namespace adgen

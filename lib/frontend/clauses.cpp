@@ -1,0 +1,155 @@
+#include "frontend/clauses.h"
+
+#include <llvm/ADT/StringExtras.h>
+
+#include <algorithm>
+#include <map>
+
+namespace adgen {
+namespace {
+
+// A parameter, or a member of one at any depth.
+struct Nameable {
+  std::string name;
+  TypePtr type;
+  Parameter* parameter;
+};
+
+void listMembers(const std::string& name, const TypePtr& type, Parameter& parameter, std::vector<Nameable>& found) {
+  found.push_back({name, type, &parameter});
+  for (const Field& field : type->fields)
+    if (field.isPublic) listMembers(name + "." + field.name, field.type, parameter, found);
+}
+
+bool isMemberOf(const std::string& member, const std::string& whole) { return member.starts_with(whole + "."); }
+
+class ClauseApplier {
+ public:
+  ClauseApplier(Signature& signature, llvm::function_ref<bool(const std::string&)> isDeclared)
+      : signature_(signature), isDeclared_(isDeclared) {
+    for (Parameter& parameter : signature.parameters) listMembers(parameter.name, parameter.type, parameter, names_);
+  }
+
+  void apply(const ReverseClauses& clauses) {
+    std::map<std::string, Role> roles;
+    for (const RoleClause& clause : clauses.roles) addRole(clause, roles);
+    for (const Nameable& entry : names_) {
+      const bool isWhole = entry.name == entry.parameter->name;
+      const bool isInferred = roles.empty() && isWhole && holdsFloats(entry.type);
+      const auto stated = roles.find(entry.name);
+      if (!entry.type->isPointer() && !isInferred && stated == roles.end()) continue;
+      entry.parameter->arguments.push_back(
+          {.name = entry.name, .type = entry.type, .role = stated == roles.end() ? Role::Constant : stated->second});
+    }
+    for (const SizeClause& size : clauses.sizes) addSize(size);
+    for (const ClauseText& name : clauses.overwrite) argument(name).overwrite = true;
+    for (const ClauseText& name : clauses.saved) array(name, "saved").saved = true;
+    for (const ClauseText& name : clauses.optional) argument(name).optional = true;
+  }
+
+ private:
+  const Nameable* find(const std::string& name) const {
+    const auto found = std::ranges::find(names_, name, &Nameable::name);
+    return found == names_.end() ? nullptr : &*found;
+  }
+
+  const Nameable& lookUp(const ClauseText& name) const {
+    if (const Nameable* found = find(name.text)) return *found;
+    if (std::ranges::count(signature_.deviceVariables, name.text, &DeviceVariable::name) > 0)
+      refuse(name.location, "a clause on the device variable " + quote(name.text) + " is not supported yet",
+             "pass its data to the kernel as a pointer parameter");
+    std::vector<std::string> known;
+    for (const Parameter& parameter : signature_.parameters) known.push_back(parameter.name);
+    refuse(name.location,
+           quote(name.text) + " is not a parameter of " + quote(signature_.kernelName) + suggestion(name.text, known),
+           "its parameters are " + llvm::join(known, ", "));
+  }
+
+  Argument& argument(const ClauseText& name) {
+    Argument* found = signature_.findArgument(lookUp(name).name);
+    if (!found)
+      refuse(name.location, quote(name.text) + " has no adjoint", "add in(" + name.text + "), or drop it here");
+    return *found;
+  }
+
+  Argument& array(const ClauseText& name, const std::string& clause) {
+    if (!lookUp(name).type->isPointer())
+      refuse(name.location, quote(name.text) + " is not an array", "only pointers can stand in " + quote(clause));
+    return argument(name);
+  }
+
+  void addRole(const RoleClause& clause, std::map<std::string, Role>& roles) const {
+    const auto& [name, location] = clause.name;
+    const TypePtr& type = lookUp(clause.name).type;
+    const TypePtr& data = type->isPointer() ? type->element : type;
+    if (!holdsFloats(data))
+      refuse(location,
+             quote(name) + " holds no float or double data (it is " + quote(spell(type)) + "), so it has no gradient",
+             data->isStruct() ? "name the pointers inside it one by one, as in(" + name + ".member)"
+                              : "remove it from the clause: parameters with no role are constants");
+    if (!type->isPointer() && clause.role != Role::In)
+      refuse(location, quote(name) + " is passed by value, so the kernel can't hand anything back in it",
+             "write in(" + name + ")");
+    for (const auto& [other, role] : roles) {
+      const bool areValues = !type->isPointer() && !find(other)->type->isPointer();
+      if (other == name || (areValues && (isMemberOf(name, other) || isMemberOf(other, name))))
+        refuse(location, quote(name) + " has two roles", "keep one; use 'inout' for an array that is read and written");
+    }
+    roles[name] = clause.role;
+  }
+
+  void addSize(const SizeClause& size) {
+    Argument& sized = array(size.name, "size");
+    if (sized.size) refuse(size.name.location, quote(size.name.text) + " has two sizes", "keep one of them");
+    checkSizeExpression(size.expression);
+    sized.size = textOf(size.expression);
+  }
+
+  // Catches here what the compiler would otherwise report in the generated launcher.
+  void checkSizeExpression(const Tokens& tokens) const {
+    const auto isSymbol = [](const Token& token) { return token.kind == Token::Kind::Symbol; };
+    for (std::size_t i = 0; i < tokens.size(); ++i) {
+      const Token& token = tokens[i];
+      const bool isLast = i + 1 == tokens.size();
+      const bool isStray = token.text == ";" || token.text == "=" || token.text == "[" || token.text == "->";
+      const bool isUnfinished =
+          isSymbol(token) && token.text != ")" && token.text != "(" && (isLast || tokens[i + 1].text == ")");
+      const bool lacksOperator =
+          !isLast && !isSymbol(tokens[i + 1]) && (token.kind == Token::Kind::Literal || find(token.text));
+      if (isStray || isUnfinished || lacksOperator)
+        refuse(token.location, quote(textOf(tokens).text) + " is not a size",
+               "write an integer expression in the parameters that are passed by value, such as rows * cols");
+      if (token.kind == Token::Kind::Word && (i == 0 || (tokens[i - 1].text != "." && tokens[i - 1].text != "::")))
+        checkSizeName(tokens, i);
+    }
+  }
+
+  void checkSizeName(const Tokens& tokens, std::size_t at) const {
+    ClauseText name{tokens[at].text, tokens[at].location};
+    const bool isTemplateParameter =
+        std::ranges::count(signature_.templateArguments, name.text, &TemplateArgument::parameter) > 0;
+    if (isTemplateParameter || (!find(name.text) && isDeclared_(name.text))) return;
+    const auto isMemberAt = [&](std::size_t dot) {
+      return dot + 1 < tokens.size() && tokens[dot].text == "." &&
+             (dot + 2 == tokens.size() || tokens[dot + 2].text != "(");
+    };
+    for (++at; isMemberAt(at); at += 2) name.text += "." + tokens[at + 1].text;
+    const bool isDereferenced = at >= 2 && tokens[at - 2].text == "*" && (at == 2 || tokens[at - 3].text == "(");
+    if (lookUp(name).type->isPointer() && isDereferenced)
+      refuse(name.location, "a size can't read " + quote(name.text) + ", which lies in device memory",
+             "give an upper bound in the parameters that are passed by value");
+  }
+
+  Signature& signature_;
+  llvm::function_ref<bool(const std::string&)> isDeclared_;
+  std::vector<Nameable> names_;
+};
+
+}  // namespace
+
+void applyClauses(const ReverseClauses& clauses, Signature& signature,
+                  llvm::function_ref<bool(const std::string&)> isDeclared) {
+  ClauseApplier(signature, isDeclared).apply(clauses);
+}
+
+}  // namespace adgen
