@@ -1,0 +1,1 @@
+adgen_library(analysis DEPENDS adgen_tree)

@@ -1,0 +1,177 @@
+#include "analysis/accesses.h"
+
+#include <llvm/ADT/STLExtras.h>
+
+#include "analysis/loops.h"
+#include "tree/uses.h"
+
+namespace adgen {
+
+// Runs the body symbolically, once.
+class Accesses::Collector {
+ public:
+  Collector(Accesses& table, const Block& body) : table_(table), atoms_(table.atoms_), changing_(writesOf(body)) {
+    for (const Builtin which : {Builtin::ThreadIdx, Builtin::BlockIdx, Builtin::BlockDim, Builtin::GridDim})
+      for (unsigned axis = 0; axis < kAxes; ++axis)
+        values_[builtin(which, axis)] = Atoms::valueOf(Atoms::idOf(which, axis));
+    visit(nullptr, body, {});
+  }
+
+ private:
+  void visit(const Stmt* owner, const Block& block, const Facts& facts) {
+    around_.push_back({owner, &block});
+    assuming(facts, [&] {
+      for (const Stmt& stmt : block) visit(stmt);
+    });
+    around_.pop_back();
+  }
+
+  void assuming(const Facts& facts, llvm::function_ref<void()> run) {
+    llvm::append_range(facts_, facts);
+    run();
+    facts_.resize(facts_.size() - facts.size());
+  }
+
+  void visit(const Stmt& stmt) {
+    stmt_ = &stmt;
+    if (const auto* declare = stmt.as<Declare>()) {
+      values_[declare->var] = declare->value ? evaluate(declare->value) : unknown();
+    } else if (const auto* assign = stmt.as<Assign>()) {
+      visitAssign(*assign);
+    } else if (const auto* invoke = stmt.as<Invoke>()) {
+      evaluate(invoke->call);
+      for (const Var& var : invoke->updates)
+        if (var->isArray() || var->isMemory()) record(Access::Kind::Unknown, refTo(var), {unknown()});
+      forget(stmt);
+    } else if (const auto* branch = stmt.as<If>()) {
+      visitIf(stmt, *branch);
+    } else if (const auto* loop = stmt.as<Loop>()) {
+      visitLoop(stmt, *loop);
+    }
+  }
+
+  void visitAssign(const Assign& assign) {
+    const Var& var = assign.target->var;
+    if (!var->isArray() && !var->isMemory()) {
+      values_[var] = evaluate(assign.value);
+      return;
+    }
+    const Expr increment = incrementOf(assign);
+    evaluate(increment ? increment : assign.value);
+    record(increment ? Access::Kind::Update : Access::Kind::Store, assign.target, evaluateAll(assign.target->operands));
+  }
+
+  void visitIf(const Stmt& stmt, const If& branch) {
+    const Polynomial condition = evaluate(branch.condition);
+    VarMap<Polynomial> before;
+    for (const Var& var : writesOf(stmt)) before[var] = values_[var];
+    visit(&stmt, branch.then, adgen::factsOf(atoms_, condition, true));
+    for (const auto& [var, value] : before) values_[var] = value;
+    visit(&stmt, branch.otherwise, adgen::factsOf(atoms_, condition, false));
+    forget(stmt);
+  }
+
+  void visitLoop(const Stmt& stmt, const Loop& loop) {
+    std::vector<Polynomial> header;
+    if (loop.counter) header = evaluateAll({loop.counter->begin, loop.counter->end, loop.counter->step});
+    const LoopFacts& facts = table_.loops_[&stmt] = describeLoop(atoms_, loop, header, ++depth_, facts_);
+    around_.push_back({&stmt, &loop.body});  // the condition runs on every trip
+    for (const Var& var : writesOf(stmt)) {
+      const Expr stride = strideOf(loop, var);
+      values_[var] = stride ? values_[var] + facts.trip * evaluate(stride) : unknown();
+    }
+    if (loop.counter) values_[loop.counter->var] = facts.counter;
+    Facts inside = facts.inside;
+    if (loop.condition)
+      assuming(facts.inside,
+               [&] { llvm::append_range(inside, adgen::factsOf(atoms_, evaluate(loop.condition), true)); });
+    around_.pop_back();
+    visit(&stmt, loop.body, inside);
+    --depth_;
+    forget(stmt);
+  }
+
+  void forget(const Stmt& stmt) {
+    for (const Var& var : writesOf(stmt)) values_[var] = unknown();
+  }
+
+  Polynomial unknown() { return Atoms::valueOf(atoms_.add({.depth = depth_})); }
+
+  std::vector<Polynomial> evaluateAll(const std::vector<Expr>& expressions) {
+    std::vector<Polynomial> values;
+    for (const Expr& expr : expressions) values.push_back(evaluate(expr));
+    return values;
+  }
+
+  Polynomial evaluate(const Expr& expr) {
+    if (expr->is(ExprKind::Ref)) return read(expr);
+    const bool isLazy = expr->is(ExprKind::Select) || expr->is(Op::And) || expr->is(Op::Or);
+    if (!isLazy) return evaluateOperation(atoms_, expr, evaluateAll(expr->operands));
+    std::vector<Polynomial> operands = {evaluate(expr->operands[0])};
+    for (std::size_t i = 1; i < expr->operands.size(); ++i)
+      assuming(adgen::factsOf(atoms_, operands[0], i == 1 && !expr->is(Op::Or)),
+               [&] { operands.push_back(evaluate(expr->operands[i])); });
+    return evaluateOperation(atoms_, expr, operands);
+  }
+
+  Polynomial read(const Expr& expr) {
+    const Var& var = expr->var;
+    if (!var->isArray() && !var->isMemory() && values_.contains(var)) {
+      const Polynomial& value = values_[var];
+      if (var->storage == Storage::Builtin) table_.positions_.merge(value.atoms());
+      return value;
+    }
+    const std::vector<Polynomial> subscripts = evaluateAll(expr->operands);
+    if (var->isArray() || var->isMemory()) record(Access::Kind::Load, expr, subscripts);
+    if (var->isLocal() || changing_.contains(var)) return unknown();
+    return Atoms::valueOf(atoms_.intern("read " + std::to_string(var->id), subscripts, [&](Atom& atom) {
+      if (var->storage == Storage::Parameter && (var->type->isInteger() || var->type->isBool())) atom.host = expr;
+    }));
+  }
+
+  void record(Access::Kind kind, const Expr& expr, const std::vector<Polynomial>& subscripts) {
+    Polynomial index;
+    const Type* level = expr->var->type.get();
+    for (const Polynomial& subscript : subscripts) {
+      index = index * static_cast<std::int64_t>(level->length) + subscript;
+      level = level->element.get();
+    }
+    table_.all_.push_back({kind, stmt_, expr, table_.all_.size(), index, subscripts, around_, facts_});
+    table_.byArray_[expr->var].push_back(&table_.all_.back());
+  }
+
+  Accesses& table_;
+  Atoms& atoms_;
+  const VarSet changing_;
+  VarMap<Polynomial> values_;
+  std::vector<Nesting> around_;
+  Facts facts_;
+  const Stmt* stmt_ = nullptr;
+  unsigned depth_ = 0;
+};
+
+Accesses::Accesses(const Block& body) { Collector(*this, body); }
+
+const AccessList& Accesses::of(const Var& array) const {
+  static const AccessList kNone;
+  const auto found = byArray_.find(array);
+  return found == byArray_.end() ? kNone : found->second;
+}
+
+bool Access::isInside(const Stmt& owner) const {
+  return llvm::any_of(around, [&](const Nesting& nesting) { return nesting.owner == &owner; });
+}
+
+std::vector<const Stmt*> Access::loops() const {
+  std::vector<const Stmt*> found;
+  for (const Nesting& nesting : around)
+    if (nesting.owner && nesting.owner->as<Loop>()) found.push_back(nesting.owner);
+  return found;
+}
+
+AccessList only(AccessList accesses, llvm::function_ref<bool(const Access&)> keep) {
+  std::erase_if(accesses, [&](const Access* access) { return !keep(*access); });
+  return accesses;
+}
+
+}  // namespace adgen

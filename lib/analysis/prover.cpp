@@ -1,0 +1,202 @@
+#include "analysis/prover.h"
+
+#include <llvm/ADT/STLExtras.h>
+
+#include <functional>
+
+#include "analysis/injectivity.h"
+#include "tree/walk.h"
+
+namespace adgen {
+namespace {
+
+std::vector<const Stmt*> sharedLoops(const Access& a, const Access& b) {
+  std::vector<const Stmt*> loops = a.loops();
+  std::erase_if(loops, [&](const Stmt* loop) { return !b.isInside(*loop); });
+  return loops;
+}
+
+bool areInOppositeArms(const Access& a, const Access& b) {
+  const auto [left, right] = std::ranges::mismatch(a.around, b.around);
+  return left != a.around.end() && right != b.around.end() && left->owner == right->owner;
+}
+
+bool includes(const Facts& known, const Facts& wanted) {
+  return llvm::all_of(wanted, [&](const Polynomial& fact) { return llvm::is_contained(known, fact); });
+}
+
+}  // namespace
+
+bool Prover::accept(const std::optional<Tests>& tests, const Var& array) const {
+  if (!tests || tests->empty()) return tests.has_value();
+  if (!assumptions_ || !array->isMemory()) return false;
+  for (const Expr& test : *tests)
+    if (llvm::none_of(assumptions_->tests, [&](const Expr& known) { return equal(known, test); }))
+      assumptions_->tests.push_back(test);
+  return true;
+}
+
+// A component of the thread's position that the kernel ignores is assumed to be zero.
+std::optional<Prover::Tests> Prover::proveAcrossThreads(const AccessList& accesses, std::set<AtomId> owners) const {
+  Tests tests;
+  for (const auto& [position, extent] :
+       {std::pair(Builtin::BlockIdx, Builtin::GridDim), {Builtin::ThreadIdx, Builtin::BlockDim}})
+    for (unsigned axis = 0; axis < kAxes; ++axis) {
+      if (accesses_.usesPosition(Atoms::idOf(position, axis)))
+        owners.insert(Atoms::idOf(position, axis));
+      else
+        tests.push_back(binary(Op::Equal, refTo(builtin(extent, axis)), integerLiteral(1, unsignedType())));
+    }
+  Atoms& atoms = accesses_.atoms();
+  const std::optional<Tests> more =
+      proveOwners(atoms, accesses, owners, [&](AtomId id) { return !atoms[id].isUniform; });
+  if (!more) return std::nullopt;
+  llvm::append_range(tests, *more);
+  return tests;
+}
+
+bool Prover::isOwned(const AccessList& accesses) const {
+  return accesses.empty() || accept(proveAcrossThreads(accesses, {}), accesses.front()->ref->var);
+}
+
+bool Prover::isStoredOnce(const AccessList& stores) const {
+  if (stores.empty()) return true;
+  // Asking first with a scratch list keeps the tests of a failed proof out of the launcher.
+  Assumptions scratch;
+  const Prover trial(accesses_, assumptions_ ? &scratch : nullptr);
+  return trial.isOwned(stores) && trial.isStoredOncePerThread(stores) &&
+         accept(scratch.tests, stores.front()->ref->var);
+}
+
+bool Prover::isStoredOncePerThread(const AccessList& stores) const {
+  for (const Access* earlier : stores)
+    for (const Access* later : stores)
+      if (mayFollow(*earlier, *later)) return false;
+  return true;
+}
+
+bool Prover::areTripsApart(const Stmt& loop, const AccessList& accesses) const {
+  if (accesses.empty()) return true;
+  Atoms& atoms = accesses_.atoms();
+  const AtomId digit = accesses_.factsOf(loop).digit;
+  const auto varies = [&](AtomId id) { return atoms[id].depth >= atoms[digit].depth; };
+  const Var& array = accesses.front()->ref->var;
+
+  // One dimension that tells the trips apart is enough.
+  const std::size_t rank = accesses.front()->subscripts.size();
+  for (std::size_t dimension = 0; rank > 1 && dimension < rank; ++dimension) {
+    std::deque<Access> projected;
+    AccessList list;
+    for (const Access* access : accesses) {
+      if (access->subscripts.size() != rank) return false;
+      projected.emplace_back(*access).index = access->subscripts[dimension];
+      list.push_back(&projected.back());
+    }
+    if (const auto tests = proveOwners(atoms, list, {digit}, varies); tests && tests->empty()) return true;
+  }
+  const std::optional<Tests> alone = proveOwners(atoms, accesses, {digit}, varies);
+  if (alone && alone->empty()) return true;
+  // The guards on a thread's position can settle it: in k * n + i, `i < n` shows that n is not zero.
+  const std::optional<Tests> together =
+      proveOwners(atoms, accesses, {digit}, [&](AtomId id) { return !atoms[id].isUniform; });
+  const bool isSameOutside = llvm::all_of(accesses, [&](const Access* access) {
+    return llvm::all_of((access->index - accesses.front()->index).atoms(),
+                        [&](AtomId id) { return varies(id) || atoms[id].isUniform; });
+  });
+  return (isSameOutside && together && together->empty()) || accept(alone, array);
+}
+
+bool Prover::neverMeet(const Access& a, const Access& b) const {
+  Atoms& atoms = accesses_.atoms();
+  const auto depth = static_cast<unsigned>(sharedLoops(a, b).size());
+  const Polynomial gap = a.index - b.index;
+  if (atoms.depthOf(a.index) > depth || atoms.depthOf(b.index) > depth) {
+    // Parts of one row, which different loops cover.
+    const auto spread = [&](const Access& access) {
+      return atoms.decompose(access.index, access.facts, [&](AtomId id) { return atoms[id].depth > depth; });
+    };
+    const auto reach = [&](const Access& access, const Polynomial& base) {
+      return atoms.rangeOf(access.index - base, access.facts);
+    };
+    const std::optional<Decomposition> first = spread(a);
+    if (!first) return false;
+    const Range left = reach(a, first->base), right = reach(b, first->base);
+    const auto isBelow = [](const Range& x, const Range& y) {
+      return x.high && y.low && (*y.low - *x.high).constant().value_or(0) > 0;
+    };
+    return isBelow(left, right) || isBelow(right, left);
+  }
+  if (gap.constant()) return !gap.isZero();
+  return atoms.isUniform(gap) &&
+         accept(proveOwners(atoms, {&a, &b}, {}, [&](AtomId id) { return !atoms[id].isUniform; }), a.ref->var);
+}
+
+bool Prover::mayFollow(const Access& earlier, const Access& later) const {
+  const Atoms& atoms = accesses_.atoms();
+  const unsigned depth = std::max(atoms.depthOf(earlier.index), atoms.depthOf(later.index));
+  for (const auto& [level, loop] : llvm::enumerate(sharedLoops(earlier, later))) {
+    if (depth <= level) return !neverMeet(earlier, later);  // every trip from here in touches the same two elements
+    if (!areTripsApart(*loop, {&earlier, &later})) return true;
+  }
+  return earlier.order < later.order && !areInOppositeArms(earlier, later) && !neverMeet(earlier, later);
+}
+
+bool Prover::isReadBack(const Var& array) const {
+  const AccessList& all = accesses_.of(array);
+  for (const Access* store : only(all, std::mem_fn(&Access::writes)))
+    for (const Access* load : all)
+      if (!load->writes() && mayFollow(*store, *load)) return true;
+  return false;
+}
+
+// Whether every path through the statement stores the element that `read` reads.
+bool Prover::mustStore(const Stmt& stmt, const Access& read) const {
+  if (stmt.as<If>())
+    return llvm::all_of(blocksOf(stmt), [&](const Block* arm) {
+      return llvm::any_of(*arm, [&](const Stmt& inner) { return mustStore(inner, read); });
+    });
+  return llvm::any_of(accesses_.of(read.ref->var), [&](const Access* store) {
+    return store->stmt == &stmt && store->kind == Access::Kind::Store && store->index == read.index;
+  });
+}
+
+Coverage Prover::coverageOf(const Access& read) const {
+  for (const auto& [level, nesting] : llvm::enumerate(read.around)) {
+    const Stmt* holder = level + 1 < read.around.size() ? read.around[level + 1].owner : read.stmt;
+    if (nesting.owner == holder) continue;  // a loop's condition
+    for (const Stmt* stmt = nesting.block->data(); stmt != holder; ++stmt)
+      if (mustStore(*stmt, read)) return Coverage::Proved;
+  }
+  const auto repeatsIn = [&](const Stmt* loop) {
+    return llvm::any_of(
+        read.loops(), [&](const Stmt* own) { return accesses_.factsOf(*own).digit == accesses_.factsOf(*loop).digit; });
+  };
+  // Without a branch on the way, a load happens on a loop's first trip too, before any store that is written after it.
+  const std::vector<const Stmt*> loops = read.loops();
+  const bool mayWait = !loops.empty() && read.around.back().owner != loops.back();
+  Coverage coverage = Coverage::ReadsOldContents;
+  for (const Access* store : accesses_.of(read.ref->var)) {
+    if (store->kind != Access::Kind::Store || !mayFollow(*store, read)) continue;
+    const bool isEarlier = store->order < read.order && !areInOppositeArms(*store, read);
+    const bool isSameElement = store->index == read.index;
+    if (isEarlier && isSameElement && includes(read.facts, store->facts) && llvm::all_of(store->loops(), repeatsIn))
+      return Coverage::Proved;
+    const bool isGuardedInLoop = !loops.empty() && (mayWait || read.facts.size() > store->facts.size());
+    if (isSameElement ? isGuardedInLoop && !isEarlier && !sharedLoops(*store, read).empty()
+                      : isEarlier || isGuardedInLoop || store->order < read.order)
+      coverage = Coverage::Plausible;
+  }
+  return coverage;
+}
+
+Range Prover::extentOf(const AccessList& accesses) const {
+  Atoms& atoms = accesses_.atoms();
+  std::optional<Range> extent;
+  for (const Access* access : accesses) {
+    const Range range = atoms.rangeOf(access->index, access->facts);
+    extent = extent ? atoms.unite(*extent, range) : range;
+  }
+  return extent.value_or(Range{0, -1});
+}
+
+}  // namespace adgen

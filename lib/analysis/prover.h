@@ -1,0 +1,48 @@
+// Answers who can touch an element: which threads, which trips, and in what order.
+//
+// The source is taken to be free of races, except that several threads may store the same value to one element.
+#pragma once
+
+#include "analysis/accesses.h"
+#include "tree/kernel.h"
+
+namespace adgen {
+
+// Whether a load sees only what its own thread stored.
+enum class Coverage : std::uint8_t { Proved, Plausible, ReadsOldContents };
+
+class Prover {
+ public:
+  // A proof may add tests to `assumptions`. With none, it must hold for every launch.
+  Prover(const Accesses& accesses, Assumptions* assumptions) : accesses_(accesses), assumptions_(assumptions) {}
+
+  const Accesses& accesses() const { return accesses_; }
+
+  // No two threads touch one element.
+  bool isOwned(const AccessList& accesses) const;
+  // No element is stored twice: by any threads, or by one thread.
+  bool isStoredOnce(const AccessList& stores) const;
+  bool isStoredOncePerThread(const AccessList& stores) const;
+  // No two trips of one run of the loop touch one element.
+  bool areTripsApart(const Stmt& loop, const AccessList& accesses) const;
+  // One thread may make `later` after `earlier`, to the same element.
+  bool mayFollow(const Access& earlier, const Access& later) const;
+  // In one trip of the loops that they share, they touch different elements.
+  bool neverMeet(const Access& a, const Access& b) const;
+  // A load of this array may see a store to it.
+  bool isReadBack(const Var& array) const;
+  Coverage coverageOf(const Access& read) const;
+  // The indices that the accesses can have.
+  Range extentOf(const AccessList& accesses) const;
+
+ private:
+  using Tests = std::vector<Expr>;
+  std::optional<Tests> proveAcrossThreads(const AccessList& accesses, std::set<AtomId> owners) const;
+  bool accept(const std::optional<Tests>& tests, const Var& array) const;
+  bool mustStore(const Stmt& stmt, const Access& read) const;
+
+  const Accesses& accesses_;
+  Assumptions* assumptions_;
+};
+
+}  // namespace adgen

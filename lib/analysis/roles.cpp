@@ -1,0 +1,155 @@
+#include "analysis/roles.h"
+
+#include <llvm/ADT/STLExtras.h>
+
+#include "tree/uses.h"
+
+namespace adgen {
+namespace {
+
+// The first accesses that show how the kernel uses an array.
+struct Usage {
+  const Access* store = nullptr;
+  const Access* oldRead = nullptr;       // of what it held before the launch
+  const Access* doubtfulRead = nullptr;  // perhaps of that
+};
+
+Usage usageOf(const Argument& argument, const Kernel& kernel, const Prover& prover) {
+  Usage usage;
+  const auto keepFirst = [](const Access*& first, const Access* access) {
+    if (!first || access->order < first->order) first = access;
+  };
+  for (const auto& [array, accesses] : prover.accesses().byArray()) {
+    if (argumentOf(kernel, array) != &argument) continue;
+    for (const Access* access : accesses) {
+      if (access->writes()) keepFirst(usage.store, access);
+      if (access->kind == Access::Kind::Store) continue;
+      const Coverage coverage = access->isAtomic() ? Coverage::ReadsOldContents : prover.coverageOf(*access);
+      if (coverage != Coverage::Proved)
+        keepFirst(coverage == Coverage::Plausible ? usage.doubtfulRead : usage.oldRead, access);
+    }
+  }
+  return usage;
+}
+
+Role inferRole(const Argument& argument, const Usage& usage) {
+  if (!holdsFloats(argument.adjointType()->element)) return Role::Constant;
+  if (!usage.store) return Role::In;
+  return usage.oldRead || usage.doubtfulRead ? Role::InOut : Role::Out;
+}
+
+void checkRole(const Argument& argument, const Usage& usage, const Location& clause) {
+  const std::string name = quote(argument.name);
+  if (argument.role == Role::In && usage.store)
+    refuse(usage.store->stmt->origin->location, name + " is declared 'in', but the kernel writes it here",
+           "declare it inout(" + argument.name + ")");
+  if (argument.role == Role::Out && usage.oldRead)
+    refuse(usage.oldRead->stmt->origin->location,
+           name + " is declared 'out', but this may read what it held before the launch",
+           "declare it inout(" + argument.name + "), or store each element before it is read");
+  if (argument.saved && usage.oldRead)
+    refuse(usage.oldRead->stmt->origin->location,
+           name + " is declared 'saved', but this may read what it held before the launch",
+           "remove saved(" + argument.name + "): it is for arrays that the kernel only writes");
+  const bool hasAdjoint = argument.role != Role::Constant && argument.role != Role::Scratch;
+  if (argument.optional && !hasAdjoint)
+    refuse(clause, name + " is 'optional', but has no adjoint", "give it a role, or remove the clause");
+  if (argument.overwrite && argument.role != Role::In)
+    refuse(clause, "'overwrite' is for 'in' parameters, which " + name + " is not", "remove it from the clause");
+  if (argument.overwrite && argument.isArray() && !argument.size)
+    refuse(clause, "'overwrite' needs the size of " + name, "add size(" + argument.name + ": COUNT)");
+}
+
+void nameAdjoints(Signature& signature) {
+  std::set<std::string> taken;
+  for (const Parameter& parameter : signature.parameters) taken.insert(parameter.name);
+  for (Parameter& parameter : signature.parameters)
+    for (Argument& argument : parameter.arguments) {
+      if (argument.role == Role::Constant || argument.role == Role::Scratch) continue;
+      argument.adjointName = claimName("d_" + argument.identifier(), taken);
+    }
+}
+
+void refuseLostDerivatives(const Kernel& kernel, const Prover& prover, const Activity& activity) {
+  for (const auto& [array, accesses] : prover.accesses().byArray()) {
+    const Argument* argument = argumentOf(kernel, array);
+    if (!array->isMemory()) continue;
+    const bool hasRole = argument && argument->role != Role::Constant;
+    const std::string name = argument ? argument->name : array->root->name;
+    for (const Access* access : accesses) {
+      if (!hasRole && access->writes() && activity.isActive(*access->stmt))
+        refuse(access->stmt->origin->location,
+               "an active value is stored in " + quote(name) + " and read back, but " + quote(name) +
+                   " has no role, so its derivative would be lost",
+               argument ? "add scratch(" + name + ") or inout(" + name + ")" : "keep the value in a local variable");
+      if (access->kind == Access::Kind::Unknown && hasRole && array->scalarType()->isFloat())
+        throw Refusal(access->stmt->as<Invoke>()->call->callee->unknown.value());
+    }
+  }
+}
+
+// Atomics are for elements that threads share, so another access to that array may see other threads' work.
+void refuseReadsOfAtomicSums(const Prover& prover) {
+  for (const auto& [array, accesses] : prover.accesses().byArray()) {
+    const AccessList atomic = only(accesses, [](const Access& access) { return access.isAtomic(); });
+    const AccessList plain = only(accesses, [](const Access& access) { return !access.isAtomic(); });
+    if (!atomic.empty() && !plain.empty())
+      refuse(plain.front()->stmt->origin->location,
+             quote(array->root->name) +
+                 " is used here and also summed into by atomicAdd, so threads may communicate through it",
+             "clear it before the launch, and read it in a later kernel");
+  }
+}
+
+}  // namespace
+
+const Argument* argumentOf(const Kernel& kernel, const Var& var) {
+  if (!llvm::is_contained(kernel.roots, var->root)) return nullptr;
+  const std::string spelled = var->root->name + var->path;
+  for (const Argument* argument : kernel.signature.arguments()) {
+    if (argument->isArray() != var->isMemory() || !spelled.starts_with(argument->name)) continue;
+    const std::string rest = spelled.substr(argument->name.size());
+    if (rest.empty() || rest[0] == '.' || rest[0] == '[') return argument;
+  }
+  return nullptr;
+}
+
+ActivityQuestion questionFor(const Kernel& kernel, const Prover& prover) {
+  ActivityQuestion question;
+  for (const Var& var : mentionsOf(kernel.body)) {
+    if (var->isMemory() && !prover.isReadBack(var)) question.neverReadBack.insert(var);
+    const Argument* argument = argumentOf(kernel, var);
+    if (!argument || !var->scalarType()->isFloat()) continue;
+    if (argument->role == Role::In || argument->role == Role::InOut) question.inputs.insert(var);
+    if (argument->role == Role::Out || argument->role == Role::InOut) question.outputs.insert(var);
+  }
+  return question;
+}
+
+void settleRoles(Kernel& kernel) {
+  const Accesses accesses(kernel.body);
+  // What holds for any sensible launch is enough to judge a role by.
+  Assumptions sensible;
+  const Prover prover(accesses, &sensible);
+  for (Parameter& parameter : kernel.signature.parameters)
+    for (Argument& argument : parameter.arguments) {
+      const Usage usage = argument.isArray() ? usageOf(argument, kernel, prover) : Usage{};
+      if (kernel.infersRoles) argument.role = inferRole(argument, usage);
+      checkRole(argument, usage, kernel.signature.location);
+      argument.written = usage.store != nullptr;
+      argument.read = !argument.isArray() || usage.oldRead || (usage.doubtfulRead && argument.role != Role::Out);
+    }
+  nameAdjoints(kernel.signature);
+
+  const Activity activity(kernel.body, questionFor(kernel, prover));
+  refuseLostDerivatives(kernel, prover, activity);
+  activity.refuseUnknownDerivatives(kernel.body);
+  forEachStmt(kernel.body, [](const Stmt& stmt) {
+    if (stmt.as<Barrier>())
+      refuse(stmt.origin->location, "'__syncthreads' makes threads cooperate, which is not supported yet",
+             "differentiate a version of the kernel whose threads work alone");
+  });
+  refuseReadsOfAtomicSums(prover);
+}
+
+}  // namespace adgen

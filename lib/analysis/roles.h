@@ -1,0 +1,19 @@
+// Compares the roles that the user gave with what the kernel does, or infers them from it.
+#pragma once
+
+#include "analysis/activity.h"
+#include "analysis/prover.h"
+
+namespace adgen {
+
+// The argument that a variable is, or is part of; null for a constant value or a device variable.
+const Argument* argumentOf(const Kernel& kernel, const Var& var);
+
+// The kernel's inputs and outputs by their roles.
+ActivityQuestion questionFor(const Kernel& kernel, const Prover& prover);
+
+// Completes the signature's arguments. Refuses a role that the kernel contradicts, a derivative that would be lost, and
+// threads that cooperate. The body has no jumps.
+void settleRoles(Kernel& kernel);
+
+}  // namespace adgen

@@ -1,0 +1,1 @@
+adgen_library(normalize DEPENDS adgen_analysis)

@@ -1,0 +1,126 @@
+#include <llvm/ADT/STLExtras.h>
+
+#include "analysis/activity.h"
+#include "analysis/loops.h"
+#include "normalize/normalize.h"
+#include "tree/algebra.h"
+#include "tree/uses.h"
+
+namespace adgen {
+namespace {
+
+void splitConjunction(const Expr& condition, std::vector<Expr>& parts) {
+  if (!condition->is(Op::And)) return parts.push_back(condition);
+  for (const Expr& operand : condition->operands) splitConjunction(operand, parts);
+}
+
+Expr withoutCast(const Expr& expr) {
+  return expr->is(ExprKind::Cast) && expr->operands[0]->type->isInteger() ? expr->operands[0] : expr;
+}
+
+Op mirrored(Op op) {
+  switch (op) {
+    case Op::Less: return Op::Greater;
+    case Op::LessEqual: return Op::GreaterEqual;
+    case Op::Greater: return Op::Less;
+    case Op::GreaterEqual: return Op::LessEqual;
+    default: return op;
+  }
+}
+
+bool jumpsOut(const Block& body) {
+  std::set<LabelPtr> inside;
+  bool found = false;
+  forEachStmt(body, [&](const Stmt& stmt) {
+    if (const auto* scope = stmt.as<Scope>()) inside.insert(scope->label);
+    if (const auto* jump = stmt.as<Jump>()) found = found || !inside.contains(jump->label);
+  });
+  return found;
+}
+
+bool isPositive(const Expr& step) {
+  if (step->is(ExprKind::Literal)) return step->integer > 0;
+  if (step->var) return step->var->storage == Storage::Builtin && step->var->name.ends_with("Dim");
+  return (step->is(ExprKind::Cast) || step->is(Op::Multiply)) && llvm::all_of(step->operands, isPositive);
+}
+
+// The counter that `var compare end` describes, with `var` itself standing for its start.
+std::optional<Counter> counterFor(const Loop& loop, const Expr& tested, Op compare, const Expr& end,
+                                  bool hasOtherExits) {
+  if (!isVariable(withoutCast(tested)) || !end->type->isInteger()) return std::nullopt;
+  const Var var = withoutCast(tested)->var;
+  const Expr stride = var->isLocal() ? strideOf(loop, var) : nullptr;
+  if (!stride || end->type->bytes < var->type->bytes || mentionsAny(end, writesOf(loop.body))) return std::nullopt;
+  const Expr magnitude = withoutSign(stride);
+  const Expr step = cast(withoutCast(magnitude ? magnitude : stride), var->type);
+
+  // Where the test is the only way out, the loop would never end if the step had the wrong sign or missed the limit.
+  if (compare == Op::NotEqual && isOne(step) && !hasOtherExits) compare = magnitude ? Op::Greater : Op::Less;
+  const Counter counter{var, refTo(var), compare, end, step};
+  if (compare == Op::NotEqual || compare == Op::Equal || counter.descends() != (magnitude != nullptr))
+    return std::nullopt;
+  if (hasOtherExits && !isPositive(step)) return std::nullopt;
+  const bool mayWrap = counter.descends() && !end->type->isSigned && (counter.isInclusive() || !isOne(step));
+  return mayWrap ? std::nullopt : std::optional(counter);
+}
+
+// Moves the variable into the header. The original follows along, for any code after the loop that reads it.
+bool adoptCounter(Stmt& stmt, Counter counter, Block& before) {
+  Loop& loop = *stmt.as<Loop>();
+  const Var original = counter.var;
+  const auto increment =
+      llvm::find_if(loop.body, [&](const Stmt& inner) { return writesOf(inner).contains(original); });
+  const Block rest(increment + 1, loop.body.end());
+  if (mentionsOf(rest).contains(original) || llvm::any_of(rest, isCompound)) return false;
+
+  counter.var = makeLocal(original->name, original->type);
+  counter.begin = refTo(makeLocal("first_" + original->name, original->type, Standing::Temporary));
+  const auto isOriginal = [&](const Stmt& earlier) {
+    return declaredBy(earlier) == original || writesOf(earlier).contains(original);
+  };
+  // The start is usually given just before the loop, and reads better in the header.
+  const Expr given =
+      !before.empty() && isOriginal(before.back()) && !before.back().as<Invoke>() ? valueOf(before.back()) : nullptr;
+  before.push_back({Declare{counter.begin->var, refTo(original)}, stmt.origin});
+  if (given && !mentions(given, original) && !mentionsAny(given, writesOf(loop.body))) counter.begin = given;
+
+  const Substitution values = {{original, refTo(counter.var)}};
+  substitute(loop.body, values);
+  increment->as<Assign>()->target = refTo(original);
+  loop.counter = std::move(counter);
+  return true;
+}
+
+void recognize(Stmt& stmt, Block& before) {
+  Loop& loop = *stmt.as<Loop>();
+  std::vector<Expr> tests;
+  splitConjunction(loop.condition, tests);
+  const bool hasOtherExits = tests.size() > 1 || jumpsOut(loop.body);
+  for (std::size_t i = 0; i < tests.size(); ++i) {
+    const Expr test = tests[i];
+    if (!isComparison(test->op)) continue;
+    std::optional<Counter> counter = counterFor(loop, test->operands[0], test->op, test->operands[1], hasOtherExits);
+    if (!counter) counter = counterFor(loop, test->operands[1], mirrored(test->op), test->operands[0], hasOtherExits);
+    // The counter is tested first, so its limit must be safe to evaluate without the tests that stood before it.
+    const auto isLoad = [](const Expr& node) { return node->var && node->var->isArray(); };
+    if (!counter || (i > 0 && anyNode(counter->end, isLoad)) || !adoptCounter(stmt, *counter, before)) continue;
+    tests.erase(tests.begin() + static_cast<long>(i));
+    loop.condition = nullptr;
+    for (const Expr& other : tests) {
+      const Expr kept = substitute(other, {{counter->var, refTo(declaredBy(stmt))}});
+      loop.condition = loop.condition ? binary(Op::And, loop.condition, kept) : kept;
+    }
+    return;
+  }
+}
+
+}  // namespace
+
+void recognizeCounters(Block& body) {
+  expandEach(body, [](Stmt stmt, Block& out) {
+    if (const auto* loop = stmt.as<Loop>(); loop && loop->condition) recognize(stmt, out);
+    out.push_back(std::move(stmt));
+  });
+}
+
+}  // namespace adgen

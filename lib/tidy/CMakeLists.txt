@@ -1,0 +1,1 @@
+adgen_library(tidy DEPENDS adgen_tree)

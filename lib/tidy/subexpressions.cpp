@@ -1,0 +1,109 @@
+#include <llvm/ADT/ArrayRef.h>
+#include <llvm/ADT/STLExtras.h>
+#include <llvm/ADT/StringRef.h>
+
+#include "tidy/tidy.h"
+#include "tree/uses.h"
+
+namespace adgen {
+namespace {
+
+constexpr unsigned kShortestShared = 7;  // in nodes, for an expression that is no call
+constexpr std::size_t kLookAhead = 200;  // statements; keeps the pass linear
+
+// Values that a variable holds, and will until one of their operands changes.
+using Available = std::vector<Declare>;
+
+bool isValue(const Expr& expr) {
+  return expr->type->isFloat() && !expr->operands.empty() && !expr->is(ExprKind::Cast) && !expr->is(Op::Negate) &&
+         !hasEffects(expr);
+}
+
+bool isCostly(const Expr& expr) {
+  if (!isValue(expr) || expr->is(ExprKind::Ref)) return false;
+  unsigned floats = 0;
+  forEachNode(expr, [&](const Expr& node) { floats += node->type->isFloat() ? 1 : 0; });
+  return floats >= kShortestShared || (expr->is(ExprKind::Call) && !readsOf(expr).empty());
+}
+
+Expr reuse(const Expr& expr, const Available& available) {
+  return rewrite(expr, [&](const Expr& node) {
+    if (!isValue(node)) return node;
+    const auto found = llvm::find_if(available, [&](const Declare& known) { return equal(known.value, node); });
+    return found == available.end() ? node : refTo(found->var);
+  });
+}
+
+// "sinf(angle)" is called sin_angle.
+std::string nameFor(const Expr& expr) {
+  if (!expr->is(ExprKind::Call)) return expr->is(Op::Multiply) ? "product" : expr->is(Op::Divide) ? "ratio" : "term";
+  llvm::StringRef function = llvm::StringRef(expr->callee->name).split('<').first;
+  function = function.substr(function.rfind(':') + 1).ltrim('_');
+  if (!expr->callee->body && sameType(expr->type, floatType()) && function != "erf") function.consume_back("f");
+  const bool hasOneName = expr->operands.size() == 1 && expr->operands[0]->var;
+  return function.str() + "_" + (hasOneName ? expr->operands[0]->var->name : "value");
+}
+
+unsigned countUses(const Expr& value, llvm::ArrayRef<Stmt> statements, const Available& available) {
+  unsigned count = 0;
+  for (const Stmt& stmt : statements.take_front(kLookAhead)) {
+    const bool changesIt = mentionsAny(value, writesOf(stmt));
+    if (changesIt && isCompound(stmt)) break;
+    forEachStmt(stmt, [&](const Stmt& inner) {
+      for (const Expr& expr : expressionsOf(inner))
+        forEachNode(reuse(expr, available), [&](const Expr& node) { count += equal(node, value) ? 1 : 0; });
+    });
+    if (changesIt || count > 1) break;
+  }
+  return count;
+}
+
+// The innermost costly part of `expr` that is always evaluated and appears again, or null.
+Expr findRepeated(const Expr& expr, llvm::ArrayRef<Stmt> statements, const Available& available) {
+  const bool isLazy = expr->is(ExprKind::Select) || expr->is(Op::And) || expr->is(Op::Or);
+  for (const Expr& operand : llvm::ArrayRef(expr->operands).take_front(isLazy ? 1 : expr->operands.size()))
+    if (Expr found = findRepeated(operand, statements, available)) return found;
+  return isCostly(expr) && countUses(expr, statements, available) > 1 ? expr : nullptr;
+}
+
+// The expressions that a statement evaluates for their values, which leaves out its target.
+llvm::SmallVector<Expr*, 4> valuesOf(Stmt& stmt) {
+  auto expressions = expressionsOf(stmt);
+  if (targetOf(stmt)) expressions.pop_back();
+  if (stmt.as<Loop>() || stmt.as<Invoke>()) expressions.clear();
+  return expressions;
+}
+
+void share(Block& block, Available available) {
+  VarSet reassigned;
+  forEachStmt(block,
+              [&](const Stmt& stmt) { llvm::copy(ownWrites(stmt), std::inserter(reassigned, reassigned.end())); });
+  Block out;
+  for (std::size_t i = 0; i < block.size(); ++i) {
+    Stmt& stmt = block[i];
+    const auto* declare = stmt.as<Declare>();
+    const bool keepsItsValue = declare && !reassigned.contains(declare->var) && !declare->var->isAdjoint;
+    for (Expr* expr : valuesOf(stmt)) {
+      *expr = reuse(*expr, available);
+      while (const Expr repeated = findRepeated(*expr, llvm::ArrayRef(block).drop_front(i), available)) {
+        if (repeated == *expr && keepsItsValue) break;
+        available.push_back({makeLocal(nameFor(repeated), repeated->type, Standing::Temporary), repeated});
+        out.push_back({available.back(), stmt.origin, stmt.cited});
+        *expr = reuse(*expr, available);
+      }
+    }
+    const VarSet written = writesOf(stmt);
+    std::erase_if(available, [&](const Declare& known) { return mentionsAny(known.value, written); });
+    if (keepsItsValue && declare->value && isValue(declare->value)) available.push_back(*declare);
+    if (available.size() > kLookAhead) available.erase(available.begin());
+    for (Block* inner : blocksOf(stmt)) share(*inner, available);
+    out.push_back(std::move(stmt));
+  }
+  block = std::move(out);
+}
+
+}  // namespace
+
+void shareSubexpressions(Block& body) { share(body, {}); }
+
+}  // namespace adgen
