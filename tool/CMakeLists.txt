@@ -1,1 +1,6 @@
-# Filled in with the program.
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+get_property(libraries GLOBAL PROPERTY ADGEN_LIBRARIES)
+add_executable(adgen ${sources})
+target_link_libraries(adgen PRIVATE ${libraries} CLI11::CLI11)
+target_compile_definitions(adgen PRIVATE ADGEN_VERSION="${PROJECT_VERSION}")
+set_target_properties(adgen PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

@@ -1,0 +1,1 @@
+adgen_library(derive DEPENDS adgen_analysis adgen_tidy)

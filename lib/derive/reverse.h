@@ -1,0 +1,40 @@
+// Reverse mode: one mechanical pass. It knows no function by name, and leaves to the planner how adjoints reach memory
+// and where tapes lie.
+//
+// The adjoint of a block is the block itself, which brings every value into being, followed by the adjoints of its
+// statements, last first. A branch or a loop's trip is reversed by the same rule, so it runs again just before its
+// adjoint. What an assignment overwrites is copied first, and what a loop carries is put on a tape. Most of that is
+// never read, and tidying removes it.
+#pragma once
+
+#include <functional>
+
+#include "analysis/selection.h"
+#include "derive/helpers.h"
+#include "tree/walk.h"
+
+namespace adgen {
+
+struct ReverseInputs {
+  const Activity& activity;
+  const Selection& selection;
+  HelperAdjoints& helpers;
+  Substitution adjoints;  // of what is not local
+  Substitution seeds;     // the first values of locals' adjoints, where they are not zero
+  // The arrays in memory whose stores are read back, and their working copies. Other stores are left out.
+  Substitution workingCopies;
+  // Whether no two trips of a loop touch one element of an array.
+  std::function<bool(const Stmt& loop, const Var& array)> areTripsApart;
+  // The checkpoint schedule of a loop, a type in the support code; empty if its tape has room for every trip.
+  std::function<std::string(const Stmt& loop)> scheduleOf;
+};
+
+struct Reversed {
+  Block body;
+  VarMap<const Stmt*> tapes;  // each with the loop that fills it
+};
+
+// `body` has no jumps, and every active call in it has a derivative.
+Reversed reverse(const Block& body, const ReverseInputs& inputs);
+
+}  // namespace adgen

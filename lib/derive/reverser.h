@@ -1,0 +1,61 @@
+// The state of one reversal. Blocks and branches are in reverse.cpp, assignments and expressions in reverse_step.cpp,
+// and loops in reverse_loop.cpp.
+#pragma once
+
+#include "derive/reverse.h"
+
+namespace adgen {
+
+// The variables that hold the forward values at some point of the adjoint, where those aren't the originals.
+using Names = Substitution;
+
+class Reverser {
+ public:
+  explicit Reverser(const ReverseInputs& inputs) : inputs_(inputs) {}
+
+  Reversed run(const Block& body);
+
+ private:
+  // reverse.cpp
+  Block sweep(const Block& body, Names names);
+  // The statement as the forward kernel ran it, with locals of its own.
+  void appendForward(const Stmt& stmt, Names& names, Block& out) const;
+  void appendForward(const Block& block, Names names, Block& out) const;
+  void reverseIf(const Stmt& stmt, const Names& names, Block& out);
+  Expr conditionOf(const If& branch, const Names& names) const;
+  // What the statements change of the forward state: locals and working copies.
+  VarSet stateOf(VarSet written) const;
+  // Starts a variable afresh from `value`, so that code can run again without spoiling the one that it replaces.
+  static Stmt restart(const Var& var, const Expr& value, const std::string& suffix, Names& names);
+  bool hasAdjoint(const Var& var) const;
+  // The adjoint of an element or variable, with the indices that it has under `names`.
+  Expr adjointOf(const Expr& reference, const Names& names);
+
+  // reverse_step.cpp
+  class Step;
+  void reverseStep(const Stmt& stmt, const Names& before, const Names& after, Block& out);
+
+  // reverse_loop.cpp
+  struct Recording {
+    std::string schedule;
+    VarMap<Var> tapes;
+    Var trips;  // counted by the forward sweep
+    bool isTripByCounter = false;
+  };
+  Recording recordLoop(const Stmt& stmt, Names& names, Block& out);
+  void reverseLoop(const Stmt& stmt, const Recording& recording, const Names& before, const Names& after, Block& out);
+  VarSet carriedBy(const Stmt& stmt) const;
+  bool runsInAnyOrder(const Stmt& stmt) const;
+  void startTrip(const Stmt& stmt, const Recording& recording, const Expr& trip, const Expr& slot, Names& names,
+                 Block& out) const;
+  void replayUpTo(const Stmt& stmt, const Recording& recording, const Expr& trip, const Expr& trips, Names& names,
+                  Block& out);
+  void decideExits(const Block& body, llvm::function_ref<Expr(const Var& flag)> isTaken);
+
+  const ReverseInputs& inputs_;
+  VarMap<Var> localAdjoints_;
+  VarMap<Expr> exitDecisions_;  // by flag: whether the trip being run is the one that left its loop that way
+  VarMap<const Stmt*> tapes_;
+};
+
+}  // namespace adgen

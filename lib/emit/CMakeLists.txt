@@ -1,0 +1,1 @@
+adgen_library(emit DEPENDS adgen_tree ${ADGEN_CLANG_LIBRARY})

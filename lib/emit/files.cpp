@@ -1,0 +1,144 @@
+#include "emit/files.h"
+
+#include <clang/Format/Format.h>
+#include <clang/Tooling/Core/Replacement.h>
+#include <llvm/ADT/StringExtras.h>
+#include <llvm/Support/Path.h>
+#include <llvm/Support/xxhash.h>
+
+#include "emit/launcher.h"
+#include "emit/print_body.h"
+#include "emit/support_code.h"
+#include "support/resources.h"
+
+namespace adgen {
+namespace {
+
+constexpr const char* kWantsSupport = "ADGEN_WITH_SUPPORT_CODE";
+
+std::string formatted(const std::string& code) {
+  clang::format::FormatStyle style = clang::format::getGoogleStyle(clang::format::FormatStyle::LK_Cpp);
+  style.ColumnLimit = 120;
+  style.DerivePointerAlignment = false;
+  style.ReflowComments = clang::format::FormatStyle::RCS_Never;
+  style.AlignTrailingComments.Kind = clang::format::FormatStyle::TCAS_Never;
+  style.AllowShortFunctionsOnASingleLine = clang::format::FormatStyle::SFS_Empty;
+  style.AttributeMacros = {"__global__", "__device__", "__restrict__", "__launch_bounds__"};
+  const clang::tooling::Range whole(0, static_cast<unsigned>(code.size()));
+  return llvm::cantFail(clang::tooling::applyAllReplacements(code, clang::format::reformat(style, code, {whole})));
+}
+
+// C++ has no escapes in an #include.
+std::string includable(const std::string& path) {
+  if (path.find_first_of("\"\n\r") != std::string::npos)
+    throw UsageError("the path " + quote(path) +
+                     " has a quotation mark or a line break, so it can't stand in an #include; rename it");
+  return path;
+}
+
+// g++ 12 ignores a request to silence -Wunknown-pragmas, so under nvcc line markers make the source a system header.
+void appendInclude(std::string& text, const std::string& path) {
+  for (const llvm::StringRef line :
+       llvm::split(llvm::StringRef(resource("templates/runtime/include_source.cuh.in")).rtrim(), '\n')) {
+    const auto [before, rest] = line.split('@');
+    const auto [field, after] = rest.split('@');
+    const std::string value = field == "SOURCE" ? includable(path)
+                              : field.empty()   ? ""
+                                                : std::to_string(llvm::count(text, '\n') + 2);
+    text += before.str() + value + after.str() + "\n";
+  }
+}
+
+// What the header must say for the user's types to be named in it.
+struct TypeNeeds {
+  std::set<std::string> declarations;
+  std::set<std::string> definitions;  // of types that can't be declared ahead
+
+  void add(const TypePtr& type) {
+    const TypePtr& named = innermostElement(type);
+    if (!named->forwardDeclaration) definitions.insert(named->name);
+    if (named->forwardDeclaration && !named->forwardDeclaration->empty())
+      declarations.insert(*named->forwardDeclaration);
+  }
+};
+
+TypeNeeds typeNeedsOf(const AdjointModule& module) {
+  TypeNeeds needs;
+  for (const Adjoint& adjoint : module.adjoints) {
+    for (const Parameter& parameter : adjoint.signature.parameters) needs.add(parameter.type);
+    for (const Argument* argument : adjoint.signature.arguments())
+      if (!argument->adjointName.empty()) needs.add(argument->type);
+    for (const TemplateArgument& argument : adjoint.signature.templateArguments) needs.add(argument.type);
+  }
+  return needs;
+}
+
+void refuseClashes(const AdjointModule& module) {
+  std::set<std::string> launchers;
+  for (const Adjoint& adjoint : module.adjoints) {
+    const Signature& signature = adjoint.signature;
+    if (!launchers.insert(signature.qualify(signature.launcherName)).second)
+      refuse(signature.location,
+             "a launcher named " + quote(signature.launcherName + signature.templateSuffix()) + " is generated twice",
+             "give this one another with name(...), or remove the repeated line or instance");
+  }
+}
+
+std::string declarationsOf(const AdjointModule& module, const TypeNeeds& types, const OutputNames& names) {
+  std::string text;
+  for (const std::string& path : names.headerIncludes) text += "#include \"" + includable(path) + "\"\n";
+  if (names.headerIncludes.empty() && !types.definitions.empty())
+    text += "// Include this file after the definition of " + inComment(llvm::join(types.definitions, ", ")) +
+            ", or use --header-include.\n";
+  for (const std::string& declaration : types.declarations) text += declaration + "\n";
+  std::set<std::string> declared;
+  for (const Adjoint& adjoint : module.adjoints) text += "\n" + printDeclarations(adjoint.signature, declared);
+  return formatted(text);
+}
+
+std::string definitionsOf(const AdjointModule& module) {
+  std::set<std::string> takenNames = module.globalNames;
+  std::vector<std::string> parts;
+  for (const AdjointHelper& helper : module.helpers) takenNames.insert(helper.name);
+  for (const Adjoint& adjoint : module.adjoints)
+    parts.push_back(printDefinitions(adjoint, module.macroNames, takenNames));
+  // A helper's call may have been tidied away, and an unused one would draw a warning.
+  for (const AdjointHelper& helper : llvm::reverse(module.helpers))
+    if (llvm::any_of(parts, [&](const std::string& part) {
+          return part.find(" " + helper.name + "(") != std::string::npos ||
+                 part.find("\n" + helper.name + "(") != std::string::npos;
+        }))
+      parts.insert(parts.begin(), printHelper(helper, module.macroNames));
+  return formatted(llvm::join(parts, "\n"));
+}
+
+}  // namespace
+
+std::pair<std::string, std::string> emitFiles(const AdjointModule& module, const OutputNames& names) {
+  refuseClashes(module);
+  const TypeNeeds types = typeNeedsOf(module);
+  const std::string declarations = declarationsOf(module, types, names), definitions = definitionsOf(module);
+  const std::string banner = "// Generated by adgen from " + inComment(llvm::sys::path::filename(names.source).str()) +
+                             ". Edit that file, not this one.\n";
+
+  std::string launchers;
+  for (const Adjoint& adjoint : module.adjoints)
+    launchers += adjoint.signature.qualify(adjoint.signature.launcherName) + " ";
+  const std::string guard =
+      "ADGEN_HEADER_" + llvm::utohexstr(llvm::xxh3_64bits(llvm::StringRef(launchers + names.header)));
+  std::string header = "#ifndef " + guard + "\n#define " + guard + "\n\n#include <cuda_runtime.h>\n\n";
+  header +=
+      std::string(resource("templates/runtime/interface.h")) + "\n" + llvm::StringRef(declarations).ltrim('\n').str();
+  header += "\n// The rest is support code, which only the generated .cu file asks for.\n";
+  header += "#ifdef " + std::string(kWantsSupport) + "\n" + supportCodeFor(definitions) + "#endif\n#endif\n";
+
+  // The header comes first, out of reach of the source's macros, unless it needs the source's types.
+  const std::string own = names.header.empty() ? header : "#include \"" + includable(names.header) + "\"\n";
+  const bool needsSource = names.headerIncludes.empty() && !types.definitions.empty();
+  std::string source = banner + "#define " + kWantsSupport + "\n" + (needsSource ? "" : own) + "\n";
+  appendInclude(source, names.source);
+  source += (needsSource ? own : "") + "\n" + definitions;
+  return {source, names.header.empty() ? "" : banner + header};
+}
+
+}  // namespace adgen

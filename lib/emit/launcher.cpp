@@ -1,0 +1,260 @@
+#include "emit/launcher.h"
+
+#include <llvm/ADT/StringExtras.h>
+#include <llvm/Support/FormatVariadic.h>
+
+#include "emit/print_body.h"
+#include "emit/print_expr.h"
+#include "tree/uses.h"
+
+namespace adgen {
+namespace {
+
+struct ParameterList {
+  std::string declared, passed;  // each with a leading comma
+  std::set<std::string> names;
+};
+
+ParameterList launcherParameters(const Signature& signature) {
+  ParameterList list;
+  const auto add = [&](const TypePtr& type, const std::string& name) {
+    list.declared += ", " + spell(type, name);
+    list.passed += ", " + name;
+    list.names.insert(name);
+  };
+  for (const Parameter& parameter : signature.parameters) {
+    add(parameter.type, parameter.name);
+    for (const Argument& argument : parameter.arguments)
+      if (!argument.adjointName.empty()) add(argument.adjointType(), argument.adjointName);
+  }
+  return list;
+}
+
+std::string inNamespace(const Signature& signature, const std::string& text) {
+  if (signature.namespaces.empty()) return text;
+  const std::string name = llvm::join(signature.namespaces, "::");
+  return "namespace " + name + " {\n\n" + text + "\n}  // namespace " + name + "\n";
+}
+
+std::string describe(const Signature& signature) {
+  return inComment(signature.kernelName + signature.templateSuffix() + " (" + citation(signature.kernelLocation) + ")");
+}
+
+std::string contractOf(const Argument& argument) {
+  std::string text;
+  if (argument.role == Role::Out) text = "the seed; left as it is";
+  if (argument.role == Role::InOut)
+    text = "the seed on entry, the gradient for the old " + argument.name + " on return";
+  if (argument.role == Role::In)
+    text = std::string(argument.isArray() ? "" : "one element in device memory; ") +
+           (argument.overwrite ? "assigned" : "added to");
+  return argument.optional ? text + "; may be null" : text;
+}
+
+std::string contractOf(const Signature& signature) {
+  std::size_t width = 0;
+  for (const Argument* argument : signature.arguments()) width = std::max(width, argument->adjointName.size());
+  std::string text = "// Adjoint of " + describe(signature) + ", for the same launch and arguments.\n";
+  for (const Argument* argument : signature.arguments())
+    if (const std::string& name = argument->adjointName; !name.empty())
+      text += "//   " + name + std::string(width - name.size() + 2, ' ') + contractOf(*argument) + "\n";
+  for (const Argument* argument : signature.arguments()) {
+    if (argument->written && argument->read)
+      text += "// The kernel changes " + argument->name + ", which must hold what it held before the forward launch.\n";
+    if (argument->saved) text += "// " + argument->name + " must hold the forward results.\n";
+  }
+  return text;
+}
+
+// "adgen::in("x", x, "d_x", d_x, n)"
+std::string checkedArgument(const Argument& argument) {
+  const std::string& name = argument.name;
+  std::string text = llvm::formatv("\"{0}\"", name);
+  const bool hasSize = argument.isArray() && argument.type->element->bytes > 0;
+  if (argument.isArray()) text += hasSize ? ", " + name : ", reinterpret_cast<const char*>(" + name + ")";
+  if (!argument.adjointName.empty()) text += llvm::formatv(", \"{0}\", {0}", argument.adjointName);
+  if (argument.size) text += ", " + argument.size->text;
+  const char* function = !argument.isArray()            ? "value"
+                         : argument.role == Role::In    ? "in"
+                         : argument.role == Role::Out   ? "out"
+                         : argument.role == Role::InOut ? "inout"
+                                                        : "array";
+  return llvm::formatv("adgen::{0}({1}){2}{3}{4}", function, text,
+                       argument.written && argument.adjointName.empty() ? ".written()" : "",
+                       argument.overwrite ? ".overwrite()" : "", argument.optional ? ".optional()" : "");
+}
+
+class DefinitionPrinter {
+ public:
+  DefinitionPrinter(const Adjoint& adjoint, const std::set<std::string>& macroNames, std::set<std::string>& takenNames)
+      : adjoint_(adjoint),
+        signature_(adjoint.signature),
+        macroNames_(macroNames),
+        parameters_(launcherParameters(signature_)),
+        host_([this](const Var& var) { return hostName(var); }) {
+    std::string stem = signature_.launcherName;
+    for (const TemplateArgument& argument : signature_.templateArguments) stem += "_" + argument.value;
+    std::ranges::replace_if(stem, [](char c) { return llvm::isASCII(c) && !llvm::isAlnum(c); }, '_');
+    usualName_ = claimName(stem + "_kernel", takenNames);
+    generalName_ = claimName(stem + "_general_kernel", takenNames);
+    dispatchName_ = claimName(stem + "_dispatch", takenNames);
+    std::set<std::string> locals = macroNames;
+    locals.insert(parameters_.names.begin(), parameters_.names.end());
+    for (const TemplateArgument& argument : signature_.templateArguments) locals.insert(argument.parameter);
+    launch_ = claimName("launch", locals);
+    call_ = claimName("call", locals);
+    arguments_ = claimName("arguments", locals);
+  }
+
+  std::string print() const {
+    const std::string when = adjoint_.general ? ", for launches that pass the tests in " + dispatchName_ : "";
+    std::string text = "// Adjoint of " + describe(signature_) + when + ".\n" + effects() +
+                       kernel(adjoint_.usual, usualName_, !adjoint_.general);
+    if (adjoint_.general)
+      text +=
+          "\n// The same, for any launch and any overlap of inputs.\n" + kernel(*adjoint_.general, generalName_, true);
+    text += "\n" + dispatch() + "\n" + entry("cudaError_t", "", "kRun", "status") + "\n" +
+            entry("size_t", "_workspace", "kMeasure", "workspace_bytes");
+    return inNamespace(signature_, text);
+  }
+
+ private:
+  std::string hostName(const Var& var) const {
+    if (var->root == builtin(Builtin::GridDim, 0)->root) return launch_ + ".grid";
+    return var->root == builtin(Builtin::BlockDim, 0)->root ? launch_ + ".block" : var->root->name;
+  }
+
+  std::string effects() const {
+    std::vector<std::string> phrases;
+    for (const auto& [role, verb] :
+         {std::pair(Role::Out, "reads the seed "), {Role::InOut, "replaces the seed in "}, {Role::In, "adds into "}}) {
+      std::vector<std::string> names;
+      for (const Argument* argument : signature_.arguments())
+        if (argument->role == role) names.push_back(argument->adjointName);
+      if (!names.empty()) phrases.push_back(verb + llvm::join(names, ", "));
+    }
+    return phrases.empty() ? "" : "// It " + llvm::join(phrases, "; ") + ".\n";
+  }
+
+  // The last resort must launch with any block, so it may not use more registers than 1024 threads leave it.
+  std::string kernel(const AdjointKernel& kernel, const std::string& name, bool isLastResort) const {
+    std::vector<std::string> declared;
+    std::set<std::string> names;
+    for (const KernelParameter& parameter : kernel.parameters) {
+      const auto& [parameterName, type] = *parameter.root;
+      declared.push_back(spell(parameter.readOnly ? pointerTo(type->element, true) : type,
+                               (parameter.unaliased ? "__restrict__ " : "") + parameterName));
+      names.insert(parameterName);
+    }
+    return llvm::formatv("static __global__ void {0}{1}({2}) {{\n", isLastResort ? "__launch_bounds__(1024) " : "",
+                         name, llvm::join(declared, ", "))
+               .str() +
+           printBody(kernel, names, macroNames_) + "}\n";
+  }
+
+  std::string launchOf(const AdjointKernel& kernel, const std::string& name, const char* method) const {
+    std::string text = call_ + "." + method + "(" + name;
+    for (const KernelParameter& parameter : kernel.parameters) text += ", " + host_.print(parameter.value);
+    return text + ")";
+  }
+
+  std::string dispatch() const {
+    std::vector<std::string> checked, tests;
+    for (const Argument* argument : signature_.arguments()) checked.push_back(checkedArgument(*argument));
+    for (const Expr& test : adjoint_.assumptions.tests) tests.push_back(host_.print(test));
+    if (adjoint_.assumptions.distinctAdjoints) tests.push_back(call_ + ".adjoints_are_distinct()");
+
+    std::string body = llvm::formatv("const adgen::Argument {0}[] = {{{1}};\n", arguments_,
+                                     checked.empty() ? "{}" : llvm::join(checked, ", "));
+    body += llvm::formatv("if (!{0}.accepts({1})) return;\n", call_, arguments_);
+    if (adjoint_.general) {
+      tests.push_back(launchOf(adjoint_.usual, usualName_, "try_launch"));
+      body += "if (" + llvm::join(tests, " && ") + ") return;\n" + launchOf(*adjoint_.general, generalName_, "launch") +
+              ";\n";
+    } else {
+      body += launchOf(adjoint_.usual, usualName_, "launch") + ";\n";
+    }
+    for (const TemplateArgument& argument : llvm::reverse(signature_.templateArguments))
+      if (mentionsWord(body, argument.parameter)) body.insert(0, argument.declaration() + "\n");
+    return "static void " + dispatchName_ + "(adgen::Call& " + call_ + usedParameters(body) + ") {\n" + body + "}\n";
+  }
+
+  static bool mentionsWord(llvm::StringRef text, llvm::StringRef word) {
+    const auto isPart = [&](std::size_t at) {
+      return at < text.size() && (llvm::isAlnum(text[at]) || text[at] == '_' || text[at] == '"');
+    };
+    for (std::size_t at = text.find(word); at != llvm::StringRef::npos; at = text.find(word, at + 1))
+      if ((at == 0 || (!isPart(at - 1) && text[at - 1] != '.' && text[at - 1] != ':')) && !isPart(at + word.size()))
+        return true;
+    return false;
+  }
+
+  // Every parameter, named only if the body uses it.
+  std::string usedParameters(const std::string& body) const {
+    const auto named = [&](const std::string& name) { return mentionsWord(body, name) ? name : "/*" + name + "*/"; };
+    std::string text = ", const adgen::Launch& " + named(launch_);
+    for (const Parameter& parameter : signature_.parameters) {
+      text += ", " + spell(parameter.type, named(parameter.name));
+      for (const Argument& argument : parameter.arguments)
+        if (!argument.adjointName.empty()) text += ", " + spell(argument.adjointType(), argument.adjointName);
+    }
+    return text;
+  }
+
+  std::string entry(const char* result, const char* suffix, const char* purpose, const char* answer) const {
+    const std::string name = signature_.launcherName + suffix;
+    std::string text = signature_.templateArguments.empty() ? "" : "template <>\n";
+    text += llvm::formatv("{0} {1}{2}(const adgen::Launch& {3}{4}) {{\n", result, name, signature_.templateSuffix(),
+                          launch_, parameters_.declared);
+    text += llvm::formatv("adgen::Call {0}(\"{1}\", {2}, adgen::Call::{3});\n", call_, name, launch_, purpose);
+    text += llvm::formatv("{0}({1}, {2}{3});\n", dispatchName_, call_, launch_, parameters_.passed);
+    return text + "return " + call_ + "." + answer + "();\n}\n";
+  }
+
+  const Adjoint& adjoint_;
+  const Signature& signature_;
+  const std::set<std::string>& macroNames_;
+  ParameterList parameters_;
+  ExprPrinter host_;
+  std::string usualName_, generalName_, dispatchName_, launch_, call_, arguments_;
+};
+
+}  // namespace
+
+std::string printDeclarations(const Signature& signature, std::set<std::string>& declared) {
+  const std::string parameters = "(const adgen::Launch&" + launcherParameters(signature).declared + ")";
+  const std::array<std::string, 2> functions = {"[[nodiscard]] cudaError_t " + signature.launcherName,
+                                                "size_t " + signature.launcherName + "_workspace"};
+  std::vector<std::string> kinds;
+  for (const TemplateArgument& argument : signature.templateArguments) kinds.push_back(argument.kind);
+  std::string primaries, text = contractOf(signature);
+  for (const std::string& function : functions) {
+    const std::string primary = "template <" + llvm::join(kinds, ", ") + ">\n" + function + parameters + " = delete;\n";
+    if (!kinds.empty() && declared.insert(llvm::join(signature.namespaces, "::") + primary).second)
+      primaries += primary;
+    text += (kinds.empty() ? "" : "template <>\n") + function + signature.templateSuffix() + parameters + ";\n";
+  }
+  if (!primaries.empty()) text.insert(0, "// Only the instances that follow exist.\n" + primaries + "\n");
+  return inNamespace(signature, text);
+}
+
+std::string printDefinitions(const Adjoint& adjoint, const std::set<std::string>& macroNames,
+                             std::set<std::string>& takenNames) {
+  return DefinitionPrinter(adjoint, macroNames, takenNames).print();
+}
+
+std::string printHelper(const AdjointHelper& helper, const std::set<std::string>& macroNames) {
+  const VarSet used = mentionsOf(helper.body);
+  std::vector<std::string> declared;
+  std::set<std::string> names;
+  for (const Var& parameter : helper.parameters) {
+    const std::string name = used.contains(parameter) ? parameter->name : "/*" + parameter->name + "*/";
+    declared.push_back(spell(parameter->type) + (parameter->storage == Storage::Reference ? "& " : " ") + name);
+    names.insert(parameter->name);
+  }
+  return "// Adjoint of " + helper.original->name + " (" + inComment(citation(helper.original->location)) +
+         "). It adds into its references.\n" + "static __device__ void " + helper.name + "(" +
+         llvm::join(declared, ", ") + ") {\n" + printBody({.body = helper.body}, names, macroNames) + "}\n";
+}
+
+}  // namespace adgen

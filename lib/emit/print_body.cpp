@@ -1,0 +1,196 @@
+#include "emit/print_body.h"
+
+#include <llvm/ADT/StringExtras.h>
+
+#include "emit/print_expr.h"
+#include "tree/uses.h"
+
+namespace adgen {
+namespace {
+
+// The first word of a name that code refers to, which a local would hide.
+std::string leadingName(llvm::StringRef name) {
+  return name.take_while([](char c) { return llvm::isAlnum(c) || c == '_'; }).str();
+}
+
+class BodyPrinter {
+ public:
+  BodyPrinter(const AdjointKernel& kernel, std::set<std::string> parameters, const std::set<std::string>& macroNames)
+      : macroNames_(macroNames),
+        visible_(std::move(parameters)),
+        expressions_([this](const Var& var) { return var->root ? var->root->name : names_.at(var); }) {
+    if (kernel.block) visible_.insert(kernel.block->name);
+    for (const Block* block : {&kernel.prologue, &kernel.body, &kernel.epilogue}) survey(*block);
+  }
+
+  std::string print(const AdjointKernel& kernel) {
+    printStatements(kernel.prologue, nullptr);
+    if (kernel.walksGrid) {
+      const bool usesBlock =
+          llvm::any_of(mentionsOf(kernel.body), [&](const Var& var) { return var->root == kernel.block; });
+      text_ += std::string("for (") + (usesBlock ? "" : "[[maybe_unused]] ") + "const uint3 " + kernel.block->name +
+               " : " + kernel.grid->name + ") ";
+      printBraced(kernel.body, "continue");
+      text_ += "\n";
+    } else {
+      printStatements(kernel.body, "return");
+    }
+    printStatements(kernel.epilogue, nullptr);
+    return std::move(text_);
+  }
+
+ private:
+  void survey(const Block& block) {
+    forEachStmt(block,
+                [&](const Stmt& stmt) { llvm::copy(ownWrites(stmt), std::inserter(assigned_, assigned_.end())); });
+    forEachNode(block, [&](const Expr& node) {
+      if (node->var && node->var->root) visible_.insert(leadingName(node->var->root->name));
+      visible_.insert(leadingName(node->callee ? node->callee->name : node->spelling));
+    });
+  }
+
+  std::string declare(const Var& var) {
+    const auto isTaken = [&](const std::string& name) { return visible_.contains(name) || macroNames_.contains(name); };
+    const std::string plain =
+        llvm::StringRef(var->name).ltrim('_').empty() ? "unnamed" : llvm::StringRef(var->name).ltrim('_').str();
+    const std::string wish = isTaken(plain) && !var->suffix.empty() ? plain + "_" + var->suffix : plain;
+    std::string name = wish;
+    for (unsigned number = 2; isTaken(name); ++number) name = wish + "_" + std::to_string(number);
+    visible_.insert(name);
+    inScope_.push_back(name);
+    return names_[var] = name;
+  }
+
+  void inScope(llvm::function_ref<void()> run) {
+    const std::size_t outer = inScope_.size();
+    run();
+    for (; inScope_.size() > outer; inScope_.pop_back()) visible_.erase(inScope_.back());
+  }
+
+  // `exit` is the keyword that skips to the end of the block, if one does.
+  void printStatements(const Block& block, const char* exit) {
+    for (const Stmt& stmt : block) {
+      cite(stmt);
+      if (const auto* branch = stmt.as<If>())
+        printIf(stmt, *branch, &stmt == &block.back() ? exit : nullptr);
+      else if (const auto* loop = stmt.as<Loop>())
+        printLoop(stmt, *loop);
+      else
+        printSimple(stmt);
+    }
+  }
+
+  void printBraced(const Block& block, const char* exit) {
+    text_ += "{\n";
+    inScope([&] { printStatements(block, exit); });
+    text_ += "}";
+  }
+
+  bool startsCitation(const Stmt& stmt) const { return stmt.cited && stmt.origin != cited_; }
+
+  void cite(const Stmt& stmt) {
+    if (isCompound(stmt) && !stmt.cited && !llvm::all_of(blocksOf(stmt), [](const Block* b) { return b->size() <= 1; }))
+      cited_ = nullptr;
+    if (!startsCitation(stmt)) return;
+    cited_ = stmt.origin;
+    if (!text_.empty() && !text_.ends_with("{\n")) text_ += "\n";
+    text_ += "// " + inComment(citation(stmt.origin->location)) + "  " + stmt.origin->text + "\n";
+  }
+
+  void printSimple(const Stmt& stmt) {
+    if (const auto* declaration = stmt.as<Declare>())
+      printDeclaration(*declaration);
+    else if (const auto* assign = stmt.as<Assign>())
+      printAssignment(assign->target, assign->value);
+    else
+      text_ += expressions_.print(std::get<Invoke>(stmt.node).call) + ";";
+    text_ += stmt.note.empty() ? "\n" : "  // " + inComment(stmt.note) + "\n";
+  }
+
+  void printAssignment(const Expr& target, const Expr& value) {
+    text_ += target->type->isArray()
+                 ? "adgen::copy_array(" + expressions_.print(target) + ", " + expressions_.print(value) + ");"
+                 : expressions_.printAssignment(target, value) + ";";
+  }
+
+  void printDeclaration(const Declare& declaration) {
+    const auto& [var, value] = declaration;
+    const std::string initial = value && !var->isArray() ? " = " + expressions_.printConverted(value) : "";
+    text_ += (!initial.empty() && !assigned_.contains(var) ? "const " : "") + spell(var->type, declare(var)) + initial;
+    text_ += var->isArray() && value && isZero(value) ? " = {};" : ";";
+    if (var->isArray() && value && !isZero(value)) printAssignment(refTo(var), value);
+  }
+
+  void printIf(const Stmt& stmt, const If& branch, const char* exit) {
+    if (branch.then.empty() && branch.isEarlyExit && exit) {
+      text_ += "if (" + expressions_.print(branch.condition) + ") " + exit + ";\n";
+      return printStatements(branch.otherwise, exit);
+    }
+    if (branch.then.empty()) return printIf(stmt, {unary(Op::Not, branch.condition), branch.otherwise, {}}, exit);
+    text_ += "if (" + expressions_.print(branch.condition) + ") ";
+    const Stmt& first = branch.then.front();
+    if (branch.otherwise.empty() && branch.then.size() == 1 && !isCompound(first) && !first.as<Declare>() &&
+        !startsCitation(first))
+      return printSimple(first);
+    printBraced(branch.then, nullptr);
+    if (!branch.otherwise.empty()) {
+      text_ += " else ";
+      if (!stmt.cited) cited_ = nullptr;
+      const Stmt& next = branch.otherwise.front();
+      if (branch.otherwise.size() == 1 && next.as<If>() && !startsCitation(next))
+        return printIf(next, *next.as<If>(), nullptr);
+      printBraced(branch.otherwise, nullptr);
+    }
+    text_ += "\n";
+  }
+
+  void printLoop(const Stmt& stmt, const Loop& loop) {
+    if (!stmt.note.empty()) text_ += "// " + stmt.note + "\n";
+    if (!loop.unroll.empty()) text_ += "#pragma " + loop.unroll + "\n";
+    inScope([&] {
+      text_ += loop.counter ? forHeader(*loop.counter, loop.condition)
+                            : "while (" + (loop.condition ? expressions_.print(loop.condition) : "true") + ") ";
+      printBraced(loop.body, "continue");
+    });
+    text_ += "\n";
+  }
+
+  std::string forHeader(const Counter& counter, const Expr& condition) {
+    const std::string begin = expressions_.printConverted(counter.begin);
+    const std::string declaration = spell(counter.var->type, declare(counter.var));
+    const Expr now = refTo(counter.var);
+    const Expr test = binary(counter.compare, cast(now, counter.end->type), counter.end);
+    return "for (" + declaration + " = " + begin + "; " +
+           expressions_.print(condition ? binary(Op::And, test, condition) : test) + "; " + stepOf(counter) + ") ";
+  }
+
+  std::string stepOf(const Counter& counter) const {
+    const std::string& name = names_.at(counter.var);
+    if (isOne(counter.step)) return (counter.descends() ? "--" : "++") + name;
+    return name + (counter.descends() ? " -= " : " += ") + expressions_.printConverted(counter.step);
+  }
+
+  const std::set<std::string>& macroNames_;
+  std::set<std::string> visible_;
+  std::vector<std::string> inScope_;
+  VarMap<std::string> names_;
+  VarSet assigned_;
+  ExprPrinter expressions_;
+  OriginPtr cited_;
+  std::string text_;
+};
+
+}  // namespace
+
+std::string printBody(const AdjointKernel& kernel, const std::set<std::string>& parameters,
+                      const std::set<std::string>& macroNames) {
+  return BodyPrinter(kernel, parameters, macroNames).print(kernel);
+}
+
+std::string inComment(const std::string& text) {
+  std::string safe = text;
+  std::ranges::replace_if(safe, [](unsigned char c) { return c < ' ' || c == '\\'; }, '?');
+  return safe;
+}
+
+}  // namespace adgen

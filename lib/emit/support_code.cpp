@@ -1,0 +1,57 @@
+#include "emit/support_code.h"
+
+#include <llvm/ADT/STLExtras.h>
+#include <llvm/ADT/StringRef.h>
+#include <llvm/Support/FormatVariadic.h>
+
+#include <vector>
+
+#include "support/resources.h"
+
+namespace adgen {
+namespace {
+
+// Must change whenever a piece does, so that files from different releases can be linked together.
+constexpr const char* kVersion = "support_v1";
+
+struct Piece {
+  std::string file;
+  std::vector<std::string> neededBy;  // names in generated code; none: always
+};
+
+// Each after those that it uses.
+const std::vector<Piece>& pieces() {
+  static const std::vector<Piece> kPieces = {
+      {"arguments", {}},
+      {"workspace", {}},
+      {"call", {}},
+      {"arithmetic", {"least", "greatest", "quotient", "trip_count"}},
+      {"collisions", {"never_collide"}},
+      {"grid", {"Grid", "Journal"}},
+      {"block_sum", {"add_block_sum"}},
+      {"tape", {"tape"}},
+      {"checkpoints", {"Checkpoints"}},
+      {"claims", {"Claims"}},
+      {"atomic_take", {"atomic_take"}},
+      {"copy_array", {"copy_array"}},
+      {"journal", {"Journal"}},
+  };
+  return kPieces;
+}
+
+}  // namespace
+
+std::string supportCodeFor(const std::string& code) {
+  const auto isUsed = [&](const std::string& name) { return code.find("adgen::" + name) != std::string::npos; };
+  std::string text = "#include <cstdint>\n#include <cstdio>\n#include <type_traits>\n\n";
+  text += llvm::formatv("namespace adgen {{\ninline namespace {0} {{\n", kVersion);
+  for (const Piece& piece : pieces()) {
+    if (!piece.neededBy.empty() && llvm::none_of(piece.neededBy, isUsed)) continue;
+    const std::string guard = llvm::StringRef("ADGEN_" + std::string(kVersion) + "_" + piece.file).upper();
+    text += llvm::formatv("\n#ifndef {0}\n#define {0}\n{1}#endif\n", guard,
+                          resource("templates/runtime/" + piece.file + ".cuh"));
+  }
+  return text + llvm::formatv("\n}  // namespace {0}\n}  // namespace adgen\n", kVersion).str();
+}
+
+}  // namespace adgen

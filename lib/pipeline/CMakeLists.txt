@@ -1,0 +1,1 @@
+adgen_library(pipeline DEPENDS adgen_frontend adgen_normalize adgen_derive adgen_plan adgen_emit)

@@ -1,0 +1,11 @@
+// The passes, in order.
+#pragma once
+
+#include "tree/kernel.h"
+
+namespace adgen {
+
+// Throws Refusal.
+AdjointModule differentiate(Module module);
+
+}  // namespace adgen

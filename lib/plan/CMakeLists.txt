@@ -1,0 +1,1 @@
+adgen_library(plan DEPENDS adgen_analysis adgen_tidy)

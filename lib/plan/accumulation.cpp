@@ -1,0 +1,169 @@
+#include "plan/accumulation.h"
+
+#include <llvm/ADT/STLExtras.h>
+
+#include "tree/algebra.h"
+#include "tree/uses.h"
+
+namespace adgen {
+namespace {
+
+// An index as something plus a constant.
+std::pair<Expr, std::int64_t> splitConstant(const Expr& index) {
+  if (index->is(ExprKind::Literal)) return {integerLiteral(0), index->integer};
+  if (!(index->is(Op::Add) || index->is(Op::Subtract)) || !index->operands[1]->is(ExprKind::Literal)) return {index, 0};
+  const Expr& rest = index->operands[0];
+  return {rest->is(ExprKind::Cast) && widens(rest->operands[0]->type, rest->type) ? rest->operands[0] : rest,
+          index->operands[1]->integer * (index->is(Op::Add) ? 1 : -1)};
+}
+
+bool areNeighbours(const Expr& a, const Expr& b) {
+  return llvm::any_of(llvm::zip(a->operands, b->operands), [](const auto& pair) {
+    const auto first = splitConstant(std::get<0>(pair)), second = splitConstant(std::get<1>(pair));
+    return equal(first.first, second.first) && first.second != second.second;
+  });
+}
+
+// Whether the statement may touch this element, or change which element the expression means.
+bool interferes(const Stmt& stmt, const Expr& element) {
+  bool touches = false;
+  forEachStmt(stmt, [&](const Stmt& inner) {
+    for (const Expr& expr : expressionsOf(inner))
+      touches = touches || anyNode(expr, [&](const Expr& node) {
+                  return node->var == element->var && !areNeighbours(node, element);
+                });
+  });
+  const VarSet written = writesOf(stmt);
+  return touches || llvm::any_of(element->operands, [&](const Expr& index) { return mentionsAny(index, written); });
+}
+
+class Placer {
+ public:
+  Placer(const ArrayPlan& arrays, const Prover& prover, Assumptions* assumptions)
+      : arrays_(arrays), prover_(prover), assumptions_(assumptions) {}
+
+  void place(Block& block) {
+    Block out;
+    std::vector<Stmt> clears;  // the zeros that taken adjoints are still owed
+    for (Stmt& stmt : block) {
+      for (Block* inner : blocksOf(stmt)) place(*inner);
+      guardSeedReads(stmt);
+      if (settleClears(stmt, clears, out)) continue;
+      if (stmt.as<Consume>())
+        placeConsume(stmt, clears, out);
+      else if (stmt.as<Accumulate>())
+        placeAccumulate(stmt, out);
+      else
+        out.push_back(std::move(stmt));
+    }
+    for (const Stmt& clear : clears) emitIfPassed(clear, out);
+    block = std::move(out);
+  }
+
+ private:
+  const AdjointArray& arrayOf(const Expr& element) const { return arrays_.byAdjoint.at(element->var); }
+
+  bool isOwned(const Expr& element) {
+    const AdjointArray& array = arrayOf(element);
+    const auto [known, isNew] = owned_.try_emplace(element->var);
+    if (isNew) known->second = array.argument->isArray() && assumptions_ && prover_.isOwned(array.accesses);
+    if (known->second && array.argument->role == Role::In) assumptions_->distinctAdjoints = true;
+    return known->second;
+  }
+
+  std::string whyShared(const Expr& element) const {
+    const AdjointArray& array = arrayOf(element);
+    const Atoms& atoms = prover_.accesses().atoms();
+    const auto isComputed = [&](AtomId id) {
+      return !atoms[id].isUniform && !Atoms::isThreadPosition(id) && atoms[id].step.isZero();
+    };
+    const bool isIrregular = llvm::any_of(
+        array.accesses, [&](const Access* access) { return llvm::any_of(access->index.atoms(), isComputed); });
+    const std::string& name = array.argument->name;
+    if (isIrregular) return "threads may compute the same index into " + name;
+    return assumptions_ ? "several threads use this element of " + name : "threads may share this element of " + name;
+  }
+
+  void emitIfPassed(Stmt stmt, Block& out) const {
+    const Var adjoint = ownWrites(stmt).front();
+    if (arrays_.byAdjoint.at(adjoint).mayBeNull) stmt = {If{isPassed(adjoint), {stmt}, {}}, stmt.origin, stmt.cited};
+    out.push_back(std::move(stmt));
+  }
+
+  Expr orZero(const Expr& element, const Expr& value) const {
+    return arrayOf(element).mayBeNull ? select(isPassed(element->var), value, literal(0, value->type)) : value;
+  }
+
+  // The reverse of `y[i] += e` reads the adjoint in place.
+  void guardSeedReads(Stmt& stmt) const {
+    auto expressions = expressionsOf(stmt);
+    if (targetOf(stmt)) expressions.pop_back();
+    for (Expr* expr : expressions)
+      *expr = rewrite(*expr, [&](const Expr& node) {
+        return node->var && arrays_.byAdjoint.contains(node->var) ? orZero(node, node) : node;
+      });
+  }
+
+  // An early store of zero stalls the loads behind it, so it waits as long as it can. If the element's next use is an
+  // add, the two become one store; then the result is true.
+  bool settleClears(const Stmt& next, std::vector<Stmt>& clears, Block& out) const {
+    bool isMerged = false;
+    std::erase_if(clears, [&](const Stmt& clear) {
+      const Expr element = targetOf(clear);
+      const auto* add = next.as<Accumulate>();
+      if (add && equal(add->target, element) && !mentions(add->value, element->var)) {
+        isMerged = true;
+        return true;
+      }
+      if (!interferes(next, element)) return false;
+      emitIfPassed(clear, out);
+      return true;
+    });
+    if (isMerged) emitIfPassed({Assign{targetOf(next), next.as<Accumulate>()->value}, next.origin, next.cited}, out);
+    return isMerged;
+  }
+
+  void placeConsume(const Stmt& stmt, std::vector<Stmt>& clears, Block& out) {
+    const auto& [var, element] = *stmt.as<Consume>();
+    const AdjointArray& array = arrayOf(element);
+    const Expr zero = literal(0, element->type);
+    Expr value = element;
+    std::string note;
+    if (array.seedUse == SeedUse::Claim) {
+      value =
+          select(call("adgen::claim", {refTo(array.claims), flatIndexOf(element)}, boolType(), true), element, zero);
+      note = "it may be stored twice, and counts once";
+    } else if (array.seedUse == SeedUse::Take && isOwned(element)) {
+      clears.push_back({Assign{element, zero}, stmt.origin, false, "the store replaced its old value"});
+    } else if (array.seedUse == SeedUse::Take) {
+      value = call("adgen::atomic_take", {unary(Op::Address, element)}, element->type, true);
+      note = whyShared(element);
+    }
+    out.push_back({Declare{var, orZero(element, value)}, stmt.origin, stmt.cited, note});
+  }
+
+  void placeAccumulate(Stmt& stmt, Block& out) {
+    const Expr element = targetOf(stmt);
+    const Expr value = stmt.as<Accumulate>()->value;
+    if (isOwned(element)) {
+      stmt.node = Assign{element, plus(element, value)};
+    } else {
+      stmt.node = Invoke{call("atomicAdd", {unary(Op::Address, element), value}, element->type, true), {element->var}};
+      stmt.note = whyShared(element);
+    }
+    emitIfPassed(std::move(stmt), out);
+  }
+
+  const ArrayPlan& arrays_;
+  const Prover& prover_;
+  Assumptions* assumptions_;
+  VarMap<bool> owned_;
+};
+
+}  // namespace
+
+void placeAccumulations(Block& body, const ArrayPlan& arrays, const Prover& prover, Assumptions* assumptions) {
+  Placer(arrays, prover, assumptions).place(body);
+}
+
+}  // namespace adgen

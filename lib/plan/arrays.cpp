@@ -1,0 +1,179 @@
+#include "plan/arrays.h"
+
+#include <llvm/ADT/STLExtras.h>
+
+#include "analysis/roles.h"
+#include "tree/uses.h"
+
+namespace adgen {
+namespace {
+
+bool isKind(const Access* access, Access::Kind kind) { return access->kind == kind; }
+
+std::int64_t scalarsPerElement(const Var& array) {
+  return static_cast<std::int64_t>(array->type->element->bytes / array->scalarType()->bytes);
+}
+
+class ArrayPlanner {
+ public:
+  ArrayPlanner(const Kernel& kernel, const Prover& prover, const Activity& activity, KernelParameters& parameters)
+      : kernel_(kernel), prover_(prover), activity_(activity), parameters_(parameters) {}
+
+  ArrayPlan run() {
+    for (const Var& var : mentionsOf(kernel_.body)) {
+      const Argument* argument = argumentOf(kernel_, var);
+      if (var->isMemory() && prover_.isReadBack(var)) planWorkingCopy(var, argument);
+      if (argument && argument->role != Role::Constant && var->scalarType()->isFloat()) planAdjoint(var, *argument);
+    }
+    return std::move(plan_);
+  }
+
+ private:
+  const AccessList& accessesOf(const Var& var) const { return prover_.accesses().of(var); }
+
+  Location firstStoreTo(const Var& var) const {
+    return only(accessesOf(var), [](const Access& access) { return access.writes(); }).front()->stmt->origin->location;
+  }
+
+  // The same member of the same element, in another array.
+  static Var mirror(const Var& var, const Argument& argument, const RootPtr& root, bool isAdjoint) {
+    const std::string inside = (var->root->name + var->path).substr(argument.name.size());
+    return makeVariable({.name = isAdjoint ? "d_" + var->name : var->name,
+                         .type = argument.isArray() ? var->type : pointerTo(var->type),
+                         .storage = Storage::Memory,
+                         .isAdjoint = isAdjoint,
+                         .root = root,
+                         .path = (argument.isArray() ? "" : "[]") + inside});
+  }
+
+  // The members of a struct share one copy of their array. With no `source` it starts as zero.
+  RootPtr copyInWorkspace(const Var& var, const Argument& argument, const std::string& wish, const std::string& request,
+                          const std::string& source) {
+    RootPtr& root = copies_[wish];
+    if (root) return root;
+    std::vector<Expr> arguments = {
+        requireSize(argument, firstStoreTo(var), "since the kernel reads back what it stores there")};
+    if (!source.empty()) arguments.insert(arguments.begin(), verbatim(source, argument.type));
+    const std::string typed = source.empty() ? request + "<" + spell(argument.type->element) + ">" : request;
+    return root = parameters_.addWorkspace(wish, pointerTo(argument.type->element), typed, std::move(arguments));
+  }
+
+  void planWorkingCopy(const Var& var, const Argument* argument) {
+    if (!argument)
+      refuse(firstStoreTo(var),
+             "the kernel writes the device variable " + quote(var->root->name) +
+                 " and reads it back, which is not supported yet",
+             "pass it to the kernel as a pointer, or keep the value in a local");
+    const bool isOutput = argument->role == Role::Out;
+    const RootPtr root = copyInWorkspace(var, *argument, argument->identifier() + "_copy",
+                                         isOutput ? "poisoned" : "copy_of", isOutput ? "" : argument->name);
+    plan_.workingCopies[var] = refTo(mirror(var, *argument, root, false));
+  }
+
+  void planAdjoint(const Var& var, const Argument& argument) {
+    AdjointArray array{var, &argument};
+    array.accesses = only(accessesOf(var), [&](const Access& access) {
+      return access.writes() ? !access.isAtomic() : activity_.isActiveRead(*access.stmt, access.ref);
+    });
+    const AccessList stores =
+        only(array.accesses, [](const Access& access) { return isKind(&access, Access::Kind::Store); });
+    const bool isActive = activity_.hasAdjoint(var);
+    if (!isActive && argument.role != Role::InOut) return;
+    if (argument.role != Role::In && argument.role != Role::Scratch && prover_.isStoredOncePerThread(stores) &&
+        !isOverwritten(array.accesses))
+      plan_.finalStores.insert(var);
+
+    RootPtr root;
+    if (argument.role == Role::Scratch) {
+      root = copyInWorkspace(var, argument, "d_" + argument.identifier(), "zeros", "");
+    } else if (argument.role == Role::Out && !planSeedsInPlace(array, stores)) {
+      root = copyInWorkspace(var, argument, argument.adjointName + "_copy", "copy_of", argument.adjointName);
+    } else {
+      root = parameters_.adjointOf(argument);
+      array.mayBeNull = argument.optional;
+    }
+    if (array.mayBeNull && argument.role == Role::InOut && plan_.workingCopies.contains(var))
+      refuse(
+          firstStoreTo(var),
+          quote(argument.name) + " can't be 'optional': derivatives pass through it, so its adjoint is always needed",
+          "remove it from the clause, and pass zeros");
+    const Var adjoint = mirror(var, argument, root, true);
+    plan_.adjoints[var] = argument.isArray() ? refTo(adjoint) : refTo(adjoint, {integerLiteral(0)});
+    plan_.byAdjoint[adjoint] = std::move(array);
+  }
+
+  // Whether a store may replace what the thread has added to an element.
+  bool isOverwritten(const AccessList& accesses) const {
+    return llvm::any_of(accesses, [&](const Access* update) {
+      return isKind(update, Access::Kind::Update) && llvm::any_of(accesses, [&](const Access* store) {
+               return isKind(store, Access::Kind::Store) && prover_.mayFollow(*update, *store);
+             });
+    });
+  }
+
+  // False if the seeds of an output must be copied, because its adjoint has to change.
+  bool planSeedsInPlace(AdjointArray& array, const AccessList& stores) {
+    const auto has = [&](Access::Kind kind) {
+      return llvm::any_of(array.accesses, [&](const Access* access) { return isKind(access, kind); });
+    };
+    if (has(Access::Kind::Load)) return false;
+    if (!isOverwritten(array.accesses) && prover_.isStoredOnce(stores)) {
+      array.seedUse = SeedUse::Read;
+    } else if (!has(Access::Kind::Update)) {
+      array.seedUse = SeedUse::Claim;
+      array.claims = planClaims(array, stores);
+    }
+    return array.seedUse != SeedUse::Take;
+  }
+
+  Var planClaims(const AdjointArray& array, const AccessList& stores) {
+    const Var& var = array.primal;
+    const Atoms& atoms = prover_.accesses().atoms();
+    const Range extent = array.argument->size ? Range{} : prover_.extentOf(stores);
+    std::vector<Expr> bounds;
+    if (extent.low && extent.high) {
+      bounds = {atoms.hostExpr(*extent.high + 1)};
+      if (!extent.low->isZero()) bounds.push_back(atoms.hostExpr(*extent.low));
+    } else {
+      const Expr size =
+          requireSize(*array.argument, firstStoreTo(var), "to count each seed once if an element is stored twice");
+      bounds = {scaledSize(size, scalarsPerElement(var))};
+    }
+    return makeExternal(parameters_.addWorkspace(var->name + "_claims", opaqueType("adgen::Claims"), "claims", bounds),
+                        Storage::Parameter);
+  }
+
+  const Kernel& kernel_;
+  const Prover& prover_;
+  const Activity& activity_;
+  KernelParameters& parameters_;
+  ArrayPlan plan_;
+  std::map<std::string, RootPtr> copies_;
+};
+
+}  // namespace
+
+ArrayPlan planArrays(const Kernel& kernel, const Prover& prover, const Activity& activity,
+                     KernelParameters& parameters) {
+  return ArrayPlanner(kernel, prover, activity, parameters).run();
+}
+
+Expr isPassed(const Var& adjoint) {
+  const Var pointer =
+      makeVariable({.type = opaqueType("pointer"), .storage = Storage::Parameter, .root = adjoint->root});
+  return binary(Op::NotEqual, refTo(pointer), verbatim("nullptr", pointer->type));
+}
+
+Expr flatIndexOf(const Expr& element) {
+  if (element->operands.size() == 1) return element->operands[0];
+  Expr index = integerLiteral(0, offsetType());
+  const Type* level = element->var->type.get();
+  for (const Expr& subscript : element->operands) {
+    index = binary(Op::Add, binary(Op::Multiply, index, literal(static_cast<double>(level->length), offsetType())),
+                   cast(subscript, offsetType()));
+    level = level->element.get();
+  }
+  return index;
+}
+
+}  // namespace adgen

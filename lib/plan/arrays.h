@@ -1,0 +1,45 @@
+// Decides, for each array and active parameter, where its adjoint lives, how its seeds are counted once, and whether
+// the adjoint needs a working copy of it.
+#pragma once
+
+#include "analysis/activity.h"
+#include "analysis/prover.h"
+#include "plan/parameters.h"
+#include "tree/walk.h"
+
+namespace adgen {
+
+// How a store gets the adjoint of the element that it wrote.
+enum class SeedUse : std::uint8_t {
+  Read,   // each element is stored once, so the seed is simply read
+  Claim,  // the seed is read-only, and the first to set the element's bit in the workspace gets it
+  Take,   // the adjoint is writable, and is left zero
+};
+
+struct AdjointArray {
+  Var primal;
+  const Argument* argument = nullptr;
+  AccessList accesses;  // of the primal: those whose reverse touches this adjoint
+  SeedUse seedUse = SeedUse::Take;
+  Var claims;
+  bool mayBeNull = false;
+};
+
+struct ArrayPlan {
+  Substitution adjoints;       // by primal
+  Substitution workingCopies;  // by primal
+  VarMap<AdjointArray> byAdjoint;
+  VarSet finalStores;  // outputs in which no thread overwrites a store of its own
+};
+
+// Throws Refusal if an array must be copied and has no size.
+ArrayPlan planArrays(const Kernel& kernel, const Prover& prover, const Activity& activity,
+                     KernelParameters& parameters);
+
+// Whether the caller passed this adjoint, which is `optional`.
+Expr isPassed(const Var& adjoint);
+
+// The position of an element among the scalars of its variable.
+Expr flatIndexOf(const Expr& element);
+
+}  // namespace adgen

@@ -1,0 +1,14 @@
+// Makes stores to working copies undoable, where the adjoint needs what they overwrote.
+#pragma once
+
+#include "plan/arrays.h"
+
+namespace adgen {
+
+// Reversal copies and restores a working copy as a whole, like any variable. Here each such copy becomes a mark in the
+// thread's journal of stores, and each restore undoes the stores since the mark. Tapes of marks are renamed in `tapes`.
+// Throws Refusal if nothing bounds the journal.
+void keepJournals(AdjointKernel& adjoint, const Kernel& kernel, const ArrayPlan& arrays, const Prover& prover,
+                  VarMap<const Stmt*>& tapes, KernelParameters& parameters);
+
+}  // namespace adgen

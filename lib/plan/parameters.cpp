@@ -1,0 +1,67 @@
+#include "plan/parameters.h"
+
+#include <llvm/ADT/STLExtras.h>
+
+#include "tree/walk.h"
+
+namespace adgen {
+
+KernelParameters::KernelParameters(const Kernel& kernel, const std::set<std::string>& macroNames) : names_(macroNames) {
+  for (const auto& [parameter, root] : llvm::zip(kernel.signature.parameters, kernel.roots)) {
+    names_.insert(root->name);
+    primals_.insert(root);
+    all_.push_back({root, verbatim(root->name, root->type)});
+    for (const Argument& argument : parameter.arguments) {
+      if (argument.adjointName.empty()) continue;
+      const auto adjoint = std::make_shared<const Root>(Root{argument.adjointName, argument.adjointType()});
+      names_.insert(adjoint->name);
+      adjoints_[argument.name] = adjoint;
+      if (argument.role == Role::In) inputAdjoints_.insert(adjoint);
+      all_.push_back({adjoint, verbatim(adjoint->name, adjoint->type)});
+    }
+  }
+}
+
+RootPtr KernelParameters::add(const std::string& wish, TypePtr type, Expr value) {
+  return all_
+      .emplace_back(KernelParameter{std::make_shared<const Root>(Root{claim(wish), std::move(type)}), std::move(value)})
+      .root;
+}
+
+RootPtr KernelParameters::addWorkspace(const std::string& wish, TypePtr type, const std::string& request,
+                                       std::vector<Expr> arguments) {
+  return add(wish, std::move(type), call("adgen::" + request, std::move(arguments), opaqueType("adgen::Memory")));
+}
+
+std::vector<KernelParameter> KernelParameters::usedBy(const AdjointKernel& adjoint, bool adjointsAreDistinct) const {
+  std::set<RootPtr> used = {adjoint.grid};
+  for (const Block* block : {&adjoint.prologue, &adjoint.body, &adjoint.epilogue})
+    forEachNode(*block, [&](const Expr& node) {
+      if (node->var) used.insert(node->var->root);
+    });
+  std::vector<KernelParameter> kept;
+  for (KernelParameter parameter : all_) {
+    if (!used.contains(parameter.root)) continue;
+    const bool isPointer = parameter.root->type->isPointer();
+    parameter.readOnly = isPointer && primals_.contains(parameter.root);
+    // A journal reaches a working copy through addresses that it has kept.
+    const bool isWorkspace = parameter.value->is(ExprKind::Call);
+    parameter.unaliased =
+        isPointer && !isWorkspace && (adjointsAreDistinct || !inputAdjoints_.contains(parameter.root));
+    kept.push_back(std::move(parameter));
+  }
+  return kept;
+}
+
+Expr requireSize(const Argument& argument, const Location& at, const std::string& purpose) {
+  if (!argument.size)
+    refuse(at, "adgen needs the size of " + quote(argument.name) + ", " + purpose,
+           "add size(" + argument.name + ": COUNT) to the 'reverse' line");
+  return verbatim(argument.size->text, offsetType());
+}
+
+Expr scaledSize(const Expr& size, std::int64_t factor) {
+  return factor == 1 ? size : verbatim(std::to_string(factor) + "LL * (" + size->var->name + ")", offsetType());
+}
+
+}  // namespace adgen

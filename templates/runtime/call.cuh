@@ -1,0 +1,210 @@
+// One call of a launcher: checks its arguments, lays out the workspace and launches a kernel. For NAME_workspace it
+// makes the same choices and only measures.
+class Call {
+ public:
+  enum Purpose { kRun, kMeasure };
+
+  Call(const char* name, const Launch& launch, Purpose purpose) : name_(name), launch_(launch), runs_(purpose == kRun) {
+    if (runs_) detail::error_text[0] = '\0';
+  }
+
+  cudaError_t status() const { return status_; }
+  size_t workspace_bytes() const { return workspace_bytes_; }
+  bool adjoints_are_distinct() const { return distinct_; }
+
+  // False if there is nothing more to do. The arguments must outlive the launch.
+  template <size_t kCount>
+  bool accepts(const Argument (&arguments)[kCount]) {
+    arguments_ = arguments;
+    count_ = kCount;
+    for (size_t i = 0; i < kCount; ++i) {
+      if (runs_) check_pointers(arguments[i]);
+      for (size_t j = 0; j <= i; ++j) check_overlaps(arguments[j], arguments[i]);
+    }
+    if (status_ != cudaSuccess) return false;
+    if (user_blocks() == 0) {
+      if (runs_) clear_overwritten();
+      return false;
+    }
+    if (threads() == 0 || threads() > 1024) fail(cudaErrorInvalidConfiguration, "a block must have 1 to 1024 threads");
+    return status_ == cudaSuccess;
+  }
+
+  // False, with nothing done, if the kernel has too many registers for this block or its tapes would be too large.
+  template <class... Parameters, class... Values>
+  bool try_launch(void (*kernel)(Parameters...), Values... values) {
+    cudaFuncAttributes limits{};
+    const bool may_not_fit =
+        threads() > 256 && succeeds(cudaFuncGetAttributes(&limits, reinterpret_cast<const void*>(kernel)));
+    if (may_not_fit && threads() > static_cast<size_t>(limits.maxThreadsPerBlock)) return false;
+    if (const size_t bytes = (thread_bytes(values) + ... + 0)) {
+      const size_t fewest_blocks = smaller(user_blocks(), multiprocessors() * ((255 + threads()) / threads()));
+      if (bytes > kTapeBudget / (fewest_blocks * threads())) return false;
+    }
+    launch(kernel, values...);
+    return true;
+  }
+
+  template <class... Parameters, class... Values>
+  void launch(void (*kernel)(Parameters...), Values... values) {
+    const void* const entry = reinterpret_cast<const void*>(kernel);
+    const bool walks = (std::is_same_v<Values, WalkGrid> || ...);
+    blocks_ = walks ? resident_blocks(entry, (thread_bytes(values) + ... + 0)) : 0;
+    (reserve(values), ...);
+    if (!runs_ || status_ != cudaSuccess || !acquire_workspace()) return;
+    (prepare(values), ...);
+    clear_overwritten();
+    start(entry, walks ? dim3(static_cast<unsigned>(blocks_)) : launch_.grid, bind<Parameters>(values)...);
+    if (pooled_) succeeds(cudaFreeAsync(pooled_, launch_.stream));
+  }
+
+ private:
+  static constexpr size_t kTapeBudget = 1000 * 1000 * 1000;
+  static constexpr size_t kAlignment = 256;
+
+  static size_t smaller(size_t a, size_t b) { return a < b ? a : b; }
+  static size_t aligned(size_t bytes) { return (bytes + kAlignment - 1) / kAlignment * kAlignment; }
+  size_t threads() const { return size_t{launch_.block.x} * launch_.block.y * launch_.block.z; }
+  size_t user_blocks() const { return size_t{launch_.grid.x} * launch_.grid.y * launch_.grid.z; }
+
+  // Keeps the first failure.
+  void fail(cudaError_t status, const char* what, const char* name = "", const char* other = "") {
+    if (!runs_ || status_ != cudaSuccess) return;
+    status_ = status;
+    snprintf(detail::error_text, sizeof detail::error_text, "%s: %s%s%s%s", name_, name, *name ? " " : "", what, other);
+  }
+
+  bool succeeds(cudaError_t status) {
+    if (status != cudaSuccess) fail(status, cudaGetErrorString(status));
+    return status == cudaSuccess;
+  }
+
+  void check_on_device(const Argument::Span& span) {
+    cudaPointerAttributes where{};
+    if (span.start && span.bytes && succeeds(cudaPointerGetAttributes(&where, span.start)) &&
+        where.type == cudaMemoryTypeUnregistered)
+      fail(cudaErrorInvalidValue, "is a plain host pointer; it must point to memory that the GPU can reach", span.name);
+  }
+
+  void check_pointers(const Argument& argument) {
+    check_on_device(argument.primal);
+    check_on_device(argument.adjoint);
+    const bool is_needed =
+        argument.adjoint.bytes && !argument.is_optional && (argument.is_value || argument.primal.start);
+    if (is_needed && !argument.adjoint.start)
+      fail(cudaErrorInvalidValue, "is null; pass an adjoint, or mark optional: ", argument.adjoint.name,
+           argument.primal.name);
+  }
+
+  void forbid_overlap(const Argument::Span& a, const Argument::Span& b) {
+    if (a.overlaps(b)) fail(cudaErrorInvalidValue, "must not overlap ", a.name, b.name);
+  }
+
+  void check_overlaps(const Argument& a, const Argument& b) {
+    forbid_overlap(a.adjoint, b.primal);
+    if (&a == &b) return;
+    forbid_overlap(b.adjoint, a.primal);
+    if (a.is_written || b.is_written) forbid_overlap(a.primal, b.primal);
+    const bool are_one_input =
+        a.primal.start == b.primal.start && a.adjoint.start == b.adjoint.start && a.is_overwritten == b.is_overwritten;
+    const bool may_share = a.role == Argument::kIn && b.role == Argument::kIn &&
+                           (are_one_input || !(a.is_overwritten || b.is_overwritten));
+    if (!may_share) forbid_overlap(a.adjoint, b.adjoint);
+    distinct_ = distinct_ && !a.adjoint.overlaps(b.adjoint);
+  }
+
+  void clear_overwritten() {
+    for (size_t i = 0; i < count_; ++i)
+      if (const Argument::Span& adjoint = arguments_[i].adjoint;
+          arguments_[i].is_overwritten && adjoint.start && adjoint.bytes)
+        succeeds(cudaMemsetAsync(const_cast<void*>(adjoint.start), 0, adjoint.bytes, launch_.stream));
+  }
+
+  size_t multiprocessors() {
+    int device = 0, count = 1;
+    if (succeeds(cudaGetDevice(&device)))
+      succeeds(cudaDeviceGetAttribute(&count, cudaDevAttrMultiProcessorCount, device));
+    return static_cast<size_t>(count);
+  }
+
+  size_t resident_blocks(const void* kernel, size_t bytes_per_thread) {
+    int each = 1;
+    succeeds(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&each, kernel, static_cast<int>(threads()), 0));
+    size_t blocks = smaller(user_blocks(), multiprocessors() * static_cast<size_t>(each));
+    if (bytes_per_thread) blocks = smaller(blocks, kTapeBudget / (bytes_per_thread * threads()));
+    return blocks ? blocks : 1;
+  }
+
+  static size_t thread_bytes(const Memory& memory) { return memory.per_thread ? memory.bytes : 0; }
+  template <class T>
+  static size_t thread_bytes(const T&) {
+    return 0;
+  }
+
+  size_t total_bytes(const Memory& memory) const {
+    return aligned(memory.bytes * (memory.per_thread ? blocks_ * threads() : 1));
+  }
+
+  // The first piece also pays for aligning the caller's pointer.
+  void reserve(const Memory& memory) {
+    if (memory.bytes) workspace_bytes_ += total_bytes(memory) + (workspace_bytes_ ? 0 : kAlignment);
+  }
+  template <class T>
+  void reserve(const T&) {}
+
+  bool acquire_workspace() {
+    if (workspace_bytes_ == 0) return true;
+    const Argument::Span given{"workspace", launch_.workspace, workspace_bytes_};
+    if (!given.start) succeeds(cudaMallocAsync(&pooled_, workspace_bytes_, launch_.stream));
+    if (given.start && launch_.workspace_bytes < workspace_bytes_)
+      fail(cudaErrorInvalidValue, "is too small; ask the launcher's _workspace function for its size", given.name);
+    check_on_device(given);
+    for (size_t i = 0; i < count_; ++i) {
+      forbid_overlap(given, arguments_[i].primal);
+      forbid_overlap(given, arguments_[i].adjoint);
+    }
+    free_ = static_cast<char*>(given.start ? launch_.workspace : pooled_);
+    free_ += aligned(reinterpret_cast<uintptr_t>(free_)) - reinterpret_cast<uintptr_t>(free_);
+    return status_ == cudaSuccess;
+  }
+
+  void prepare(Memory& memory) {
+    memory.address = free_;
+    if (memory.bytes == 0) return;
+    free_ += total_bytes(memory);
+    if (memory.start == Memory::kCopy)
+      succeeds(cudaMemcpyAsync(memory.address, memory.source, memory.bytes, cudaMemcpyDefault, launch_.stream));
+    else if (memory.start != Memory::kAnything)
+      succeeds(
+          cudaMemsetAsync(memory.address, memory.start == Memory::kZeros ? 0 : 0xff, memory.bytes, launch_.stream));
+  }
+  template <class T>
+  void prepare(const T&) {}
+
+  template <class Parameter, class Value>
+  Parameter bind(const Value& value) const {
+    if constexpr (std::is_same_v<Value, WalkGrid>)
+      return Parameter(launch_.grid, blocks_);
+    else if constexpr (std::is_same_v<Value, Memory> && std::is_pointer_v<Parameter>)
+      return static_cast<Parameter>(value.address);
+    else
+      return Parameter(value);
+  }
+
+  template <class... Parameters>
+  void start(const void* kernel, dim3 grid, Parameters... parameters) {
+    void* addresses[] = {&parameters..., nullptr};
+    if (status_ == cudaSuccess) succeeds(cudaLaunchKernel(kernel, grid, launch_.block, addresses, 0, launch_.stream));
+  }
+
+  const char* name_;
+  const Launch& launch_;
+  bool runs_;
+  cudaError_t status_ = cudaSuccess;
+  const Argument* arguments_ = nullptr;
+  size_t count_ = 0;
+  bool distinct_ = true;
+  size_t blocks_ = 0, workspace_bytes_ = 0;
+  void* pooled_ = nullptr;
+  char* free_ = nullptr;
+};

@@ -1,0 +1,35 @@
+#ifndef ADGEN_INTERFACE_V1
+#define ADGEN_INTERFACE_V1
+namespace adgen {
+inline namespace v1 {
+
+// The forward kernel's own configuration: {...} takes whatever <<<...>>> takes.
+struct Launch {
+  dim3 grid, block;
+  size_t shared_bytes = 0;
+  cudaStream_t stream = nullptr;
+  void* workspace = nullptr;  // tape memory; null: taken from the stream's memory pool
+  size_t workspace_bytes = 0;
+
+  Launch() = default;
+  template <class SharedBytes = size_t, class WorkspaceBytes = size_t>
+  Launch(dim3 blocks, dim3 threads, SharedBytes shared = 0, cudaStream_t on = nullptr, void* memory = nullptr,
+         WorkspaceBytes memory_bytes = 0)
+      : grid(blocks),
+        block(threads),
+        shared_bytes(static_cast<size_t>(shared)),
+        stream(on),
+        workspace(memory),
+        workspace_bytes(static_cast<size_t>(memory_bytes)) {}
+};
+
+namespace detail {
+inline thread_local char error_text[512];
+}
+
+// Why this thread's last launcher call failed, naming the argument. Empty if it succeeded.
+inline const char* last_error() { return detail::error_text; }
+
+}  // namespace v1
+}  // namespace adgen
+#endif

@@ -1,0 +1,50 @@
+// A thread's stores to a working copy, linked from the latest back, so that they can be undone.
+template <class T>
+struct JournalEntry {
+  T* address;
+  T old;
+  long long previous;
+};
+
+template <class T>
+struct Journal {
+  JournalEntry<T>* entries;
+  int sites;         // entries for each element, one for each store in the code; 0 if each thread has a stack
+  long long latest;  // -1: none
+};
+
+template <class T>
+__device__ Journal<T> open_journal(JournalEntry<T>* entries, int sites) {
+  return {entries, sites, -1};
+}
+
+template <class T>
+__device__ void log_at(Journal<T>& journal, T* address, long long entry) {
+  journal.entries[entry] = {address, *address, journal.latest};
+  journal.latest = entry;
+}
+
+template <class T>
+__device__ void log_store(Journal<T>& journal, T* address, long long index, int site) {
+  log_at(journal, address, index * journal.sites + site);
+}
+
+template <class T>
+__device__ void log_store(Journal<T>& journal, T* address) {
+  const long long bottom = blockIdx.x * block_threads() + thread_rank();
+  log_at(journal, address, journal.latest < 0 ? bottom : journal.latest + gridDim.x * block_threads());
+}
+
+template <class T>
+__device__ long long mark(const Journal<T>& journal) {
+  return journal.latest;
+}
+
+template <class T>
+__device__ void undo_stores(Journal<T>& journal, long long to_mark) {
+  while (journal.latest != to_mark) {
+    const JournalEntry<T> entry = journal.entries[journal.latest];
+    *entry.address = entry.old;
+    journal.latest = entry.previous;
+  }
+}

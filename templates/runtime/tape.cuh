@@ -1,0 +1,15 @@
+// Slots for each resident thread, laid out [slot][thread] so that a warp's accesses are adjacent.
+template <class T>
+struct Tape {
+  T* slots;
+
+  explicit Tape(const Memory& memory) : slots(static_cast<T*>(memory.address)) {}
+  __device__ T& operator[](long long slot) const {
+    return slots[slot * (gridDim.x * block_threads()) + (blockIdx.x * block_threads() + thread_rank())];
+  }
+};
+
+template <class T>
+Memory tape(long long slots) {
+  return {bytes_for(slots, sizeof(T)), true};
+}

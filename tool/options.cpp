@@ -1,0 +1,35 @@
+#include "commands.h"
+
+namespace adgen {
+
+void addInputOptions(CLI::App& command, Request& request) {
+  const auto repeatable = [&](const char* name, std::vector<std::string>& values, const char* what, const char* help) {
+    return command
+        .add_option_function<std::string>(
+            name, [&values](const std::string& value) { values.push_back(value); }, help)
+        ->type_name(what)
+        ->trigger_on_parse();
+  };
+  // -D and -U share one list, because their order matters.
+  const auto macro = [&](const std::string& flag, const char* what, const char* help) {
+    command
+        .add_option_function<std::string>(
+            flag, [&request, flag](const std::string& value) { request.compiler.macroFlags.push_back(flag + value); },
+            help)
+        ->type_name(what)
+        ->trigger_on_parse();
+  };
+  command.add_option("file", request.sourcePath, "The annotated CUDA source")->type_name("FILE");
+  repeatable("--reverse", request.reverseFlags, "'KERNEL CLAUSES'", "As '#pragma adgen reverse' before that kernel");
+  repeatable("--check", request.checkFlags, "'KERNEL CLAUSES'", "As '#pragma adgen check' before that kernel");
+  repeatable("--rules", request.ruleFiles, "FILE", "Derivative rules, which displace the built-in ones");
+  repeatable("-I", request.compiler.includeFolders, "DIR", "Look for included files here too");
+  macro("-D", "NAME[=VALUE]", "Define a macro");
+  macro("-U", "NAME", "Undefine a macro");
+  command.add_option("--std", request.compiler.standard, "The C++ standard, also spelled -std=")->type_name("c++17");
+  command.add_option("--arch", request.compiler.architecture, "The GPU that sets __CUDA_ARCH__, also spelled -arch=")
+      ->type_name("sm_NN");
+  command.add_option("--cuda-path", request.compiler.cudaPath, "The CUDA toolkit's folder")->type_name("DIR");
+}
+
+}  // namespace adgen
