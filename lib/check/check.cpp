@@ -1,0 +1,156 @@
+#include "check/check.h"
+
+#include <llvm/ADT/STLExtras.h>
+#include <llvm/ADT/SmallString.h>
+#include <llvm/Support/Path.h>
+
+#include "check/archive.h"
+#include "check/export.h"
+#include "check/harness.h"
+#include "check/reference.h"
+
+namespace adgen {
+namespace checking {
+namespace {
+
+using adgen_check::Result;
+using adgen_check::Verdict;
+using adgen_check::Workspace;
+
+class Checker {
+ public:
+  Checker(const std::vector<CasePlan>& plans, executor::Build build)
+      : plans_(plans), executor_(std::move(build), entryPoints(plans)), cpu_(executor_) {}
+
+  // Returns the trials of all cases whose forward kernel runs soundly.
+  std::vector<Trial> drawCases() {
+    std::vector<Trial> trials;
+    for (const auto [number, plan] : llvm::enumerate(plans_)) {
+      try {
+        cases_.push_back({&plan, Reference::draw(cpu_, plan, number)});
+        llvm::append_range(trials, cases_.back().reference.trials());
+      } catch (executor::Fault& fault) {
+        fault.diagnostic.message = "in the forward kernel, " + fault.diagnostic.message;
+        addFault(plan, plan.title(), std::move(fault.diagnostic));
+      }
+    }
+    return trials;
+  }
+
+  // Runs each trial twice through `run`, with a workspace and without.
+  void runCases(llvm::function_ref<Result(const Trial&, Workspace)> run) {
+    for (const Case& one : cases_) {
+      for (const Trial& trial : one.reference.trials()) {
+        try {
+          const std::array results = {run(trial, Workspace::Given), run(trial, Workspace::FromPool)};
+          addResult(one, trial, passes(trial, results[0]) && !passes(trial, results[1]) ? results[1] : results[0]);
+        } catch (executor::Fault& fault) {
+          addFault(*one.plan, trial.title, std::move(fault.diagnostic));
+        }
+      }
+    }
+  }
+
+  // The second run also takes the threads in the opposite order.
+  Result runOnCpu(const Trial& trial, Workspace workspace) {
+    cpu_.machine().settings = {.backwards = workspace == Workspace::FromPool};
+    const std::uint64_t printsBefore = cpu_.machine().prints;
+    Result result = adgen_check::run(cpu_, trial, workspace);
+    if (cpu_.machine().prints != printsBefore)
+      result.error = "the adjoint calls printf, which only the forward kernel may";
+    return result;
+  }
+
+  CheckReport report;
+
+ private:
+  struct Case {
+    const CasePlan* plan;
+    Reference reference;
+  };
+
+  static std::set<std::string> entryPoints(const std::vector<CasePlan>& plans) {
+    std::set<std::string> names = {kCallFunction};
+    for (std::size_t plan = 0; plan < plans.size(); ++plan) names.insert(caseFunction(plan));
+    return names;
+  }
+
+  static bool passes(const Trial& trial, const Result& result) {
+    return result.error.empty() &&
+           llvm::all_of_zip(trial.buffers, result.buffers, [](const auto& buffer, const Bytes& after) {
+             return adgen_check::judge(buffer, after).failure.empty();
+           });
+  }
+
+  void addFault(const CasePlan& plan, const std::string& title, Diagnostic fault) {
+    report.lines.push_back("FAIL  " + title);
+    if (!fault.location.file) fault.location = plan.location;
+    report.failures.push_back(std::move(fault));
+  }
+
+  void addResult(const Case& one, const Trial& trial, const Result& result) {
+    if (!result.error.empty()) return addFault(*one.plan, trial.title, {.message = result.error});
+    for (const auto [buffer, after] : llvm::zip_equal(trial.buffers, result.buffers)) {
+      Verdict verdict = adgen_check::judge(buffer, after);
+      if (adgen_check::holdsGradient(buffer))
+        report.lines.push_back(adgen_check::summarise(trial, buffer, verdict));
+      else if (!verdict.failure.empty())
+        report.lines.push_back("FAIL  " + trial.title + "  " + buffer.name + "  changed");
+      if (verdict.failure.empty()) continue;
+      const bool isWrong = verdict.error > verdict.tolerance;
+      if (isWrong && verdict.worst->terms.size() > 1 && &trial == &one.reference.trials().front()) {
+        const Verdict single = adgen_check::judgeProbes(buffer, one.reference.singleOut(buffer, *verdict.worst), after);
+        if (!single.failure.empty()) verdict.failure = single.failure;
+      }
+      report.failures.push_back(
+          {one.plan->location, verdict.failure,
+           isWrong ? "look at any --rules file and `inactive` line first; failing that, adgen is at fault" : ""});
+    }
+    if (llvm::none_of(trial.buffers, adgen_check::holdsGradient) && passes(trial, result))
+      report.lines.push_back("ok    " + trial.title + "  no gradient to compare");
+    if (const std::size_t kinked = one.reference.kinkedOutputs())
+      report.lines.push_back("note  " + trial.title +
+                             "  outputs left out because they sit on a kink: " + std::to_string(kinked));
+  }
+
+  const std::vector<CasePlan>& plans_;
+  executor::Executor executor_;
+  Cpu cpu_;
+  std::vector<Case> cases_;
+};
+
+}  // namespace
+}  // namespace checking
+
+std::string outputPathForCheck(const std::string& sourcePath) {
+  llvm::SmallString<128> path(sourcePath);
+  llvm::sys::path::replace_extension(path, ".grad.cu");
+  return path.str().str();
+}
+
+CheckReport check(const Request& request, const Generated& generated, const CheckOptions& options) {
+  using namespace checking;
+  const std::vector<CasePlan> plans = planCases(generated.signatures);
+  executor::Build build = executor::buildForExecutor(harnessUnit(request, generated, plans));
+  if (const std::vector<CompileError> errors = build.errors(/*tolerated=*/false); !errors.empty())
+    throw Refusal(explainErrors(errors, plans));
+  Folder folder = exportSources(request, generated, build);
+
+  Checker checker(plans, std::move(build));
+  adgen_check::pack(folder[kTrialsFile], checker.drawCases());
+  if (!options.exportFolder.empty()) writeFolder(options.exportFolder, folder);
+  if (options.device == CheckDevice::Cpu) {
+    checker.runCases([&](const Trial& trial, Workspace workspace) { return checker.runOnCpu(trial, workspace); });
+  } else {
+    const std::vector<Result> results = runOnGpu(folder, request.compiler);
+    std::size_t next = 0;
+    checker.runCases([&](const Trial&, Workspace) { return results.at(next++); });
+  }
+  for (const Signature& signature : generated.signatures)
+    if (signature.checks.empty())
+      checker.report.lines.push_back("note  " + citation(signature.location) + " " +
+                                     signature.qualify(signature.launcherName) + "  has no check case");
+  return std::move(checker.report);
+}
+
+}  // namespace adgen

@@ -1,0 +1,207 @@
+// A kink within a step moves a central difference by half the second difference, f(x + h) - 2 f(x) + f(x - h). So a
+// small second difference proves the first sound, whatever branches were taken. A large one is tried again at half the
+// step: curvature then falls to a quarter, and a kink or a jump does not.
+#include "check/differences.h"
+
+#include <llvm/ADT/ArrayRef.h>
+#include <llvm/ADT/STLExtras.h>
+
+#include <map>
+
+namespace adgen::checking {
+namespace {
+
+constexpr double kRelativeNudge = 0x1p-32;
+constexpr double kSlightBend = 1e-4;   // of a second difference, relative to the first
+constexpr double kNoise = 1e-13;       // of a double result, relative to its magnitude
+constexpr double kOtherBranch = 1e-2;  // float and double results this far apart did not come the same way
+
+std::vector<Active> findActives(const CasePlan& plan, const Trial& forward) {
+  std::vector<Active> actives;
+  for (const auto [position, array] : llvm::enumerate(plan.arrays)) {
+    const adgen_check::Buffer& buffer = forward.buffers[position];
+    if (!array.first().adjointName.empty() && !array.isNull)
+      actives.push_back(
+          {&array.first(), position, 0, realsOf(array.element(), buffer.bytes.size() / buffer.elementBytes)});
+  }
+  for (const auto [position, parameter] : llvm::enumerate(plan.signature->parameters))
+    for (const Argument& argument : parameter.arguments)
+      if (!argument.isArray() && !argument.adjointName.empty())
+        actives.push_back({&argument, position, offsetIn(parameter, argument), realsOf(argument.type)});
+  std::size_t outputs = 0;
+  for (Active& active : actives)
+    if (active.isOutput()) active.firstOutput = std::exchange(outputs, outputs + active.reals.size());
+  return actives;
+}
+
+// An output that stays infinite has not moved.
+double minus(double a, double b) { return a == b ? 0 : a - b; }
+
+struct Curve {
+  Curve(double below, double centre, double above)
+      : change(minus(above, below) / 2), bend(minus(above, centre) - minus(centre, below)) {}
+
+  double change, bend;
+};
+
+}  // namespace
+
+double typicalOf(std::vector<double> values) {
+  std::erase_if(values, [](double value) { return value == 0 || !std::isfinite(value); });
+  if (values.empty()) return 0;
+  for (double& value : values) value = std::fabs(value);
+  const auto middle = values.begin() + std::ssize(values) / 2;
+  std::ranges::nth_element(values, middle);
+  return *middle;
+}
+
+Differences::Differences(Cpu& cpu, const CasePlan& plan, const Trial& forward, Random& random)
+    : cpu_(cpu),
+      plan_(plan),
+      random_(random),
+      inputs_(forward),
+      placement_(cpu, inputs_),
+      actives_(findActives(plan, forward)) {
+  executor::Machine& machine = cpu.machine();
+  machine.settings = {};
+  const std::uint64_t stepsBefore = machine.steps;
+  launch();
+  results_ = placement_.download();
+  const std::vector<double> inFloat = readOutputs();
+  stepsPerRun_ = machine.steps - stepsBefore + inFloat.size() + 1;
+
+  std::vector<Assignment> everything;
+  for (const Active& active : actives_) {
+    for (const Origin& origin : origins_.emplace_back(findOrigins(active)))
+      everything.push_back({&active, origin.real, origin.value});
+  }
+  compare(inFloat, runWith(everything));
+}
+
+Bytes& Differences::bytesOf(const Active& active) {
+  return active.argument->isArray() ? inputs_.buffers[active.position].bytes : placement_.argument(active.position);
+}
+
+void Differences::write(const Active& active, Real real, double value) {
+  unsigned char* bytes = bytesOf(active).data() + active.offset;
+  if (!real.isFloat()) return real.write(bytes, value);
+  const std::optional<std::uint32_t> bits = cpu_.machine().wideFloats.box(value);
+  if (!bits) refuse(plan_.location, "this case has too many inputs to hold in double precision", "use a smaller case");
+  std::memcpy(bytes + real.offset, &*bits, sizeof *bits);
+}
+
+// A float is moved off the floats, by far less than a step, so that nothing computed from it is rounded.
+std::vector<Differences::Origin> Differences::findOrigins(const Active& active) {
+  if (!active.isInput()) return {};
+  std::vector<double> values;
+  for (const Real real : active.reals) values.push_back(real.read(bytesOf(active).data() + active.offset));
+  const double typical = typicalOf(values);
+  std::vector<Origin> origins;
+  for (const auto [real, value] : llvm::zip_equal(active.reals, values)) {
+    const double size = std::isfinite(value) ? std::max(std::fabs(value), typical) : 0, scale = size == 0 ? 1 : size;
+    const double nudge = real.isFloat() ? kRelativeNudge * random_.between(0.5, 1) * (value == 0 ? scale : value) : 0;
+    origins.push_back({real, value + nudge, scale});
+  }
+  return origins;
+}
+
+void Differences::launch() {
+  for (const auto [number, buffer] : llvm::enumerate(inputs_.buffers))
+    cpu_.upload(placement_.buffer(number), buffer.bytes);
+  if (llvm::is_contained(inputs_.shape.grid, 0U)) return;
+  adgen_check::Call call = placement_.prepare(adgen_check::Action::Forward);
+  cpu_.call(call);
+  if (call.error)
+    refuse(plan_.location, "the kernel can't be launched like this: " + std::string(call.error),
+           "keep grid, block and shared within CUDA's limits and the kernel's launch bounds");
+}
+
+std::vector<double> Differences::readOutputs() {
+  std::vector<double> outputs;
+  outputs.reserve(magnitudes_.size());
+  for (const Active& active : actives_) {
+    if (!active.isOutput()) continue;
+    const unsigned char* bytes = cpu_.bytesAt(placement_.buffer(active.position)).data();
+    for (const Real real : active.reals) {
+      std::uint32_t bits = 0;
+      std::memcpy(&bits, bytes + real.offset, sizeof bits);
+      outputs.push_back(real.isFloat() ? cpu_.machine().wideFloats.unbox(bits) : real.read(bytes));
+    }
+  }
+  return outputs;
+}
+
+void Differences::compare(const std::vector<double>& inFloat, const std::vector<double>& inDouble) {
+  double squares = 0, compared = 0;
+  for (const Active& active : actives_) {
+    if (!active.isOutput()) continue;
+    const double typical = typicalOf(llvm::ArrayRef(inDouble).slice(active.firstOutput, active.reals.size()));
+    for (const auto [number, real] : llvm::enumerate(active.reals)) {
+      const double narrow = inFloat[active.firstOutput + number], wide = inDouble[active.firstOutput + number];
+      if (std::isnan(narrow))
+        refuse(
+            plan_.location,
+            "the kernel leaves NaN in " + adgen_check::nameAt(inputs_.buffers[active.position], real.offset, real.size),
+            "use fill and let to keep its inputs where it is defined; arrays default to random(-1, 1)");
+      magnitudes_.push_back(std::isfinite(wide) ? std::max(std::fabs(wide), typical) : typical);
+      const double error = narrow == wide ? 0 : std::fabs(narrow - wide) / magnitudes_.back();
+      // Where nothing is typical, the nudge to an input that is 0 makes all the difference.
+      const bool onlyNudged = narrow == 0 && std::fabs(wide) < kRelativeStep;
+      kinked_.push_back(!(error < kOtherBranch) && !onlyNudged);
+      if (error == 0 || !(error < kOtherBranch)) continue;
+      squares += error * error;
+      ++compared;
+    }
+  }
+  floatError_ = compared == 0 ? 0 : std::sqrt(squares / compared);
+}
+
+std::vector<double> Differences::runWith(const std::vector<Assignment>& assignments) {
+  executor::Machine& machine = cpu_.machine();
+  machine.settings = {.wide = true, .watch = false};
+  machine.wideFloats.clear();
+  std::map<const Active*, Bytes> originals;
+  for (const Assignment& assignment : assignments)
+    originals.try_emplace(assignment.active, bytesOf(*assignment.active));
+  for (const Assignment& assignment : assignments) write(*assignment.active, assignment.real, assignment.value);
+  machine.wideFloats.keep();
+  launch();
+  for (const auto& [active, bytes] : originals) llvm::copy(bytes, bytesOf(*active).begin());
+  return readOutputs();
+}
+
+Difference Differences::take(std::size_t active, const std::vector<std::size_t>& members) {
+  Difference difference;
+  for (const std::size_t member : members) {
+    const Origin& origin = origins_[active][member];
+    difference.steps.push_back({origin.real, kRelativeStep * origin.scale * random_.weight()});
+  }
+  // The other inputs stay exactly as the adjoint will see them: a factor of 0 must give a gradient of 0.
+  const auto run = [&](double share) {
+    std::vector<Assignment> assignments;
+    for (const auto [member, step] : llvm::zip_equal(members, difference.steps))
+      assignments.push_back({&actives_[active], step.real, origins_[active][member].value + share * step.weight});
+    return runWith(assignments);
+  };
+  const std::vector<double> below = run(-1), centre = run(0), above = run(1);
+  std::vector<double> halfBelow, halfAbove;
+
+  for (std::size_t output = 0; output < outputs(); ++output) {
+    if (below[output] == centre[output] && above[output] == centre[output]) continue;
+    const Curve whole(below[output], centre[output], above[output]);
+    Response& response = difference.responses.emplace_back(Response{output, whole.change, std::fabs(whole.bend) / 2});
+    if (!std::isfinite(whole.bend)) kinked_[output] = true;
+    const double noise = kNoise * magnitudes_[output];
+    if (kinked_[output] || std::fabs(whole.bend) <= kSlightBend * std::fabs(whole.change) + noise) continue;
+
+    if (halfBelow.empty()) std::tie(halfBelow, halfAbove) = std::tuple{run(-0.5), run(0.5)};
+    const Curve half(halfBelow[output], centre[output], halfAbove[output]);
+    const double unexplained = std::fabs(whole.bend - 4 * half.bend), drift = 2 * half.change - whole.change;
+    kinked_[output] = !(unexplained + std::fabs(drift) <= 0.01 * std::fabs(whole.bend) + 8 * noise);
+    const double nudged = 4 * kRelativeNudge / kRelativeStep * std::fabs(whole.bend);
+    response = {output, whole.change + drift * 4 / 3, unexplained + std::fabs(drift) + nudged};  // extrapolated
+  }
+  return difference;
+}
+
+}  // namespace adgen::checking

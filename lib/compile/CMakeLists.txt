@@ -1,0 +1,1 @@
+adgen_library(compile DEPENDS adgen_support ${ADGEN_CLANG_LIBRARY})

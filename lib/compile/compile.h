@@ -1,0 +1,55 @@
+// Compiles one side of a CUDA file to LLVM IR, in process.
+#pragma once
+
+#include <map>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "support/compiler_options.h"
+#include "support/diagnostic.h"
+
+namespace llvm {
+class LLVMContext;
+class Module;
+}  // namespace llvm
+
+namespace adgen {
+
+struct Unit {
+  std::string path;
+  CompilerOptions options;
+  std::vector<SourceFile> memoryFiles;  // each displaces every file of its name, in whichever folder
+  // Compile only what the memory files reach. Errors elsewhere then cost just the functions that hold them.
+  bool onlyReached = false;
+};
+
+struct CompileError {
+  Diagnostic diagnostic;
+  std::vector<std::string> origins;  // the file names, as #line gives them, of the error and of its notes
+  bool tolerated = false;            // see Unit::onlyReached
+};
+
+// An #include of a file that is neither a system header nor part of the toolkit, or one that such a file holds.
+struct Inclusion {
+  std::string includer, included;  // keys of Compiled::files
+  std::size_t begin = 0, end = 0;  // the bytes of the includer that name the file, with their quotes
+};
+
+struct Compiled {
+  Compiled();
+  Compiled(Compiled&&) noexcept;
+  ~Compiled();
+
+  std::unique_ptr<llvm::LLVMContext> context;
+  // Unoptimised, with line tables for all but system headers. Null after an error that is not tolerated.
+  std::unique_ptr<llvm::Module> module;
+  std::vector<CompileError> errors;
+  std::map<std::string, std::shared_ptr<const SourceFile>> files;  // all but system headers, by path
+  std::vector<Inclusion> inclusions;
+};
+
+// Throws UsageError if Clang rejects the options.
+Compiled compileToIr(const Unit& unit, CudaSide side);
+
+}  // namespace adgen

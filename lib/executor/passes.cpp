@@ -1,0 +1,59 @@
+#include "executor/passes.h"
+
+#include <llvm-c/Transforms/PassBuilder.h>
+#include <llvm/IR/DebugInfoMetadata.h>
+#include <llvm/IR/InstIterator.h>
+
+namespace adgen::executor {
+
+Location SiteTable::locate(const llvm::Instruction& instruction) const {
+  for (const llvm::DILocation* at = instruction.getDebugLoc(); at; at = at->getInlinedAt())
+    if (const auto file = files_.find(at->getFilename().str()); file != files_.end() && at->getLine() != 0)
+      return {file->second, at->getLine(), std::max(at->getColumn(), 1U)};
+  if (const llvm::DISubprogram* function = instruction.getFunction()->getSubprogram())
+    if (const auto file = files_.find(function->getFilename().str()); file != files_.end())
+      return {file->second, std::max(function->getLine(), 1U), 1};
+  return {};
+}
+
+llvm::Value* SiteTable::add(const llvm::Instruction& instruction, Site site) {
+  site.location = locate(instruction);
+  sites_.push_back(std::move(site));
+  return llvm::ConstantInt::get(llvm::Type::getInt32Ty(instruction.getContext()), sites_.size() - 1);
+}
+
+llvm::CallInst* callHook(llvm::IRBuilder<>& builder, llvm::StringRef name, llvm::Type* result,
+                         llvm::ArrayRef<llvm::Value*> arguments) {
+  std::vector<llvm::Type*> types;
+  for (const llvm::Value* argument : arguments) types.push_back(argument->getType());
+  llvm::Module& module = *builder.GetInsertBlock()->getModule();
+  return builder.CreateCall(
+      module.getOrInsertFunction(("adgen." + name).str(), llvm::FunctionType::get(result, types, false)), arguments);
+}
+
+std::vector<llvm::Instruction*> instructionsOf(llvm::Function& function) {
+  std::vector<llvm::Instruction*> all;
+  for (llvm::Instruction& instruction : llvm::instructions(function)) all.push_back(&instruction);
+  return all;
+}
+
+void runPasses(llvm::Module& module, const char* pipeline) {
+  const std::unique_ptr<LLVMOpaquePassBuilderOptions, decltype(&LLVMDisposePassBuilderOptions)> options(
+      LLVMCreatePassBuilderOptions(), LLVMDisposePassBuilderOptions);
+  llvm::cantFail(llvm::unwrap(LLVMRunPasses(llvm::wrap(&module), pipeline, nullptr, options.get())));
+}
+
+void keepOnly(llvm::Module& module, const std::set<std::string>& roots) {
+  for (const char* list : {"llvm.used", "llvm.compiler.used"})
+    if (llvm::GlobalVariable* used = module.getNamedGlobal(list)) used->eraseFromParent();
+  for (llvm::GlobalValue& value : module.global_values()) {
+    if (value.isDeclaration() || value.hasAppendingLinkage()) continue;
+    if (auto* object = llvm::dyn_cast<llvm::GlobalObject>(&value)) object->setComdat(nullptr);
+    value.setVisibility(llvm::GlobalValue::DefaultVisibility);
+    value.setLinkage(roots.contains(value.getName().str()) ? llvm::GlobalValue::ExternalLinkage
+                                                           : llvm::GlobalValue::InternalLinkage);
+  }
+  runPasses(module, "globaldce");
+}
+
+}  // namespace adgen::executor

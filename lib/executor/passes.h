@@ -1,0 +1,67 @@
+// The passes that turn Clang's IR for the GPU into IR that runs on the machine, in the order they run.
+#pragma once
+
+#include <llvm/IR/IRBuilder.h>
+#include <llvm/IR/Module.h>
+
+#include <map>
+#include <set>
+
+#include "executor/device_code.h"
+
+namespace adgen::executor {
+
+// Numbers the instructions that call the machine.
+class SiteTable {
+ public:
+  SiteTable(std::vector<Site>& sites, std::map<std::string, std::shared_ptr<const SourceFile>> files)
+      : sites_(sites), files_(std::move(files)) {}
+
+  llvm::Value* add(const llvm::Instruction& instruction, Site site = {});
+  Location locate(const llvm::Instruction& instruction) const;
+
+ private:
+  std::vector<Site>& sites_;
+  std::map<std::string, std::shared_ptr<const SourceFile>> files_;
+};
+
+// Calls "adgen.NAME" of hooks.cpp.
+llvm::CallInst* callHook(llvm::IRBuilder<>& builder, llvm::StringRef name, llvm::Type* result,
+                         llvm::ArrayRef<llvm::Value*> arguments);
+
+// A copy of the list, so that the caller may add and erase instructions.
+std::vector<llvm::Instruction*> instructionsOf(llvm::Function& function);
+
+// `pipeline` is spelled as for opt.
+void runPasses(llvm::Module& module, const char* pipeline);
+
+// Makes every definition but those of `roots` internal, and drops what they don't reach.
+void keepOnly(llvm::Module& module, const std::set<std::string>& roots);
+
+// prepare.cpp: retargets the module to `host`'s machine, inlines all that is not recursive, and puts variables in
+// registers where it can. Fills code.kernels for `kernels`, and code.variables. Variable N is then at addressOf(N), and
+// its first value is the global variableSymbol(N).
+void prepare(llvm::Module& module, const llvm::Module& host, const std::vector<std::string>& kernels, DeviceCode& code);
+std::string variableSymbol(std::size_t number);
+Label labelFor(std::string name, llvm::Type* type, const llvm::DataLayout& layout);
+
+// lower.cpp: replaces what only a GPU has. An atomic becomes a load and a store, both marked atomic.
+void lowerGpuOperations(llvm::Module& module, SiteTable& sites);
+
+// inline_ptx.cpp: the value of an `asm` statement, built in its place; the statement itself if it has none, and null
+// if it is not understood.
+llvm::Value* lowerInlinePtx(llvm::IRBuilder<>& builder, llvm::CallInst& statement);
+// For both: a special register by its PTX name, or null; an atomic update.
+llvm::Value* readSpecialRegister(llvm::IRBuilder<>& builder, llvm::StringRef name);
+llvm::Value* updateAtomically(llvm::IRBuilder<>& builder, llvm::AtomicRMWInst::BinOp op, llvm::Value* address,
+                              llvm::Value* operand, llvm::Align alignment);
+
+// promote.cpp, for the reference only: computes floats in double.
+void promoteFloats(llvm::Module& module, SiteTable& sites);
+
+// instrument.cpp: sends every access, local variable and loop trip through the machine.
+void instrument(llvm::Module& module, SiteTable& sites);
+// Adds a KernelEntry for `kernel`.
+void addEntry(llvm::Function& kernel, const std::string& name);
+
+}  // namespace adgen::executor

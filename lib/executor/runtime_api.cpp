@@ -1,0 +1,244 @@
+// The part of CUDA's runtime API that launchers and small programs use. Everything is done at once, so streams and
+// events have nothing to do.
+#include <llvm/ADT/StringExtras.h>
+
+#include <cstring>
+
+#include "executor/executor.h"
+#include "executor/symbols.h"
+
+namespace adgen::executor {
+namespace {
+
+constexpr std::size_t kMemoryBytes = std::size_t{4} << 30;
+
+thread_local cudaError_t lastError = cudaSuccess;
+
+Executor& executor() { return Executor::running(); }
+Memory& memory() { return executor().machine().memory; }
+Address toAddress(const void* pointer) { return reinterpret_cast<Address>(pointer); }
+
+// Gives a function what all of the API shares: a lock, the last error, and failure after a kernel's fault.
+template <auto function>
+constexpr auto kApi = nullptr;
+template <class... Arguments, cudaError_t (*function)(Arguments...)>
+constexpr auto kApi<function> = +[](Arguments... arguments) {
+  const std::scoped_lock lock(executor().mutex());
+  const cudaError_t error = executor().hasFaulted() ? cudaErrorLaunchFailure : function(arguments...);
+  if (error != cudaSuccess) lastError = error;
+  return error;
+};
+
+// Callers pass more arguments than this takes, which C's calling conventions allow.
+cudaError_t succeed() { return cudaSuccess; }
+
+cudaError_t peekAtLastError() { return executor().hasFaulted() ? cudaErrorLaunchFailure : lastError; }
+
+cudaError_t getLastError() {
+  const cudaError_t error = peekAtLastError();
+  lastError = cudaSuccess;
+  return error;
+}
+
+const char* errorName(cudaError_t error) {
+  switch (error) {
+    case cudaSuccess: return "cudaSuccess";
+    case cudaErrorInvalidValue: return "cudaErrorInvalidValue";
+    case cudaErrorMemoryAllocation: return "cudaErrorMemoryAllocation";
+    case cudaErrorInvalidConfiguration: return "cudaErrorInvalidConfiguration";
+    case cudaErrorInvalidSymbol: return "cudaErrorInvalidSymbol";
+    case cudaErrorInvalidDeviceFunction: return "cudaErrorInvalidDeviceFunction";
+    case cudaErrorLaunchFailure: return "cudaErrorLaunchFailure";
+    case cudaErrorNotSupported: return "cudaErrorNotSupported";
+    default: return "cudaErrorUnknown";
+  }
+}
+
+template <bool forBoth>
+cudaError_t allocate(void** pointer, std::size_t bytes) {
+  if (bytes > kMemoryBytes) return cudaErrorMemoryAllocation;
+  const Label label{"an allocation"};
+  const Address address = bytes == 0 ? 0
+                          : forBoth  ? memory().allocateForBoth(bytes, label)
+                                     : memory().allocate(bytes, label);
+  std::memcpy(static_cast<void*>(pointer), &address, sizeof address);
+  return cudaSuccess;
+}
+
+cudaError_t release(void* pointer) {
+  return !pointer || memory().free(toAddress(pointer)) ? cudaSuccess : cudaErrorInvalidValue;
+}
+
+// Where the bytes are for the host; null if they overrun a device allocation.
+void* reach(const void* pointer, std::size_t bytes) {
+  if (!(toAddress(pointer) & kDeviceBit)) return const_cast<void*>(pointer);
+  const std::span<std::byte> rest = memory().from(toAddress(pointer));
+  return bytes <= rest.size() ? rest.data() : nullptr;
+}
+
+cudaError_t copy(void* to, const void* from, std::size_t bytes) {
+  if (bytes == 0) return cudaSuccess;
+  void *target = reach(to, bytes), *source = reach(from, bytes);
+  if (!target || !source) return cudaErrorInvalidValue;
+  std::memmove(target, source, bytes);
+  return cudaSuccess;
+}
+
+cudaError_t fill(void* to, int byte, std::size_t bytes) {
+  const std::span<std::byte> rest = memory().from(toAddress(to));
+  if (bytes > rest.size()) return cudaErrorInvalidValue;
+  std::ranges::fill(rest.first(bytes), static_cast<std::byte>(byte));
+  return cudaSuccess;
+}
+
+cudaError_t symbolAddress(void** pointer, const void* symbol) {
+  const std::optional<std::size_t> variable = executor().program().variableAt(symbol);
+  if (!variable) return cudaErrorInvalidSymbol;
+  const Address address = addressOf(*variable);
+  std::memcpy(static_cast<void*>(pointer), &address, sizeof address);
+  return cudaSuccess;
+}
+
+cudaError_t copyToSymbol(const void* symbol, const void* from, std::size_t bytes, std::size_t offset) {
+  void* start = nullptr;
+  if (const cudaError_t error = symbolAddress(&start, symbol)) return error;
+  return copy(static_cast<char*>(start) + offset, from, bytes);
+}
+
+cudaError_t copyFromSymbol(void* to, const void* symbol, std::size_t bytes, std::size_t offset) {
+  void* start = nullptr;
+  if (const cudaError_t error = symbolAddress(&start, symbol)) return error;
+  return copy(to, static_cast<char*>(start) + offset, bytes);
+}
+
+cudaError_t pointerAttributes(cudaPointerAttributes* attributes, const void* pointer) {
+  const Place place = memory().find(toAddress(pointer));
+  const bool known = place.object && !place.object->freed, onHost = !(toAddress(pointer) & kDeviceBit);
+  attributes->type = !known ? cudaMemoryTypeUnregistered : onHost ? cudaMemoryTypeManaged : cudaMemoryTypeDevice;
+  attributes->device = known ? 0 : cudaInvalidDeviceId;
+  attributes->devicePointer = known ? const_cast<void*>(pointer) : nullptr;
+  attributes->hostPointer = onHost ? const_cast<void*>(pointer) : nullptr;
+  return cudaSuccess;
+}
+
+template <class T, int value>
+cudaError_t answer(T* result) {
+  *result = static_cast<T>(value);
+  return cudaSuccess;
+}
+
+cudaError_t createHandle(void** handle) {
+  *handle = &executor();
+  return cudaSuccess;
+}
+
+cudaError_t deviceAttribute(int* value, cudaDeviceAttr attribute) {
+  switch (attribute) {
+    case cudaDevAttrMultiProcessorCount:
+    case cudaDevAttrMemoryPoolsSupported: return answer<int, 1>(value);
+    case cudaDevAttrPageableMemoryAccess: return answer<int, 0>(value);
+    case cudaDevAttrMaxThreadsPerMultiProcessor: return answer<int, kThreadsPerMultiprocessor>(value);
+    case cudaDevAttrMaxBlocksPerMultiprocessor: return answer<int, kResidentBlocks>(value);
+    case cudaDevAttrMaxThreadsPerBlock: return answer<int, 1024>(value);
+    case cudaDevAttrWarpSize: return answer<int, kWarpSize>(value);
+    case cudaDevAttrMaxSharedMemoryPerBlock: return answer<int, kDefaultSharedBytes>(value);
+    case cudaDevAttrMaxSharedMemoryPerBlockOptin: return answer<int, kMaxSharedBytes>(value);
+    default: return cudaErrorNotSupported;
+  }
+}
+
+cudaError_t functionAttributes(cudaFuncAttributes* attributes, const void* function) {
+  const std::optional<std::size_t> number = executor().program().kernelAt(function);
+  if (!number) return cudaErrorInvalidDeviceFunction;
+  const Kernel& kernel = executor().program().code().kernels[*number];
+  *attributes = {};
+  attributes->sharedSizeBytes = kernel.staticSharedBytes;
+  attributes->localSizeBytes = kernel.localBytes;
+  attributes->maxThreadsPerBlock = static_cast<int>(kernel.maxThreads);
+  attributes->maxDynamicSharedSizeBytes = static_cast<int>(executor().dynamicSharedLimit(*number));
+  return cudaSuccess;
+}
+
+cudaError_t setFunctionAttribute(const void* function, cudaFuncAttribute attribute, int value) {
+  const std::optional<std::size_t> number = executor().program().kernelAt(function);
+  if (!number) return cudaErrorInvalidDeviceFunction;
+  if (attribute != cudaFuncAttributeMaxDynamicSharedMemorySize) return cudaSuccess;
+  if (value < 0 || value + executor().program().code().kernels[*number].staticSharedBytes > kMaxSharedBytes)
+    return cudaErrorInvalidValue;
+  executor().dynamicSharedLimit(*number) = value;
+  return cudaSuccess;
+}
+
+cudaError_t residentBlocks(int* blocks, const void* function, int threads, std::size_t sharedBytes) {
+  cudaFuncAttributes attributes;
+  if (const cudaError_t error = functionAttributes(&attributes, function)) return error;
+  const bool fits = threads <= attributes.maxThreadsPerBlock &&
+                    std::cmp_less_equal(sharedBytes, attributes.maxDynamicSharedSizeBytes);
+  *blocks = fits ? kResidentBlocks : 0;
+  return threads > 0 ? cudaSuccess : cudaErrorInvalidValue;
+}
+
+cudaError_t launchKernel(const void* function, dim3 grid, dim3 block, void** arguments, std::size_t sharedBytes) {
+  return executor().launch(function, {{grid.x, grid.y, grid.z}, {block.x, block.y, block.z}, sharedBytes}, arguments);
+}
+
+// <<<...>>> pushes its configuration, and the kernel's stand-in pops it.
+struct Configuration {
+  dim3 grid, block;
+  std::size_t sharedBytes;
+  void* stream;
+};
+thread_local std::vector<Configuration> configurations;
+
+unsigned pushConfiguration(dim3 grid, dim3 block, std::size_t sharedBytes, void* stream) {
+  configurations.push_back({grid, block, sharedBytes, stream});
+  return 0;
+}
+
+unsigned popConfiguration(dim3* grid, dim3* block, std::size_t* sharedBytes, void** stream) {
+  const Configuration& top = configurations.back();
+  std::tie(*grid, *block, *sharedBytes, *stream) = std::tie(top.grid, top.block, top.sharedBytes, top.stream);
+  configurations.pop_back();
+  return 0;
+}
+
+void exitProgram(int status) { executor().exitProgram(status); }
+
+}  // namespace
+
+std::vector<Symbol> runtimeSymbols() {
+  std::vector<Symbol> symbols;
+  const auto define = [&](const char* names, auto* function) {
+    for (const llvm::StringRef name : llvm::split(names, ' ')) symbols.emplace_back(name.str(), function);
+  };
+  define("cudaGetLastError", getLastError);
+  define("cudaPeekAtLastError", peekAtLastError);
+  define("cudaGetErrorName cudaGetErrorString", errorName);
+  define("cudaMalloc cudaMallocAsync", kApi<allocate<false>>);
+  define("cudaMallocManaged cudaMallocHost cudaHostAlloc", kApi<allocate<true>>);
+  define("cudaFree cudaFreeAsync cudaFreeHost", kApi<release>);
+  define("cudaMemcpy cudaMemcpyAsync", kApi<copy>);
+  define("cudaMemset cudaMemsetAsync", kApi<fill>);
+  define("cudaGetSymbolAddress", kApi<symbolAddress>);
+  define("cudaMemcpyToSymbol cudaMemcpyToSymbolAsync", kApi<copyToSymbol>);
+  define("cudaMemcpyFromSymbol cudaMemcpyFromSymbolAsync", kApi<copyFromSymbol>);
+  define("cudaPointerGetAttributes", kApi<pointerAttributes>);
+  define("cudaGetDevice", kApi<answer<int, 0>>);
+  define("cudaGetDeviceCount", kApi<answer<int, 1>>);
+  define("cudaDeviceGetAttribute", kApi<deviceAttribute>);
+  define("cudaFuncGetAttributes", kApi<functionAttributes>);
+  define("cudaFuncSetAttribute", kApi<setFunctionAttribute>);
+  define("cudaOccupancyMaxActiveBlocksPerMultiprocessor", kApi<residentBlocks>);
+  define("cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags", kApi<residentBlocks>);
+  define("cudaLaunchKernel", kApi<launchKernel>);
+  define("cudaStreamCreate cudaStreamCreateWithFlags cudaEventCreate cudaEventCreateWithFlags", kApi<createHandle>);
+  define("cudaSetDevice cudaDeviceSynchronize cudaStreamSynchronize cudaStreamWaitEvent cudaStreamDestroy",
+         kApi<succeed>);
+  define("cudaEventRecord cudaEventSynchronize cudaEventDestroy", kApi<succeed>);
+  define("__cudaPushCallConfiguration", pushConfiguration);
+  define("__cudaPopCallConfiguration", popConfiguration);
+  define("exit", exitProgram);
+  return symbols;
+}
+
+}  // namespace adgen::executor

@@ -1,0 +1,245 @@
+// One call of a launcher, with what must come of it. adgen and the GPU driver both run and judge it with this code.
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <cstdint>
+#include <cstdio>
+#include <cstring>
+#include <string>
+#include <vector>
+
+#include "adgen_call.h"
+
+namespace adgen_check {
+
+using Bytes = std::vector<unsigned char>;
+
+constexpr unsigned char kPoison = 0xff;  // NaN as a float or double
+
+// A float or double in a run of bytes.
+struct Real {
+  std::uint32_t offset = 0;
+  std::uint8_t size = 0;
+
+  bool isFloat() const { return size == sizeof(float); }
+
+  double read(const unsigned char* bytes) const {
+    float narrow = 0;
+    double wide = 0;
+    std::memcpy(isFloat() ? static_cast<void*>(&narrow) : &wide, bytes + offset, size);
+    return isFloat() ? narrow : wide;
+  }
+
+  void write(unsigned char* bytes, double value) const {
+    const auto narrow = static_cast<float>(value);
+    std::memcpy(bytes + offset, isFloat() ? static_cast<const void*>(&narrow) : &value, size);
+  }
+};
+
+struct Term {
+  Real real;
+  double weight = 0;
+};
+
+// A weighted sum of some of a gradient's elements, and what differences of the forward kernel say it is.
+struct Probe {
+  std::vector<Term> terms;
+  double expected = 0, tolerance = 0;
+  double scale = 0;  // what errors are quoted relative to
+};
+
+enum class Duty : std::uint8_t {
+  StayUnchanged,
+  None,
+  AddGradient,  // to what it held
+  HoldGradient,
+};
+
+struct Buffer {
+  std::string name;
+  Bytes bytes;  // before the call
+  std::uint64_t elementBytes = 1;
+  int variable = -1;  // the device variable that it is, if it is one
+  Duty duty = Duty::StayUnchanged;
+  std::vector<Probe> probes;  // together they cover every floating-point member once
+};
+
+// Where in an argument a buffer's address goes.
+struct Pointer {
+  std::uint32_t offset = 0, buffer = 0;
+};
+
+struct Value {
+  Bytes bytes;
+  std::vector<Pointer> pointers;
+};
+
+struct Trial {
+  std::string title;
+  int signature = 0;
+  Shape shape{};
+  std::vector<Buffer> buffers;
+  std::vector<Value> arguments;
+};
+
+struct Result {
+  std::string error;           // why the call failed, if it did
+  std::vector<Bytes> buffers;  // after it
+};
+
+class Device {
+ public:
+  virtual void call(Call& call) = 0;  // and wait for its kernels
+  virtual void* allocate(const std::string& name, Size bytes, Size elementBytes) = 0;
+  virtual void* addressOf(const void* standIn) = 0;
+  virtual void upload(void* to, const Bytes& from) = 0;
+  virtual void download(Bytes& to, const void* from) = 0;
+  virtual void freeAll() = 0;
+
+ protected:
+  ~Device() = default;
+};
+
+// A trial's buffers on a device, and its arguments pointing to them.
+class Placement {
+ public:
+  Placement(Device& device, const Trial& trial) : device_(device), trial_(trial), values_(trial.arguments) {
+    for (const Buffer& buffer : trial.buffers) {
+      buffers_.push_back(buffer.variable < 0 ? device.allocate(buffer.name, buffer.bytes.size(), buffer.elementBytes)
+                                             : findVariable(buffer.variable));
+      device.upload(buffers_.back(), buffer.bytes);
+    }
+    for (Value& value : values_) {
+      for (const Pointer& pointer : value.pointers)
+        std::memcpy(&value.bytes[pointer.offset], static_cast<const void*>(&buffers_[pointer.buffer]), sizeof(void*));
+      arguments_.push_back(value.bytes.data());
+    }
+  }
+  Placement(const Placement&) = delete;
+  Placement& operator=(const Placement&) = delete;
+  ~Placement() { device_.freeAll(); }
+
+  void* buffer(Size number) const { return buffers_[number]; }
+  Bytes& argument(Size number) { return values_[number].bytes; }
+
+  Call prepare(Action action) const {
+    return {action, trial_.signature, trial_.shape, arguments_.data(), nullptr, 0, -1, nullptr, nullptr};
+  }
+
+  std::vector<Bytes> download() const {
+    std::vector<Bytes> all;
+    for (Size i = 0; i < buffers_.size(); ++i)
+      device_.download(all.emplace_back(trial_.buffers[i].bytes.size()), buffers_[i]);
+    return all;
+  }
+
+ private:
+  void* findVariable(int variable) {
+    Call call = prepare(Action::FindVariable);
+    call.variable = variable;
+    device_.call(call);
+    return device_.addressOf(call.standIn);
+  }
+
+  Device& device_;
+  const Trial& trial_;
+  std::vector<Value> values_;
+  std::vector<void*> buffers_, arguments_;
+};
+
+enum class Workspace : std::uint8_t { Given, FromPool };
+
+inline Result run(Device& device, const Trial& trial, Workspace workspace) {
+  const Placement placement(device, trial);
+  Call call = placement.prepare(Action::SizeWorkspace);
+  if (workspace == Workspace::Given) device.call(call);
+  if (call.workspaceBytes != 0) {
+    call.workspace = device.allocate("the workspace", call.workspaceBytes, 1);
+    device.upload(call.workspace, Bytes(call.workspaceBytes, kPoison));
+  }
+  call.action = Action::Adjoint;
+  device.call(call);
+  if (call.error) return {std::string("the launcher fails: ") + call.error, {}};
+  return {"", placement.download()};
+}
+
+// How one buffer came out.
+struct Verdict {
+  std::string failure;              // empty if it passed
+  double error = 0, tolerance = 0;  // of its worst probe, relative to that probe's scale
+  const Probe* worst = nullptr;
+};
+
+inline std::string figure(double value, int digits) {
+  char text[32];
+  std::snprintf(text, sizeof text, "%.*e", digits - 1, value);
+  return text;
+}
+
+inline std::string nameAt(const Buffer& buffer, Size offset, Size bytes) {
+  const std::string element = buffer.name + "[" + std::to_string(offset / buffer.elementBytes) + "]";
+  if (bytes >= buffer.elementBytes) return element;
+  return element + " (its member at byte " + std::to_string(offset % buffer.elementBytes) + ")";
+}
+
+inline double measure(const Buffer& buffer, const Probe& probe, const Bytes& after) {
+  double sum = 0;
+  for (const Term& term : probe.terms) {
+    const double start = buffer.duty == Duty::AddGradient ? term.real.read(buffer.bytes.data()) : 0;
+    sum += term.weight * (term.real.read(after.data()) - start);
+  }
+  return sum;
+}
+
+inline std::string describeMismatch(const Buffer& buffer, const Probe& probe, double actual) {
+  const Term& first = probe.terms.front();
+  const std::string element = nameAt(buffer, first.real.offset, first.real.size);
+  const std::string subject = probe.terms.size() == 1 ? element
+                                                      : "a weighted sum of " + element + " and " +
+                                                            std::to_string(probe.terms.size() - 1) + " other elements";
+  return "wrong gradient: " + subject + " gets " + figure(actual / first.weight, 7) + ", and finite differences give " +
+         figure(probe.expected / first.weight, 7);
+}
+
+inline Verdict judgeProbes(const Buffer& buffer, const std::vector<Probe>& probes, const Bytes& after) {
+  Verdict verdict;
+  double worstShare = -1;
+  for (const Probe& probe : probes) {
+    const double actual = measure(buffer, probe, after);
+    const double error = std::isnan(actual) ? HUGE_VAL : std::fabs(actual - probe.expected);
+    const double share = error == 0 ? 0 : error / probe.tolerance;
+    if (share <= worstShare) continue;
+    worstShare = share;
+    verdict = {share <= 1 ? "" : describeMismatch(buffer, probe, actual), error / probe.scale,
+               probe.tolerance / probe.scale, &probe};
+  }
+  return verdict;
+}
+
+inline Verdict judge(const Buffer& buffer, const Bytes& after) {
+  if (buffer.duty == Duty::None) return {};
+  Verdict verdict = judgeProbes(buffer, buffer.probes, after);
+  Bytes rest = after;
+  for (const Probe& probe : buffer.probes)
+    for (const Term& term : probe.terms)
+      std::memcpy(&rest[term.real.offset], &buffer.bytes[term.real.offset], term.real.size);
+  const auto changed =
+      static_cast<Size>(std::mismatch(rest.begin(), rest.end(), buffer.bytes.begin()).first - rest.begin());
+  if (changed != rest.size() && verdict.failure.empty())
+    verdict.failure = "the launcher changes " + std::string(buffer.probes.empty() ? "" : "an integer member of ") +
+                      nameAt(buffer, changed, buffer.elementBytes) + ", which it must leave as it was";
+  return verdict;
+}
+
+inline bool holdsGradient(const Buffer& buffer) {
+  return buffer.duty == Duty::AddGradient || buffer.duty == Duty::HoldGradient;
+}
+
+// One line for people to read.
+inline std::string summarise(const Trial& trial, const Buffer& buffer, const Verdict& verdict) {
+  return (verdict.failure.empty() ? "ok    " : "FAIL  ") + trial.title + "  " + buffer.name + "  error " +
+         figure(verdict.error, 2) + "  tolerance " + figure(verdict.tolerance, 2);
+}
+
+}  // namespace adgen_check

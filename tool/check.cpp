@@ -1,0 +1,46 @@
+// adgen check: tests each generated launcher against finite differences.
+#include "check/check.h"
+
+#include <llvm/Support/raw_ostream.h>
+
+#include <memory>
+
+#include "commands.h"
+
+namespace adgen {
+namespace {
+
+struct Arguments {
+  Request request;
+  std::string device = "cpu";
+  std::string exportFolder;
+};
+
+int runCheck(Arguments arguments, const std::vector<std::string>& clangFlags) {
+  Request& request = arguments.request;
+  request.compiler.clangFlags = clangFlags;
+  request.outputPath = outputPathForCheck(request.sourcePath);
+  const CheckDevice device = arguments.device == "gpu" ? CheckDevice::Gpu : CheckDevice::Cpu;
+  const CheckReport report = check(request, generate(request), {device, arguments.exportFolder});
+  for (const std::string& line : report.lines) llvm::outs() << line << "\n";
+  llvm::outs().flush();
+  for (const Diagnostic& failure : report.failures) llvm::errs() << render(failure);
+  return report.failures.empty() ? 0 : 1;
+}
+
+}  // namespace
+
+void addCheckCommand(CLI::App& app, const std::vector<std::string>& clangFlags, int& status) {
+  const auto arguments = std::make_shared<Arguments>();
+  CLI::App* command = app.add_subcommand("check", "Test the gradients against finite differences");
+  addInputOptions(*command, arguments->request);
+  command->add_option("--device", arguments->device, "Where the adjoints run")
+      ->check(CLI::IsMember({"cpu", "gpu"}))
+      ->capture_default_str();
+  command
+      ->add_option("--export", arguments->exportFolder, "Also write a folder that scripts/gpu-check runs without adgen")
+      ->type_name("DIR");
+  command->callback([arguments, &clangFlags, &status] { status = runCheck(*arguments, clangFlags); });
+}
+
+}  // namespace adgen
