@@ -104,7 +104,7 @@ Expr Atoms::hostExpr(const Polynomial& value) const {
       if ((coefficient > 0) != (op == Op::Add)) continue;
       Expr product = integerLiteral(std::abs(coefficient), offsetType());
       for (const AtomId id : monomial) product = binary(Op::Multiply, product, cast(atoms_[id].host, offsetType()));
-      sum = binary(op, sum, product);
+      sum = op == Op::Subtract && isZero(sum) ? unary(Op::Negate, product) : binary(op, sum, product);
     }
   return value.constant() && std::abs(sum->integer) < INT32_MAX ? cast(sum, intType()) : sum;
 }

@@ -160,6 +160,11 @@ class Proof {
 
   // A test that ordinary launches would fail is worse than none: it sends the whole kernel down the general path.
   static bool isHopeless(const std::vector<Digit>& digits) {
+    // A remainder's range allows for negative values that the code never has.
+    if (llvm::any_of(digits, [](const Digit& digit) {
+          return digit.atoms.empty() && digit.range.low && !digit.range.low->constant();
+        }))
+      return true;
     for (const Digit& digit : digits)
       for (const Digit& other : digits) {
         if (&digit == &other) continue;

@@ -141,6 +141,12 @@ bool Prover::mayFollow(const Access& earlier, const Access& later) const {
   return earlier.order < later.order && !areInOppositeArms(earlier, later) && !neverMeet(earlier, later);
 }
 
+bool Prover::mayOverwrite(const Stmt& store) const {
+  const AccessList writes = only(accesses_.of(targetOf(store)->var), std::mem_fn(&Access::writes));
+  const Access& own = **std::ranges::find(writes, &store, &Access::stmt);
+  return llvm::any_of(writes, [&](const Access* earlier) { return mayFollow(*earlier, own); });
+}
+
 bool Prover::isReadBack(const Var& array) const {
   const AccessList& all = accesses_.of(array);
   for (const Access* store : only(all, std::mem_fn(&Access::writes)))

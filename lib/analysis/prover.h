@@ -17,6 +17,8 @@ class Prover {
   Prover(const Accesses& accesses, Assumptions* assumptions) : accesses_(accesses), assumptions_(assumptions) {}
 
   const Accesses& accesses() const { return accesses_; }
+  // For questions whose answer isn't worth a test that a launch could fail.
+  Prover withoutTests() const { return {accesses_, nullptr}; }
 
   // No two threads touch one element.
   bool isOwned(const AccessList& accesses) const;
@@ -29,6 +31,8 @@ class Prover {
   bool mayFollow(const Access& earlier, const Access& later) const;
   // In one trip of the loops that they share, they touch different elements.
   bool neverMeet(const Access& a, const Access& b) const;
+  // The store may hit an element that the thread has written before.
+  bool mayOverwrite(const Stmt& store) const;
   // A load of this array may see a store to it.
   bool isReadBack(const Var& array) const;
   Coverage coverageOf(const Access& read) const;

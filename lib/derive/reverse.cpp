@@ -35,7 +35,8 @@ Block Reverser::sweep(const Block& body, Names names) {
 
   for (const Stmt& stmt : body) {
     const auto* declare = stmt.as<Declare>();
-    if (!declare || !hasAdjoint(declare->var)) continue;
+    if (declare && declare->var->standing == Standing::Shorthand) namedLoads_[declare->var] = declare->value;
+    if (!declare || !hasAdjoint(declare->var) || namedLoads_.contains(declare->var)) continue;
     const auto seed = inputs_.seeds.find(declare->var);
     out.push_back({Declare{adjointOf(refTo(declare->var), {})->var,
                            seed == inputs_.seeds.end() ? literal(0, declare->var->scalarType()) : seed->second},
@@ -143,6 +144,7 @@ bool Reverser::hasAdjoint(const Var& var) const {
 
 Expr Reverser::adjointOf(const Expr& reference, const Names& names) {
   const Var& var = reference->var;
+  if (const auto load = namedLoads_.find(var); load != namedLoads_.end()) return adjointOf(load->second, names);
   if (var->isLocal() && !localAdjoints_.contains(var))
     localAdjoints_[var] =
         makeVariable({.name = "d_" + var->name, .type = var->type, .standing = var->standing, .isAdjoint = true});

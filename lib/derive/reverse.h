@@ -25,6 +25,8 @@ struct ReverseInputs {
   Substitution workingCopies;
   // Whether no two trips of a loop touch one element of an array.
   std::function<bool(const Stmt& loop, const Var& array)> areTripsApart;
+  // Whether a store to a local array may replace an earlier one. Unset: any may.
+  std::function<bool(const Stmt& store)> mayOverwrite;
   // The checkpoint schedule of a loop, a type in the support code; empty if its tape has room for every trip.
   std::function<std::string(const Stmt& loop)> scheduleOf;
 };

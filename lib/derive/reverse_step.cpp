@@ -116,7 +116,7 @@ class Reverser::Step {
     if (expr->is(Op::Multiply)) return collect(operand, times(adjoint, forward(expr->operands[1 - i])));
     if (expr->is(Op::Divide) && i == 0) return collect(operand, over(adjoint, forward(expr->operands[1])));
     if (expr->is(Op::Divide))
-      return collectUnlessZero(operand, negated(over(times(adjoint, forward(expr)), forward(operand))), "divisor",
+      return collectUnlessZero(operand, negated(times(over(adjoint, forward(operand)), forward(expr))), "divisor",
                                mayOverflow(operand));
     const bool flips = expr->is(Op::Negate) || (expr->is(Op::Subtract) && i == 1);
     collect(operand, flips ? negated(adjoint) : cast(adjoint, operand->type));
@@ -156,7 +156,7 @@ class Reverser::Step {
     for (const auto& [i, operand] : llvm::enumerate(expr->operands)) {
       arguments.push_back(forward(operand));
       if (!llvm::is_contained(varied, i)) continue;
-      const bool isDirect = isVariable(operand) && !reverser_.adjointOf(operand, names_)->var->isMemory();
+      const bool isDirect = isVariable(operand) && isVariable(reverser_.adjointOf(operand, names_));
       updates.push_back(isDirect ? reverser_.adjointOf(operand, names_)->var
                                  : makeAdjoint(operand->is(ExprKind::Ref) ? describe(operand)
                                                                           : expr->callee->body->parameters[i]->name,
@@ -191,7 +191,7 @@ void Reverser::reverseStep(const Stmt& stmt, const Names& before, const Names& a
   if (!activity.isUseful(stmt) || (!assign && !activity.isActive(stmt))) return;
   const Expr target = assign ? assign->target : refTo(declaredBy(stmt));
   const Var& var = target->var;
-  if (!hasAdjoint(var)) return;
+  if (!hasAdjoint(var) || namedLoads_.contains(var)) return;
 
   // `x += e` leaves the adjoint of x as it is.
   const Expr increment = assign && (var->isArray() || activity.isVaried(stmt, target)) ? incrementOf(*assign) : nullptr;
@@ -200,7 +200,9 @@ void Reverser::reverseStep(const Stmt& stmt, const Names& before, const Names& a
   const Expr own = adjointOf(target, before);
   const auto take = [&](Step& step) {
     if (!assign) return own;
-    if (increment) return step.hold(own, elementName(target), Standing::Shorthand);
+    const bool isFirstStore =
+        !increment && var->isLocal() && var->isArray() && inputs_.mayOverwrite && !inputs_.mayOverwrite(stmt);
+    if (increment || isFirstStore) return step.hold(own, elementName(target), Standing::Shorthand);
     if (var->isMemory()) {
       const Var seed = makeAdjoint(elementName(target), target->type, Standing::Shorthand);
       step.emit(Consume{seed, own});

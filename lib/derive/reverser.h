@@ -54,6 +54,7 @@ class Reverser {
 
   const ReverseInputs& inputs_;
   VarMap<Var> localAdjoints_;
+  VarMap<Expr> namedLoads_;     // they hold an element for one statement, and share its adjoint
   VarMap<Expr> exitDecisions_;  // by flag: whether the trip being run is the one that left its loop that way
   VarMap<const Stmt*> tapes_;
 };

@@ -8,6 +8,8 @@
 namespace adgen {
 namespace {
 
+constexpr std::size_t kLongestLineWithNote = 108;  // leaves room for indentation
+
 // The first word of a name that code refers to, which a local would hide.
 std::string leadingName(llvm::StringRef name) {
   return name.take_while([](char c) { return llvm::isAlnum(c) || c == '_'; }).str();
@@ -98,13 +100,19 @@ class BodyPrinter {
   }
 
   void printSimple(const Stmt& stmt) {
+    const std::size_t start = text_.size();
     if (const auto* declaration = stmt.as<Declare>())
       printDeclaration(*declaration);
     else if (const auto* assign = stmt.as<Assign>())
       printAssignment(assign->target, assign->value);
     else
       text_ += expressions_.print(std::get<Invoke>(stmt.node).call) + ";";
-    text_ += stmt.note.empty() ? "\n" : "  // " + inComment(stmt.note) + "\n";
+    const std::string note = stmt.note.empty() ? "" : "// " + inComment(stmt.note);
+    if (!note.empty() && text_.size() - start + note.size() > kLongestLineWithNote)
+      text_.insert(start, note + "\n");
+    else if (!note.empty())
+      text_ += "  " + note;
+    text_ += "\n";
   }
 
   void printAssignment(const Expr& target, const Expr& value) {
@@ -130,7 +138,7 @@ class BodyPrinter {
     text_ += "if (" + expressions_.print(branch.condition) + ") ";
     const Stmt& first = branch.then.front();
     if (branch.otherwise.empty() && branch.then.size() == 1 && !isCompound(first) && !first.as<Declare>() &&
-        !startsCitation(first))
+        first.note.empty() && !startsCitation(first))
       return printSimple(first);
     printBraced(branch.then, nullptr);
     if (!branch.otherwise.empty()) {

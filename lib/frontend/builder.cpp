@@ -83,8 +83,9 @@ void Builder::declareParts(const Place& place, const std::string& name, Standing
     place.object->scalars[place.path] = var;
     emit(Declare{var, value ? stored(place, cast(value->scalar, scalar)) : literal(0, scalar)});
   } else if (type->isStruct()) {
+    const std::string prefix = name == "d" ? name : name + "_";  // d_x would read as an adjoint
     for (std::size_t i = 0; i < type->fields.size(); ++i)
-      declareParts(fieldOf(place, type->fields[i]), name + "_" + type->fields[i].name, standing,
+      declareParts(fieldOf(place, type->fields[i]), prefix + type->fields[i].name, standing,
                    value ? &value->parts[i] : nullptr);
   } else if (type->isArray()) {
     declareParts(firstElement(place), name, Standing::Named, nullptr);

@@ -20,7 +20,9 @@ class LoadNamer {
         for (Expr* expr : expressionsOf(stmt)) *expr = nameIn(*expr);
       }
       const VarSet written = writesOf(stmt);
-      std::erase_if(known_, [&](const auto& entry) { return mentionsAny(entry.first, written); });
+      std::erase_if(known_, [&](const auto& entry) {  // Reversal takes a named load to serve one statement.
+        return mentionsAny(entry.first, written) || entry.second->var->standing == Standing::Shorthand;
+      });
       if (const auto* assign = stmt.as<Assign>(); assign && isForwarded(*assign))
         known_.emplace_back(assign->target, assign->value);
       for (Block* inner : blocksOf(stmt)) LoadNamer(changing_).run(*inner);

@@ -49,8 +49,9 @@ class Promoter {
     const auto isUpdate = [](const Access* access) { return access->kind == Access::Kind::Update; };
     if (llvm::any_of(accesses, isOpaque) || llvm::all_of(accesses, isUpdate)) return false;
     return llvm::any_of(accesses, [&](const Access* store) {
-      return store->writes() &&
-             llvm::any_of(accesses, [&](const Access* later) { return prover_.mayFollow(*store, *later); });
+      return store->writes() && llvm::any_of(accesses, [&](const Access* later) {
+               return prover_.withoutTests().mayFollow(*store, *later);
+             });
     });
   }
 

@@ -56,14 +56,19 @@ AdjointKernel deriveKernel(Kernel kernel, const Module& module, HelperAdjoints& 
   const Selection selection(kernel.body, activity, arrays.finalStores);
   const TapePlanner tapes(accesses, assumptions);
   const auto areTripsApart = [&](const Stmt& loop, const Var& array) {
-    return prover.areTripsApart(loop,
-                                only(accesses.of(array), [&](const Access& access) { return access.isInside(loop); }));
+    return (arrays.workingCopies.contains(array) ? prover : prover.withoutTests())
+        .areTripsApart(loop, only(accesses.of(array), [&](const Access& access) { return access.isInside(loop); }));
   };
-  Reversed reversed = reverse(
-      kernel.body,
-      {activity, selection, helpers, arrays.adjoints, {}, arrays.workingCopies, areTripsApart, [&](const Stmt& loop) {
-         return tapes.scheduleOf(loop);
-       }});
+  const auto mayOverwrite = [&](const Stmt& store) { return prover.mayOverwrite(store); };
+  Reversed reversed = reverse(kernel.body, {activity,
+                                            selection,
+                                            helpers,
+                                            arrays.adjoints,
+                                            {},
+                                            arrays.workingCopies,
+                                            areTripsApart,
+                                            mayOverwrite,
+                                            [&](const Stmt& loop) { return tapes.scheduleOf(loop); }});
   AdjointKernel adjoint{.body = std::move(reversed.body)};
   verify(adjoint.body, "reversing");
   tidy(adjoint.body, {});

@@ -79,9 +79,6 @@ class ArrayPlanner {
         only(array.accesses, [](const Access& access) { return isKind(&access, Access::Kind::Store); });
     const bool isActive = activity_.hasAdjoint(var);
     if (!isActive && argument.role != Role::InOut) return;
-    if (argument.role != Role::In && argument.role != Role::Scratch && prover_.isStoredOncePerThread(stores) &&
-        !isOverwritten(array.accesses))
-      plan_.finalStores.insert(var);
 
     RootPtr root;
     if (argument.role == Role::Scratch) {
@@ -97,6 +94,10 @@ class ArrayPlanner {
           firstStoreTo(var),
           quote(argument.name) + " can't be 'optional': derivatives pass through it, so its adjoint is always needed",
           "remove it from the clause, and pass zeros");
+    const bool isOutput = argument.role == Role::Out || argument.role == Role::InOut;
+    if (isOutput && (array.seedUse == SeedUse::Read ||
+                     (prover_.withoutTests().isStoredOncePerThread(stores) && !isOverwritten(array.accesses))))
+      plan_.finalStores.insert(var);
     const Var adjoint = mirror(var, argument, root, true);
     plan_.adjoints[var] = argument.isArray() ? refTo(adjoint) : refTo(adjoint, {integerLiteral(0)});
     plan_.byAdjoint[adjoint] = std::move(array);

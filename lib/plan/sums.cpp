@@ -150,7 +150,9 @@ void sumWithinThread(Block& body) {
     const bool wasTaken = llvm::any_of(llvm::ArrayRef(body).take_front(run.first), [&](const Stmt& stmt) {
       return stmt.as<Consume>() && equal(targetOf(stmt), run.target);
     });
-    if ((run.count < 2 && (run.isCertain || !wasTaken)) || !canDelay(run, body)) continue;
+    const bool isInOneBranch = run.first == run.last && body[run.first].as<If>();
+    const bool saves = wasTaken ? run.count > 1 || !run.isCertain : run.count > 1 && !isInOneBranch;
+    if (!saves || !canDelay(run, body)) continue;
     const Expr sum = refTo(makeVariable({.name = elementName(run.target),
                                          .type = run.target->type,
                                          .standing = Standing::Temporary,

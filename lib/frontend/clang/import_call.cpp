@@ -153,6 +153,8 @@ std::shared_ptr<Function> Importer::importHelper(const clang::FunctionDecl& func
   helper->location = context_.sources.locate(function.getLocation());
   helper->result = makeLocal("result", typeOf(function.getReturnType()), Standing::Temporary);
   builder_.origin = std::make_shared<const Origin>(Origin{helper->location, helper->name + "(...)"});
+  if (const auto* body = llvm::dyn_cast<clang::CompoundStmt>(function.getBody()); body && !body->body_empty())
+    setOrigin(*body->body_back());
   helper->body = builder_.capture([&] {
     std::vector<Value> arguments;
     for (const clang::ParmVarDecl* parameter : function.parameters()) {

@@ -184,7 +184,8 @@ void Importer::importDeclaration(const clang::Decl& declaration) {
     return;
   }
   const Value start = init ? value(init) : Value{};
-  const Standing standing = variable->isImplicit() ? Standing::Temporary : Standing::Named;
+  const bool isAuthors = !variable->isImplicit() && context_.sources.isUserCode(variable->getLocation());
+  const Standing standing = isAuthors ? Standing::Named : Standing::Temporary;
   frame_->variables.insert_or_assign(variable, builder_.declare(name, typeOf(type), standing, init ? &start : nullptr));
 }
 
@@ -221,7 +222,9 @@ void Importer::emitScope(const LabelPtr& label, llvm::function_ref<void()> build
 }
 
 void Importer::importLoop(const LoopParts& parts, Loop loop) {
-  for (const clang::Stmt* stmt : parts.setup) importStmt(stmt);
+  Block setup = builder_.capture([&] {
+    for (const clang::Stmt* stmt : parts.setup) importStmt(stmt);
+  });
   const llvm::SaveAndRestore onBreak(frame_->onBreak, makeLabel("done"));
   const llvm::SaveAndRestore onContinue(frame_->onContinue, makeLabel("skipped"));
   Expr condition = boolLiteral(true);
@@ -248,7 +251,10 @@ void Importer::importLoop(const LoopParts& parts, Loop loop) {
     if (parts.testsLast && !plainValue(condition)) leaveUnlessTrue();
   });
   const bool runsOnce = parts.testsLast && isZero(condition);
-  emitScope(frame_->onBreak, [&] { runsOnce ? builder_.emit(std::move(loop.body)) : builder_.emit(std::move(loop)); });
+  emitScope(frame_->onBreak, [&] {
+    builder_.emit(std::move(setup));
+    runsOnce ? builder_.emit(std::move(loop.body)) : builder_.emit(std::move(loop));
+  });
 }
 
 // Each run of statements becomes an If that its own labels enter, and those of the runs that fall through to it.
