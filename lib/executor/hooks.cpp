@@ -107,7 +107,7 @@ std::vector<Symbol> hookSymbols() {
           {"adgen.space", spaceOf},    {"adgen.barrier", barrier},
           {"adgen.warp", meetWarp},    {"adgen.clock", readClock},
           {"adgen.print", countPrint}, {"adgen.box", box},
-          {"adgen.unbox", unbox}};
+          {"adgen.unbox", unbox},      {"adgen.fns", findNthSet}};
 }
 
 }  // namespace adgen::executor

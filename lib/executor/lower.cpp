@@ -140,6 +140,8 @@ class Lowering {
     if (name.consume_front("read.ptx.sreg.")) return readSpecialRegister(builder_, name);
     if (name.starts_with("barrier.cta.") && name.ends_with(".all")) return barrier(call, name);
     if (name.starts_with("membar.") || name.starts_with("fence.") || name == "nanosleep") return &at_;
+    if (name == "fns")
+      return callHook(builder_, "fns", call.getType(), {call.getOperand(0), call.getOperand(1), call.getOperand(2)});
     if (name.consume_front("atomic.")) return scopedAtomic(call, name.split('.').first);
     if (name.consume_front("isspacep.")) return isInSpace(call, name);
     return nullptr;

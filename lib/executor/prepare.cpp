@@ -48,8 +48,22 @@ bool isSupportHelper(const llvm::Function& function) {
          (function.getName().starts_with("_ZN5adgen") || function.getName().starts_with("_ZNK5adgen"));
 }
 
+// Clang gives the scoped atomicMin and atomicMax one intrinsic for either sign. Only its wrapper's name tells.
+void keepAtomicsUnsigned(llvm::Function& function) {
+  if (!function.getName().contains("__uAtomicM") && !function.getName().contains("__ullAtomicM")) return;
+  const auto op = function.getName().contains("AtomicMax") ? llvm::AtomicRMWInst::UMax : llvm::AtomicRMWInst::UMin;
+  for (llvm::Instruction* instruction : instructionsOf(function)) {
+    auto* call = llvm::dyn_cast<llvm::CallInst>(instruction);
+    if (!call || !call->getCalledOperand()->getName().starts_with("llvm.nvvm.atomic.")) continue;
+    call->replaceAllUsesWith(llvm::IRBuilder<>(call).CreateAtomicRMW(op, call->getOperand(0), call->getOperand(1), {},
+                                                                     llvm::AtomicOrdering::Monotonic));
+    call->eraseFromParent();
+  }
+}
+
 void retarget(llvm::Function& function) {
   if (function.isIntrinsic()) return;
+  keepAtomicsUnsigned(function);
   if (isSupportHelper(function)) llvm::stripDebugInfo(function);
   copyStructParameters(function);
   function.setCallingConv(llvm::CallingConv::C);

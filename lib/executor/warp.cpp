@@ -67,4 +67,14 @@ std::uint64_t warpResult(const WarpRequests& requests, std::uint32_t members, un
   }
 }
 
+std::uint32_t findNthSet(std::uint32_t mask, std::uint32_t base, std::int32_t offset) {
+  const int step = offset > 0 ? 1 : -1;
+  for (std::uint32_t at = base; at < kWarpSize; at += step) {
+    const bool isSet = mask >> at & 1;
+    if (offset == 0) return isSet ? at : ~0U;
+    if (isSet && (offset -= step) == 0) return at;
+  }
+  return ~0U;
+}
+
 }  // namespace adgen::executor

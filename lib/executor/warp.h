@@ -21,4 +21,7 @@ using WarpRequests = std::array<WarpRequest, kWarpSize>;
 // The result for `lane`, when the lanes in `members` take part. A shuffle from any other lane gives poison.
 std::uint64_t warpResult(const WarpRequests& requests, std::uint32_t members, unsigned lane);
 
+// PTX's fns: the position of the |offset|-th set bit from `base`, upwards or downwards. All ones if there is none.
+std::uint32_t findNthSet(std::uint32_t mask, std::uint32_t base, std::int32_t offset);
+
 }  // namespace adgen::executor

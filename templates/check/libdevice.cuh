@@ -208,3 +208,9 @@ ADGEN_NV int __nv_byte_perm(int x, int y, int selector) {
 // clang-format on
 
 #endif
+
+// What nvcc has and Clang's CUDA headers lack, or only declare.
+extern "C" __device__ float __nv_fast_tanhf(float);
+static __device__ inline float __tanhf(float x) { return __nv_fast_tanhf(x); }
+static __device__ inline double nan(const char*) { return __builtin_nan(""); }
+static __device__ inline float nanf(const char*) { return __builtin_nanf(""); }

@@ -146,6 +146,23 @@ int main() {
                 {}, "sm_90");
 }
 
+// Runs a file of programs/ with either arithmetic. CUDA's headers take other paths on the newer architecture.
+class ExecutorProgram : public testing::TestWithParam<const char*> {};
+
+TEST_P(ExecutorProgram, MeetsItsExpectations) {
+  const std::string path = ADGEN_SOURCE_DIR "/tests/unit/programs/" + std::string(GetParam()) + ".cu";
+  for (const bool wide : {false, true}) {
+    SCOPED_TRACE(wide ? "in double precision" : "as written");
+    const Outcome outcome = runProgram({.path = path, .options = {.architecture = wide ? "sm_90" : "sm_75"}},
+                                       {.wide = wide, .backwards = wide});
+    EXPECT_EQ(outcome.fault ? render(*outcome.fault) : "", "");
+    EXPECT_EQ(outcome.status, 0) << "the line of the expectation that failed";
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(, ExecutorProgram, testing::Values("atomics", "groups", "memory_spaces", "warps"),
+                         [](const auto& info) { return info.param; });
+
 TEST(Executor, ComputesTheRarerMathFunctions) {
   expectSuccess(R"(
 __global__ void k(double* y) {
