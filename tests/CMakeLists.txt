@@ -8,6 +8,16 @@ target_link_libraries(adgen_unit_tests PRIVATE ${libraries} GTest::gmock_main)
 target_compile_definitions(adgen_unit_tests PRIVATE ADGEN_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 target_compile_definitions(adgen_unit_tests PRIVATE ADGEN_PROGRAM="$<TARGET_FILE:adgen>")
 add_dependencies(adgen_unit_tests adgen)
+
+# add_script_test(GROUP/NAME SCRIPT [ARGUMENT...]) runs a script of the current folder, with the tools in its environment.
+function(add_script_test name script)
+  cmake_path(GET name PARENT_PATH group)
+  add_test(NAME ${name} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/${script} ${ARGN})
+  set_tests_properties(${name} PROPERTIES LABELS ${group} TIMEOUT 300 ENVIRONMENT
+    "ADGEN=$<TARGET_FILE:adgen>;RUN_ON_CPU=$<TARGET_FILE:adgen_run_on_cpu>;NVCC=${CUDAToolkit_NVCC_EXECUTABLE}")
+endfunction()
+
+add_subdirectory(launcher)
 add_subdirectory(kernels)
 add_subdirectory(bench)
 gtest_discover_tests(adgen_unit_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 PROPERTIES LABELS unit)

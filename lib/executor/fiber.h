@@ -13,7 +13,7 @@ namespace adgen::executor {
 // Compiled device code has nothing to clean up and no unwind tables, so a fiber here can simply be started again.
 class Fiber {
  public:
-  static constexpr std::size_t kStackBytes = 256 * 1024;
+  static constexpr std::size_t kStackBytes = std::size_t{256} * 1024;
 
   Fiber();
   Fiber(const Fiber&) = delete;

@@ -72,7 +72,8 @@ std::uint32_t findNthSet(std::uint32_t mask, std::uint32_t base, std::int32_t of
   for (std::uint32_t at = base; at < kWarpSize; at += step) {
     const bool isSet = mask >> at & 1;
     if (offset == 0) return isSet ? at : ~0U;
-    if (isSet && (offset -= step) == 0) return at;
+    if (isSet) offset -= step;
+    if (offset == 0) return at;
   }
   return ~0U;
 }
