@@ -18,6 +18,7 @@ function(add_script_test name script)
 endfunction()
 
 add_subdirectory(launcher)
+add_subdirectory(cli)
 add_subdirectory(kernels)
 add_subdirectory(bench)
 gtest_discover_tests(adgen_unit_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 PROPERTIES LABELS unit)
