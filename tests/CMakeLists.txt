@@ -19,6 +19,7 @@ endfunction()
 
 add_subdirectory(launcher)
 add_subdirectory(cli)
+add_subdirectory(golden)
 add_subdirectory(kernels)
 add_subdirectory(bench)
 gtest_discover_tests(adgen_unit_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 PROPERTIES LABELS unit)

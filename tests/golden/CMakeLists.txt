@@ -1,0 +1,6 @@
+file(GLOB files CONFIGURE_DEPENDS *.grad.cu)
+foreach(file IN LISTS files)
+  cmake_path(GET file STEM name)
+  add_script_test(golden/${name} update --compare ${name})
+endforeach()
+add_script_test(golden/economy test-economy)
