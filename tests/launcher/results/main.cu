@@ -1,4 +1,6 @@
 // What a launcher leaves in memory, against derivatives in closed form. Two generated files are linked here.
+#include <thread>
+
 #include "harness.h"
 #include "multiply.grad.h"
 #include "update.grad.h"
@@ -91,6 +93,12 @@ void test_update_in_place(cudaStream_t stream) {
   REQUIRE(cudaDeviceSynchronize() == cudaSuccess && update.run(stream) == cudaSuccess && update.is_right());
 }
 
+void test_several_host_threads() {
+  std::thread threads[4];
+  for (std::thread& thread : threads) thread = std::thread([] { REQUIRE(is_right_for({dim3(2, 2), 64}, n)); });
+  for (std::thread& thread : threads) thread.join();
+}
+
 #ifdef __NVCC__  // the CPU executor has no graphs
 // Capture also fails if a launcher synchronises.
 void test_graph_capture(cudaStream_t stream) {
@@ -117,6 +125,7 @@ int main() {
   test_optional();
   for (const int shift : {0, 1, 40}) test_overlapping_inputs(shift);
   test_update_in_place(stream);
+  test_several_host_threads();
 #ifdef __NVCC__
   test_graph_capture(stream);
 #endif
