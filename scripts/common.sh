@@ -5,7 +5,7 @@ root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 build=$root/build
 
 build_packages=(clang-22 libclang-22-dev libclang-cpp22-dev llvm-22-dev lld-22 g++ cmake ninja-build libcli11-dev
-  nlohmann-json3-dev libboost-context-dev libgtest-dev libgmock-dev)
+  nlohmann-json3-dev libboost-context-dev libgtest-dev libgmock-dev python3)
 
 # CUDA 13.0. Clang's own CUDA headers include one of cuRAND's.
 cuda_wheels=(nvidia-cuda-nvcc==13.0.88 nvidia-nvvm==13.0.88 nvidia-cuda-crt==13.0.88 nvidia-cuda-runtime==13.0.96
@@ -44,6 +44,18 @@ install_packages() {
   say "Installing with apt-get: ${missing[*]}"
   as_root sh -c "apt-get -qq update &&
     DEBIAN_FRONTEND=noninteractive apt-get -qq install --no-install-recommends ${missing[*]}"
+}
+
+# usage: install_wheels FOLDER NAME==VERSION...
+install_wheels() {
+  local folder=$1
+  shift
+  if grep -qsxF "$*" "$folder/installed"; then return; fi
+  install_packages python3-pip ca-certificates
+  say "Installing from PyPI into $folder: $*"
+  rm -rf "$folder"
+  PIP_ROOT_USER_ACTION=ignore python3 -m pip install --quiet --only-binary :all: --target "$folder" "$@" &&
+    echo "$*" >"$folder/installed"
 }
 
 # Prints the folder of the first toolkit that has everything adgen reads, if there is one.

@@ -1,0 +1,143 @@
+"""Checks the adjoints of random kernels against finite differences."""
+
+import argparse
+import os
+import shutil
+import sys
+import time
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from .generate import generate
+from .printer import print_file
+from .runner import Outcome, Result, Runner
+from .shrink import shrink
+from .statements import ALWAYS, COOPERATIVE, SOLO
+from .tree import Kernel
+
+_FAMILIES = {"all": SOLO + COOPERATIVE, "solo": SOLO, "cooperative": COOPERATIVE} | {
+    family: (family,) for family in (ALWAYS, *SOLO, *COOPERATIVE)
+}
+_TOO_MANY_REFUSED = 0.02
+
+
+def _families(text: str) -> frozenset[str]:
+    if unknown := set(text.split(",")) - set(_FAMILIES):
+        raise argparse.ArgumentTypeError(f"no family '{min(unknown)}'; there are {', '.join(_FAMILIES)}")
+    return frozenset(family for name in text.split(",") for family in _FAMILIES[name])
+
+
+def _positive(text: str) -> int:
+    if not text.isdigit() or int(text) == 0:
+        raise argparse.ArgumentTypeError(f"'{text}' is not a positive number")
+    return int(text)
+
+
+def _parse() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(
+        prog="random-kernels",
+        description=__doc__,
+        epilog="Exit status: 0 all well; 1 a kernel failed, or 2% or more were refused; 2 wrong usage.",
+    )
+    add = parser.add_argument
+    add("--seed", type=int, default=0, help="the first kernel's seed; the others follow it (default: 0)")
+    add("--count", type=_positive, default=200, help="kernels (default: 200)")
+    add("--families", type=_families, default="all", metavar="A,B", help=f"from {', '.join(_FAMILIES)} (default: all)")
+    add("--adgen", default=Path(__file__).parents[3] / "build/adgen", help="the program (default: build/adgen)")
+    add("--jobs", type=_positive, default=os.cpu_count(), help="runs of adgen at a time (default: one for each core)")
+    add("--per-file", type=_positive, default=10, metavar="N", help="kernels in one run of adgen (default: 10)")
+    add("--rules", type=Path, action="append", default=[], metavar="FILE", help="passed on to adgen")
+    add("--timeout", type=_positive, default=60, metavar="SECONDS", help="for one kernel (default: 60)")
+    add("--failures", type=Path, metavar="DIR", help="write each kernel that does not pass there")
+    add(
+        "--shrink", type=_positive, nargs="?", const=60, metavar="SECONDS", help="shrink each for so long (default: 60)"
+    )
+    add("--max-shrunk", type=_positive, default=10, metavar="N", help="shrink no more kernels than this (default: 10)")
+    add("--export", type=Path, metavar="DIR", help="write the kernels that pass as folders for scripts/gpu-check")
+    add("--print", action="store_true", help="only print the kernels")
+    options = parser.parse_args()
+    if options.shrink and not options.failures:
+        parser.error("--shrink needs --failures")
+    if not options.print and not shutil.which(options.adgen):
+        parser.error(f"'{options.adgen}' is not a program; build adgen, or name it with --adgen")
+    for rules in options.rules:
+        if not rules.is_file():
+            parser.error(f"there is no file '{rules}'")
+    return options
+
+
+def _save(folder: Path, kernel: Kernel, result: Result) -> Path:
+    path = folder / f"{result.outcome.name.lower()}-{kernel.seed}.cu"
+    folder.mkdir(parents=True, exist_ok=True)
+    path.write_text(f"{print_file([kernel])[0]}// {result.outcome.value}: {result.message}\n")
+    return path
+
+
+def _shrink(runner: Runner, seconds: int, kernel: Kernel, result: Result) -> tuple[Kernel, Result]:
+    def still_fail(candidates: list[Kernel]) -> list[bool]:
+        return [found.symptom == result.symptom for found in runner.check(candidates)]
+
+    small = shrink(kernel, still_fail, seconds)
+    (found,) = runner.check([small])
+    return (small, found) if found.symptom == result.symptom else (kernel, result)
+
+
+def _varied_first(failures: list[tuple[Kernel, Result]]) -> list[tuple[Kernel, Result]]:
+    """Puts one failure of each symptom ahead of the second of any."""
+    seen: Counter[tuple[Outcome, str]] = Counter()
+    ranks = {}
+    for kernel, result in failures:
+        seen[result.symptom] += 1
+        ranks[kernel.seed] = seen[result.symptom]
+    return sorted(failures, key=lambda failure: ranks[failure[0].seed])
+
+
+def _batches(kernels: list[Kernel], size: int) -> list[list[Kernel]]:
+    return [kernels[start : start + size] for start in range(0, len(kernels), size)]
+
+
+def main() -> int:
+    options, started = _parse(), time.monotonic()
+    kernels = [generate(seed, options.families) for seed in range(options.seed, options.seed + options.count)]
+    if options.print:
+        print(print_file(kernels)[0], end="")
+        return 0
+
+    flags = tuple(f"--rules={rules.resolve()}" for rules in options.rules)
+    runner = Runner(Path(shutil.which(options.adgen) or "").resolve(), flags, options.timeout)
+    passed: list[Kernel] = []
+    failures: list[tuple[Kernel, Result]] = []
+    exported = True
+    with ThreadPoolExecutor(options.jobs) as pool:
+        batches = _batches(kernels, options.per_file)
+        for batch, results in zip(batches, pool.map(runner.check, batches), strict=True):
+            for kernel, result in zip(batch, results, strict=True):
+                if result.outcome is Outcome.PASSED:
+                    passed.append(kernel)
+                    continue
+                failures.append((kernel, result))
+                print(f"seed {kernel.seed}: {result.outcome.value}: {result.message}", flush=True)
+                if options.failures:
+                    _save(options.failures, kernel, result)
+
+        counts = Counter(result.outcome for _, result in failures) + Counter({Outcome.PASSED: len(passed)})
+        print(*(f"{counts[outcome]:6} {outcome.value}" for outcome in Outcome), sep="\n")
+        print(f"{len(kernels):6} kernels in {time.monotonic() - started:.0f} s", flush=True)
+
+        if options.export:
+            batches = _batches(passed, options.per_file)
+            folders = [options.export / f"seed-{batch[0].seed}" for batch in batches]
+            exported = all(list(pool.map(runner.export, batches, folders)))
+            print(f"exported {len(folders)} folders to {options.export}{'' if exported else ', but not all pass'}")
+        if options.shrink:
+            chosen = _varied_first(failures)[: options.max_shrunk]
+            for kernel, result in pool.map(lambda failure: _shrink(runner, options.shrink, *failure), chosen):
+                print(f"shrunk {_save(options.failures, kernel, result)}", flush=True)
+
+    refused = counts[Outcome.REFUSED]
+    return 0 if exported and len(failures) == refused and refused < _TOO_MANY_REFUSED * len(kernels) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())

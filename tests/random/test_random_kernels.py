@@ -1,0 +1,70 @@
+"""Tests the generator, the verdicts and the shrinker. The variable ADGEN names the program."""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import unittest
+from pathlib import Path
+
+from random_kernels.generate import generate
+from random_kernels.printer import print_file
+from random_kernels.runner import Outcome, Runner
+from random_kernels.statements import COOPERATIVE, SOLO
+from random_kernels.tree import Kernel, Parameter, Stmt
+
+ADGEN = Path(os.environ["ADGEN"]).resolve()
+
+
+def command(*words: str | Path, hash_seed: str = "0") -> subprocess.CompletedProcess[str]:
+    line = [sys.executable, "-B", "-m", "random_kernels", "--adgen", ADGEN, *words]
+    environment = os.environ | {"PYTHONHASHSEED": hash_seed}
+    return subprocess.run(line, cwd=Path(__file__).parent, env=environment, capture_output=True, text=True)
+
+
+def kernel_of(text: str) -> Kernel:
+    parameters = (Parameter("const float*", "x", "in", "4"), Parameter("float*", "y", "out", "4"))
+    return Kernel(0, "grid(1) block(4)", parameters, (), (Stmt(f"int i = threadIdx.x;\n{text}"),), frozenset())
+
+
+class RandomKernelsTest(unittest.TestCase):
+    def test_a_seed_always_gives_the_same_kernel(self) -> None:
+        first, second = (command("--print", hash_seed=seed).stdout for seed in "12")
+        self.assertEqual(first.count("__global__"), 200)
+        self.assertEqual(first, second)
+
+    def test_families_select_constructs(self) -> None:
+        solo, together = (print_file([generate(seed, each) for seed in range(200)])[0] for each in (SOLO, COOPERATIVE))
+        for word in ("__shared__", "__syncthreads", "__shfl_xor_sync", "__ballot_sync", "cg::reduce"):
+            self.assertNotIn(word, solo)
+            self.assertIn(word, together)
+
+    def test_each_kernel_in_a_file_gets_its_own_verdict(self) -> None:
+        cases = {
+            "y[i] = x[i] * x[i];": Outcome.PASSED,
+            'float v = x[i];\nasm("ex2.approx.f32 %0, %0;" : "+f"(v));\ny[i] = v;': Outcome.REFUSED,
+            "y[i] = x[i + 1];": Outcome.INVALID,
+            "float v = x[i];\n#pragma adgen inactive\nv = v * v;\ny[i] = v + x[i];": Outcome.WRONG,
+        }
+        results = Runner(ADGEN).check([kernel_of(text) for text in cases])
+        self.assertEqual([result.outcome for result in results], list(cases.values()))
+
+    def test_a_run_without_a_verdict_is_a_crash(self) -> None:
+        kernels = [kernel_of("y[i] = x[i];")] * 2
+        for runner in (Runner(Path("/bin/true")), Runner(Path("/bin/false")), Runner(ADGEN, timeout=0.001)):
+            self.assertEqual([result.outcome for result in runner.check(kernels)], [Outcome.CRASH] * 2)
+
+    def test_a_wrong_rule_is_found_and_shrunk(self) -> None:
+        rule = {"names": ["tanh", "tanhf"], "args": ["x"], "partials": ["2 - result * result"]}
+        seed = 1
+        with tempfile.TemporaryDirectory() as name:
+            folder = Path(name)
+            (folder / "wrong.json").write_text(json.dumps({"version": 1, "rules": [rule]}))
+            options = f"--families solo --seed {seed} --count 1 --shrink 200".split()
+            run = command(*options, "--rules", folder / "wrong.json", "--failures", folder)
+            self.assertEqual(run.returncode, 1, run.stderr)
+            small = (folder / f"wrong-{seed}.cu").read_text()
+        self.assertIn("tanh", small)
+        self.assertLessEqual(small.count(";"), 6, small)
+        self.assertGreater(print_file([generate(seed, SOLO)])[0].count(";"), 15)
