@@ -3,6 +3,7 @@
 #include <llvm/ADT/STLExtras.h>
 
 #include "analysis/loops.h"
+#include "tree/collectives.h"
 #include "tree/uses.h"
 
 namespace adgen {
@@ -35,7 +36,8 @@ class Accesses::Collector {
   void visit(const Stmt& stmt) {
     stmt_ = &stmt;
     if (const auto* declare = stmt.as<Declare>()) {
-      values_[declare->var] = declare->value ? evaluate(declare->value) : unknown();
+      const Polynomial value = declare->value ? evaluate(declare->value) : unknown();
+      values_[declare->var] = collectiveCallOf(stmt) ? unknown() : value;
     } else if (const auto* assign = stmt.as<Assign>()) {
       visitAssign(*assign);
     } else if (const auto* invoke = stmt.as<Invoke>()) {
@@ -56,7 +58,7 @@ class Accesses::Collector {
       values_[var] = evaluate(assign.value);
       return;
     }
-    const Expr increment = incrementOf(assign);
+    const Expr increment = assign.atomic ? assign.value->operands[1] : incrementOf(assign);
     evaluate(increment ? increment : assign.value);
     record(increment ? Access::Kind::Update : Access::Kind::Store, assign.target, evaluateAll(assign.target->operands));
   }
@@ -105,8 +107,7 @@ class Accesses::Collector {
 
   Polynomial evaluate(const Expr& expr) {
     if (expr->is(ExprKind::Ref)) return read(expr);
-    const bool isLazy = expr->is(ExprKind::Select) || expr->is(Op::And) || expr->is(Op::Or);
-    if (!isLazy) return evaluateOperation(atoms_, expr, evaluateAll(expr->operands));
+    if (!isLazy(expr)) return evaluateOperation(atoms_, expr, evaluateAll(expr->operands));
     std::vector<Polynomial> operands = {evaluate(expr->operands[0])};
     for (std::size_t i = 1; i < expr->operands.size(); ++i)
       assuming(adgen::factsOf(atoms_, operands[0], i == 1 && !expr->is(Op::Or)),
@@ -136,7 +137,8 @@ class Accesses::Collector {
       index = index * static_cast<std::int64_t>(level->length) + subscript;
       level = level->element.get();
     }
-    table_.all_.push_back({kind, stmt_, expr, table_.all_.size(), index, subscripts, around_, facts_});
+    table_.all_.push_back(
+        {kind, stmt_, expr, table_.all_.size(), index, subscripts, around_, facts_, table_.phases_.of(*stmt_)});
     table_.byArray_[expr->var].push_back(&table_.all_.back());
   }
 
@@ -150,7 +152,7 @@ class Accesses::Collector {
   unsigned depth_ = 0;
 };
 
-Accesses::Accesses(const Block& body) { Collector(*this, body); }
+Accesses::Accesses(const Block& body) : phases_(body) { Collector(*this, body); }
 
 const AccessList& Accesses::of(const Var& array) const {
   static const AccessList kNone;

@@ -1,6 +1,7 @@
 // Every access to an array, with its index as a polynomial and what is known where it happens.
 #pragma once
 
+#include "analysis/phases.h"
 #include "analysis/symbolic.h"
 
 namespace adgen {
@@ -27,6 +28,7 @@ struct Access {
   std::vector<Polynomial> subscripts;  // one for each dimension
   std::vector<Nesting> around;         // outermost first
   Facts facts;
+  Phase phase;
 
   bool writes() const { return kind != Kind::Load; }
   bool isAtomic() const { return kind == Kind::Update && stmt->as<Assign>()->atomic; }
@@ -49,9 +51,11 @@ class Accesses {
   // Whether the kernel looks at this component of threadIdx or blockIdx.
   bool usesPosition(AtomId position) const { return positions_.contains(position); }
   Atoms& atoms() const { return atoms_; }
+  const Phases& phases() const { return phases_; }
 
  private:
   class Collector;
+  Phases phases_;
   mutable Atoms atoms_;  // questions add atoms, but change no answer
   std::deque<Access> all_;
   VarMap<AccessList> byArray_;

@@ -55,6 +55,7 @@ bool passesDerivative(const Expr& expr, std::size_t operand) {
     case ExprKind::Cast: return expr->type->isFloat() || !expr->operands[0]->type->isFloat();
     case ExprKind::Call: {
       const Callee& callee = *expr->callee;
+      if (callee.collective == Collective::Shuffle) return operand == 1;
       if (callee.body) return callee.body->influence.at(operand) != Influence::None;
       return callee.unknown || (!callee.partials.empty() && callee.partials[operand]);
     }

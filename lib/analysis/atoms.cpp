@@ -53,10 +53,11 @@ Range operator+(const Range& a, const Range& b) {
 
 Atoms::Atoms() {
   for (const Builtin extent : {Builtin::BlockDim, Builtin::GridDim})
-    for (unsigned axis = 0; axis < kAxes; ++axis) add({.range = {0, valueOf(idOf(extent, axis)) - 1}});
+    for (unsigned axis = 0; axis < kAxes; ++axis)
+      add({.isCommon = extent == Builtin::GridDim, .range = {0, valueOf(idOf(extent, axis)) - 1}});
   for (const Builtin extent : {Builtin::BlockDim, Builtin::GridDim})
     for (unsigned axis = 0; axis < kAxes; ++axis)
-      add({.isUniform = true, .isPositive = true, .host = refTo(builtin(extent, axis))});
+      add({.isUniform = true, .isCommon = true, .isPositive = true, .host = refTo(builtin(extent, axis))});
 }
 
 AtomId Atoms::add(Atom atom) {
@@ -67,9 +68,10 @@ AtomId Atoms::add(Atom atom) {
 AtomId Atoms::intern(const std::string& operation, const std::vector<Polynomial>& operands,
                      llvm::function_ref<void(Atom&)> describe) {
   if (const auto known = interned_.find({operation, operands}); known != interned_.end()) return known->second;
-  Atom atom{.isUniform = true};
+  Atom atom{.isUniform = true, .isCommon = true};
   for (const Polynomial& operand : operands) {
     atom.isUniform = atom.isUniform && isUniform(operand);
+    atom.isCommon = atom.isCommon && llvm::all_of(operand.atoms(), [&](AtomId id) { return atoms_[id].isCommon; });
     atom.depth = std::max(atom.depth, depthOf(operand));
   }
   describe(atom);

@@ -23,7 +23,9 @@ struct Range {
 
 struct Atom {
   bool isUniform = false;   // the same in every thread
+  bool isCommon = false;    // the same in the threads of a block, while they are in one phase
   unsigned depth = 0;       // the number of loops around the code in which it changes
+  bool isTrip = false;      // it counts a loop's trips
   bool isPositive = false;  // a dimension of the launch
   Expr host;                // its value in the launcher, if it has one there
   Range range;

@@ -5,6 +5,7 @@
 #include <functional>
 
 #include "analysis/injectivity.h"
+#include "tree/collectives.h"
 #include "tree/walk.h"
 
 namespace adgen {
@@ -36,27 +37,61 @@ bool Prover::accept(const std::optional<Tests>& tests, const Var& array) const {
   return true;
 }
 
-// A component of the thread's position that the kernel ignores is assumed to be zero.
-std::optional<Prover::Tests> Prover::proveAcrossThreads(const AccessList& accesses, std::set<AtomId> owners) const {
-  Tests tests;
-  for (const auto& [position, extent] :
-       {std::pair(Builtin::BlockIdx, Builtin::GridDim), {Builtin::ThreadIdx, Builtin::BlockDim}})
-    for (unsigned axis = 0; axis < kAxes; ++axis) {
-      if (accesses_.usesPosition(Atoms::idOf(position, axis)))
-        owners.insert(Atoms::idOf(position, axis));
-      else
-        tests.push_back(binary(Op::Equal, refTo(builtin(extent, axis)), integerLiteral(1, unsignedType())));
-    }
-  Atoms& atoms = accesses_.atoms();
-  const std::optional<Tests> more =
-      proveOwners(atoms, accesses, owners, [&](AtomId id) { return !atoms[id].isUniform; });
-  if (!more) return std::nullopt;
-  llvm::append_range(tests, *more);
-  return tests;
+// The components of a position that the kernel looks at. The others are assumed to be zero.
+std::set<AtomId> Prover::positionsIn(Builtin which, Tests& tests) const {
+  const Builtin extent = which == Builtin::BlockIdx ? Builtin::GridDim : Builtin::BlockDim;
+  std::set<AtomId> used;
+  for (unsigned axis = 0; axis < kAxes; ++axis) {
+    if (accesses_.usesPosition(Atoms::idOf(which, axis)))
+      used.insert(Atoms::idOf(which, axis));
+    else
+      tests.push_back(binary(Op::Equal, refTo(builtin(extent, axis)), integerLiteral(1, unsignedType())));
+  }
+  return used;
+}
+
+bool Prover::proveOwned(const AccessList& accesses, const std::set<AtomId>& owners, AtomTest varies,
+                        Tests tests) const {
+  if (accesses.empty()) return true;
+  const std::optional<Tests> more = proveOwners(accesses_.atoms(), accesses, owners, varies);
+  if (more) llvm::append_range(tests, *more);
+  return more && accept(tests, accesses.front()->ref->var);
 }
 
 bool Prover::isOwned(const AccessList& accesses) const {
-  return accesses.empty() || accept(proveAcrossThreads(accesses, {}), accesses.front()->ref->var);
+  Tests tests;
+  std::set<AtomId> owners = positionsIn(Builtin::BlockIdx, tests);
+  owners.merge(positionsIn(Builtin::ThreadIdx, tests));
+  return proveOwned(accesses, owners, [&](AtomId id) { return !accesses_.atoms()[id].isUniform; }, tests);
+}
+
+bool Prover::isOwnedInPhase(const AccessList& accesses) const {
+  const bool isOneTrip = llvm::all_of(accesses, [&](const Access* access) {
+    return access->phase == accesses.front()->phase && !accesses_.phases().flowsInto(access->phase, access->phase);
+  });
+  const auto varies = [&](AtomId id) {
+    const Atom& atom = accesses_.atoms()[id];
+    return !atom.isCommon || (atom.depth > 0 && !isOneTrip);
+  };
+  Tests tests;
+  const std::set<AtomId> owners = positionsIn(Builtin::ThreadIdx, tests);
+  return proveOwned(accesses, owners, varies, tests);
+}
+
+// Threads that differ only in what the kernel ignores compute the same values, and have nothing to tell one another.
+bool Prover::isPrivate(const Var& array) const {
+  if (!array->isMemory() || !accesses_.phases().hasBarriers()) return true;
+  if (const auto known = private_.find(array); known != private_.end()) return known->second;
+  const auto varies = [&](AtomId id) { return !accesses_.atoms()[id].isCommon || accesses_.atoms()[id].depth > 0; };
+  Tests ignored;
+  return private_[array] = proveOwned(accesses_.of(array), positionsIn(Builtin::ThreadIdx, ignored), varies, {});
+}
+
+bool Prover::mayCrossThreads(const Access& earlier, const Access& later) const {
+  if (!accesses_.phases().hasBarriers()) return false;
+  const bool mayWait = (earlier.order < later.order && earlier.phase != later.phase) ||
+                       llvm::any_of(sharedLoops(earlier, later), [](const Stmt* loop) { return holdsBarrier(*loop); });
+  return mayWait && !isPrivate(earlier.ref->var);
 }
 
 bool Prover::isStoredOnce(const AccessList& stores) const {
@@ -81,6 +116,7 @@ bool Prover::areTripsApart(const Stmt& loop, const AccessList& accesses) const {
   const AtomId digit = accesses_.factsOf(loop).digit;
   const auto varies = [&](AtomId id) { return atoms[id].depth >= atoms[digit].depth; };
   const Var& array = accesses.front()->ref->var;
+  if (holdsBarrier(loop) && !isPrivate(array)) return false;
 
   // One dimension that tells the trips apart is enough.
   const std::size_t rank = accesses.front()->subscripts.size();
@@ -132,6 +168,7 @@ bool Prover::neverMeet(const Access& a, const Access& b) const {
 }
 
 bool Prover::mayFollow(const Access& earlier, const Access& later) const {
+  if (mayCrossThreads(earlier, later)) return true;
   const Atoms& atoms = accesses_.atoms();
   const unsigned depth = std::max(atoms.depthOf(earlier.index), atoms.depthOf(later.index));
   for (const auto& [level, loop] : llvm::enumerate(sharedLoops(earlier, later))) {
@@ -187,6 +224,7 @@ Coverage Prover::coverageOf(const Access& read) const {
     const bool isSameElement = store->index == read.index;
     if (isEarlier && isSameElement && includes(read.facts, store->facts) && llvm::all_of(store->loops(), repeatsIn))
       return Coverage::Proved;
+    if (isEarlier && mayCrossThreads(*store, read)) coverage = Coverage::Plausible;
     const bool isGuardedInLoop = !loops.empty() && (mayWait || read.facts.size() > store->facts.size());
     if (isSameElement ? isGuardedInLoop && !isEarlier && !sharedLoops(*store, read).empty()
                       : isEarlier || isGuardedInLoop || store->order < read.order)

@@ -1,6 +1,6 @@
 // Answers who can touch an element: which threads, which trips, and in what order.
 //
-// The source is taken to be free of races, except that several threads may store the same value to one element.
+// The source is taken to be free of races: see Barrier.
 #pragma once
 
 #include "analysis/accesses.h"
@@ -22,12 +22,16 @@ class Prover {
 
   // No two threads touch one element.
   bool isOwned(const AccessList& accesses) const;
+  // No two threads of a block do, with no barrier between them. The accesses are those of concurrent phases.
+  bool isOwnedInPhase(const AccessList& accesses) const;
+  // Threads never pass values to one another through this array.
+  bool isPrivate(const Var& array) const;
   // No element is stored twice: by any threads, or by one thread.
   bool isStoredOnce(const AccessList& stores) const;
   bool isStoredOncePerThread(const AccessList& stores) const;
   // No two trips of one run of the loop touch one element.
   bool areTripsApart(const Stmt& loop, const AccessList& accesses) const;
-  // One thread may make `later` after `earlier`, to the same element.
+  // `later` may come after `earlier`, to the same element: in one thread, or in another after a barrier.
   bool mayFollow(const Access& earlier, const Access& later) const;
   // In one trip of the loops that they share, they touch different elements.
   bool neverMeet(const Access& a, const Access& b) const;
@@ -41,12 +45,15 @@ class Prover {
 
  private:
   using Tests = std::vector<Expr>;
-  std::optional<Tests> proveAcrossThreads(const AccessList& accesses, std::set<AtomId> owners) const;
+  std::set<AtomId> positionsIn(Builtin which, Tests& tests) const;
+  bool proveOwned(const AccessList& accesses, const std::set<AtomId>& owners, AtomTest varies, Tests tests) const;
+  bool mayCrossThreads(const Access& earlier, const Access& later) const;
   bool accept(const std::optional<Tests>& tests, const Var& array) const;
   bool mustStore(const Stmt& stmt, const Access& read) const;
 
   const Accesses& accesses_;
   Assumptions* assumptions_;
+  mutable VarMap<bool> private_;
 };
 
 }  // namespace adgen

@@ -24,7 +24,7 @@ Usage usageOf(const Argument& argument, const Kernel& kernel, const Prover& prov
     for (const Access* access : accesses) {
       if (access->writes()) keepFirst(usage.store, access);
       if (access->kind == Access::Kind::Store) continue;
-      const Coverage coverage = access->isAtomic() ? Coverage::ReadsOldContents : prover.coverageOf(*access);
+      const Coverage coverage = prover.coverageOf(*access);
       if (coverage != Coverage::Proved)
         keepFirst(coverage == Coverage::Plausible ? usage.doubtfulRead : usage.oldRead, access);
     }
@@ -74,7 +74,7 @@ void refuseLostDerivatives(const Kernel& kernel, const Prover& prover, const Act
   for (const auto& [array, accesses] : prover.accesses().byArray()) {
     const Argument* argument = argumentOf(kernel, array);
     if (!array->isMemory()) continue;
-    const bool hasRole = argument && argument->role != Role::Constant;
+    const bool hasRole = array->isShared() || (argument && argument->role != Role::Constant);
     const std::string name = argument ? argument->name : array->root->name;
     for (const Access* access : accesses) {
       if (!hasRole && access->writes() && activity.isActive(*access->stmt))
@@ -88,15 +88,20 @@ void refuseLostDerivatives(const Kernel& kernel, const Prover& prover, const Act
   }
 }
 
-// Atomics are for elements that threads share, so another access to that array may see other threads' work.
+// Atomics are for elements that threads share, so another access beside them may see other threads' work half done.
 void refuseReadsOfAtomicSums(const Prover& prover) {
   for (const auto& [array, accesses] : prover.accesses().byArray()) {
     const AccessList atomic = only(accesses, [](const Access& access) { return access.isAtomic(); });
-    const AccessList plain = only(accesses, [](const Access& access) { return !access.isAtomic(); });
-    if (!atomic.empty() && !plain.empty())
+    const AccessList plain = only(accesses, [&](const Access& access) {
+      return !access.isAtomic() && llvm::any_of(atomic, [&](const Access* update) {
+        return prover.accesses().phases().areConcurrent(update->phase, access.phase);
+      });
+    });
+    if (!plain.empty() && !array->isShared() && array->scalarType()->isFloat())
       refuse(plain.front()->stmt->origin->location,
              quote(array->root->name) +
-                 " is used here and also summed into by atomicAdd, so threads may communicate through it",
+                 " is used here and also summed into by atomicAdd, with no barrier between, so threads may communicate "
+                 "through it",
              "clear it before the launch, and read it in a later kernel");
   }
 }
@@ -144,11 +149,7 @@ void settleRoles(Kernel& kernel) {
   const Activity activity(kernel.body, questionFor(kernel, prover));
   refuseLostDerivatives(kernel, prover, activity);
   activity.refuseUnknownDerivatives(kernel.body);
-  forEachStmt(kernel.body, [](const Stmt& stmt) {
-    if (stmt.as<Barrier>())
-      refuse(stmt.origin->location, "'__syncthreads' makes threads cooperate, which is not supported yet",
-             "differentiate a version of the kernel whose threads work alone");
-  });
+
   refuseReadsOfAtomicSums(prover);
 }
 

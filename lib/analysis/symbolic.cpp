@@ -5,6 +5,8 @@
 
 #include <bit>
 
+#include "tree/collectives.h"
+
 namespace adgen {
 namespace {
 
@@ -179,9 +181,13 @@ Facts factsOf(const Atoms& atoms, const Polynomial& condition, bool outcome) {
 LoopFacts describeLoop(Atoms& atoms, const Loop& loop, const std::vector<Polynomial>& header, unsigned depth,
                        const Facts& outside) {
   LoopFacts facts;
+  const auto isCommon = [&](const Polynomial& part) {
+    return llvm::all_of(part.atoms(), [&](AtomId id) { return atoms[id].isCommon; });
+  };
+  const bool isInStep = holdsBarrier(loop.body) && llvm::all_of(header, isCommon);
   // An unsigned limit on a loop that has another way out may well be -1, meaning none.
   if (!loop.counter || (loop.condition && !loop.counter->end->type->isSigned)) {
-    facts.digit = atoms.add({.depth = depth, .range = {0, std::nullopt}});
+    facts.digit = atoms.add({.isCommon = isInStep, .depth = depth, .isTrip = true, .range = {0, std::nullopt}});
     facts.trip = Atoms::valueOf(facts.digit);
     if (loop.counter) facts.counter = header[0] + facts.trip * header[2] * (loop.counter->descends() ? -1 : 1);
     return facts;
@@ -202,8 +208,9 @@ LoopFacts describeLoop(Atoms& atoms, const Loop& loop, const std::vector<Polynom
   if (isCounter)
     range = {atoms.rangeOf(direction > 0 ? begin : last, outside).low,
              atoms.rangeOf(direction > 0 ? last : begin, outside).high};
-  const Atom digit{.depth = depth, .range = range, .step = step};
-  const std::string shape = "loop " + std::to_string(depth) + (range.low ? " low" : "") + (range.high ? " high" : "");
+  const Atom digit{.isCommon = isInStep, .depth = depth, .isTrip = true, .range = range, .step = step};
+  const std::string shape = (isInStep ? "common loop " : "loop ") + std::to_string(depth) + (range.low ? " low" : "") +
+                            (range.high ? " high" : "");
   facts.digit =
       loop.condition
           ? atoms.add(digit)

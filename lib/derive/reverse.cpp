@@ -1,6 +1,8 @@
 #include <llvm/ADT/STLExtras.h>
+#include <llvm/Support/SaveAndRestore.h>
 
 #include "derive/reverser.h"
+#include "tree/collectives.h"
 #include "tree/uses.h"
 
 namespace adgen {
@@ -14,25 +16,61 @@ Reversed reverse(const Block& body, const ReverseInputs& inputs) { return Revers
 
 Reversed Reverser::run(const Block& body) {
   Block adjoint = sweep(body, inputs_.workingCopies);
-  return {std::move(adjoint), std::move(tapes_)};
+  return {std::move(adjoint), std::move(saves_)};
 }
 
-Block Reverser::sweep(const Block& body, Names names) {
+Block Reverser::sweep(llvm::ArrayRef<Stmt> body, Names names) {
   Block out;
   std::vector<VarMap<Var>> overwritten(body.size());
   std::map<const Stmt*, Recording> recordings;
   for (const auto& [stmt, copies] : llvm::zip(body, overwritten)) {
     for (const Var& var : stateOf(writesOf(stmt))) {
-      copies[var] = makeLocal("old_" + var->name, var->type, Standing::Temporary);
+      copies[var] = makeVariable({.name = "old_" + var->name,
+                                  .type = var->type,
+                                  .standing = Standing::Temporary,
+                                  .snapshotOf = var->isShared() && isInStep_ ? var : nullptr});
+      saves_[copies[var]] = &stmt;
       out.push_back(
           {Declare{copies[var], substitute(refTo(var), names)}, stmt.origin, false, "needed after it is overwritten"});
     }
-    if (stmt.as<Loop>())
+    if (stmt.as<Loop>() && !isRecordedLate(stmt))
       recordings[&stmt] = recordLoop(stmt, names, out);
     else
       appendForward(stmt, names, out);
   }
+  declareAdjoints(body, out);
 
+  for (std::size_t i = body.size(); i-- > 0;) {
+    const Stmt& stmt = body[i];
+    const Recording* recording = recordings.contains(&stmt) ? &recordings.at(&stmt) : nullptr;
+    Names after;
+    for (const auto& [var, copy] : overwritten[i]) {
+      after[var] = substitute(refTo(var), names);
+      // Undoing goes only backwards, so what a loop puts back trip by trip must not be put back ahead of it.
+      if (!var->isMemory())
+        names[var] = refTo(copy);
+      else if (!recording || !recording->tapes.contains(var))
+        out.push_back({Assign{names.at(var), refTo(copy)}, stmt.origin});
+    }
+    if (const auto* declare = stmt.as<Declare>()) after[declare->var] = substitute(refTo(declare->var), names);
+    if (stmt.as<If>())
+      reverseIf(stmt, names, out);
+    else if (recording)
+      reverseLoop(stmt, *recording, names, after, out);
+    else if (stmt.as<Loop>())
+      sweepAgain(stmt, stmt, names, out);
+    else if (stmt.as<Barrier>())
+      appendForward(stmt, names, out);
+    else
+      reverseStep(stmt, names, after, out);
+    // With this, the stores that were made again inside needn't be undone one by one.
+    for (const auto& [var, copy] : overwritten[i])
+      if (copy->snapshotOf && isCompound(stmt)) out.push_back({Assign{names.at(var), refTo(copy)}, stmt.origin});
+  }
+  return out;
+}
+
+void Reverser::declareAdjoints(llvm::ArrayRef<Stmt> body, Block& out) {
   for (const Stmt& stmt : body) {
     const auto* declare = stmt.as<Declare>();
     if (declare && declare->var->standing == Standing::Shorthand) namedLoads_[declare->var] = declare->value;
@@ -42,26 +80,28 @@ Block Reverser::sweep(const Block& body, Names names) {
                            seed == inputs_.seeds.end() ? literal(0, declare->var->scalarType()) : seed->second},
                    stmt.origin});
   }
+}
 
-  for (std::size_t i = body.size(); i-- > 0;) {
-    const Stmt& stmt = body[i];
-    Names after;
-    for (const auto& [var, copy] : overwritten[i]) {
-      after[var] = substitute(refTo(var), names);
-      if (var->isMemory())
-        out.push_back({Assign{names.at(var), refTo(copy)}, stmt.origin});
-      else
-        names[var] = refTo(copy);
-    }
-    if (const auto* declare = stmt.as<Declare>()) after[declare->var] = substitute(refTo(declare->var), names);
-    if (stmt.as<If>())
-      reverseIf(stmt, names, out);
-    else if (stmt.as<Loop>())
-      reverseLoop(stmt, recordings.at(&stmt), names, after, out);
-    else
-      reverseStep(stmt, names, after, out);
-  }
-  return out;
+Stmt Reverser::rewind(const Stmt& stmt) {
+  return {Barrier{}, stmt.origin, false, "the threads go back to an earlier phase"};
+}
+
+bool Reverser::isRecordedLate(const Stmt& stmt) const {
+  return isInStep_ && !holdsBarrier(stmt) && llvm::any_of(stateOf(writesOf(stmt)), [&](const Var& var) {
+           return var->isMemory() && inputs_.exchanged.contains(inputs_.workingCopies.at(var)->var);
+         });
+}
+
+void Reverser::sweepAgain(const Stmt& owner, llvm::ArrayRef<Stmt> body, Names names, Block& out) {
+  const llvm::SaveAndRestore inStep(isInStep_, holdsBarrier(owner));
+  VarSet written;
+  for (const Stmt& stmt : body) written.merge(writesOf(stmt));
+  for (const Stmt& stmt : body)
+    if (declaredBy(stmt)) written.erase(declaredBy(stmt));
+  for (const Var& var : written)
+    if (!var->isMemory()) out.push_back({restart(var, substitute(refTo(var), names), "now", names).node, owner.origin});
+  if (isInStep_) out.push_back(rewind(owner));
+  append(out, sweep(body, std::move(names)));
 }
 
 void Reverser::appendForward(const Stmt& stmt, Names& names, Block& out) const {
@@ -104,13 +144,8 @@ void Reverser::appendForward(const Block& block, Names names, Block& out) const 
 void Reverser::reverseIf(const Stmt& stmt, const Names& names, Block& out) {
   const If& branch = *stmt.as<If>();
   If reversed{conditionOf(branch, names), {}, {}, branch.isEarlyExit};
-  for (const auto& [arm, into] : {std::pair(&branch.then, &reversed.then), {&branch.otherwise, &reversed.otherwise}}) {
-    Names inside = names;
-    for (const Var& var : stateOf(writesOf(*arm)))
-      if (!var->isMemory())
-        into->push_back({restart(var, substitute(refTo(var), names), "now", inside).node, stmt.origin});
-    append(*into, sweep(*arm, std::move(inside)));
-  }
+  if (!branch.then.empty()) sweepAgain(stmt, branch.then, names, reversed.then);
+  if (!branch.otherwise.empty()) sweepAgain(stmt, branch.otherwise, names, reversed.otherwise);
   out.push_back({std::move(reversed), stmt.origin});
 }
 

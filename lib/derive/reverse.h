@@ -5,6 +5,10 @@
 // statements, last first. A branch or a loop's trip is reversed by the same rule, so it runs again just before its
 // adjoint. What an assignment overwrites is copied first, and what a loop carries is put on a tape. Most of that is
 // never read, and tidying removes it.
+//
+// A barrier reverses to a barrier, so the threads of a block go back through the phases together, and in each one touch
+// only what they touched on the way forwards. Where all threads are in step, they copy a shared array and put it back
+// together. Within a thread's own branches and loops, and in global memory, each undoes its own stores.
 #pragma once
 
 #include <functional>
@@ -29,11 +33,12 @@ struct ReverseInputs {
   std::function<bool(const Stmt& store)> mayOverwrite;
   // The checkpoint schedule of a loop, a type in the support code; empty if its tape has room for every trip.
   std::function<std::string(const Stmt& loop)> scheduleOf;
+  VarSet exchanged;  // the working copies through which threads pass values
 };
 
 struct Reversed {
   Block body;
-  VarMap<const Stmt*> tapes;  // each with the loop that fills it
+  VarMap<const Stmt*> saves;  // tapes and copies of old values, each with the statement that overwrites those
 };
 
 // `body` has no jumps, and every active call in it has a derivative.

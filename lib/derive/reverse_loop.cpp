@@ -2,9 +2,11 @@
 // sweep: worked out from the trip's number where possible, else read from a tape. If the tape can't have a slot for
 // every trip, it holds checkpoints, and the trips since the nearest one are replayed.
 #include <llvm/ADT/STLExtras.h>
+#include <llvm/Support/SaveAndRestore.h>
 
 #include "analysis/loops.h"
 #include "derive/reverser.h"
+#include "tree/collectives.h"
 #include "tree/uses.h"
 
 namespace adgen {
@@ -91,7 +93,7 @@ VarSet Reverser::carriedBy(const Stmt& stmt) const {
 // True if no adjoint passes from one trip to another, except by being added to.
 bool Reverser::runsInAnyOrder(const Stmt& stmt) const {
   const Loop& loop = *stmt.as<Loop>();
-  return loop.counter && !loop.condition && carriedBy(stmt).empty() &&
+  return loop.counter && !loop.condition && !holdsBarrier(stmt) && carriedBy(stmt).empty() &&
          llvm::all_of(writesOf(stmt), [&](const Var& var) {
            return !hasAdjoint(var) || isOnlySummed(loop, var) || (var->isArray() && inputs_.areTripsApart(stmt, var));
          });
@@ -112,10 +114,12 @@ Reverser::Recording Reverser::recordLoop(const Stmt& stmt, Names& names, Block& 
   const Expr slot = slotOf(recording.schedule, recording.isTripByCounter ? tripOf(forward.counter.value()) : trips);
   Block body;
   for (const Var& var : carried) {
-    const Var tape =
-        makeVariable({.name = var->name + "_tape", .type = pointerTo(var->type), .storage = Storage::Tape});
+    const Var tape = makeVariable({.name = var->name + "_tape",
+                                   .type = pointerTo(var->type),
+                                   .storage = Storage::Tape,
+                                   .snapshotOf = var->isShared() && holdsBarrier(stmt) ? var : nullptr});
     recording.tapes[var] = tape;
-    tapes_[tape] = &stmt;
+    saves_[tape] = &stmt;
     body.push_back(
         {Assign{refTo(tape, {slot}), substitute(refTo(var), names)}, stmt.origin, false, "carried from trip to trip"});
   }
@@ -153,7 +157,8 @@ void Reverser::replayUpTo(const Stmt& stmt, const Recording& recording, const Ex
   Names inside = names;
   if (loop.counter) replay.body.push_back(counterAt(*loop.counter, again, inside));
   startTrip(stmt, recording, again, nullptr, inside, replay.body);
-  decideExits(loop.body, [](const Var&) { return boolLiteral(false); });
+  decideExits(loop.body, [&](const Var& flag) { return endsLoop(loop, flag) ? boolLiteral(false) : nullptr; });
+  if (holdsBarrier(stmt)) replay.body.push_back(rewind(stmt));
   appendForward(loop.body, inside, replay.body);
   const Expr next = slotOf(recording.schedule, binary(Op::Add, again, wide(1)));
   for (const auto& [var, tape] : recording.tapes) replay.body.push_back({Assign{refTo(tape, {next}), inside.at(var)}});
@@ -203,6 +208,8 @@ void Reverser::reverseLoop(const Stmt& stmt, const Recording& recording, const N
     if (!endsLoop(loop, flag) || !after.contains(flag)) return nullptr;
     return binary(Op::And, after.at(flag), binary(Op::Equal, trip, binary(Op::Subtract, trips, wide(1))));
   });
+  const llvm::SaveAndRestore inStep(isInStep_, holdsBarrier(stmt));
+  if (isInStep_) reversed.body.push_back(rewind(stmt));
   append(reversed.body, sweep(loop.body, std::move(names)));
   decideExits(loop.body, [](const Var&) { return Expr(); });
   stamp(reversed.body, stmt.origin);

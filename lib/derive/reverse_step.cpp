@@ -4,6 +4,7 @@
 
 #include "derive/reverser.h"
 #include "tree/algebra.h"
+#include "tree/collectives.h"
 #include "tree/uses.h"
 
 namespace adgen {
@@ -58,7 +59,7 @@ class Reverser::Step {
     };
     if (const auto own = llvm::find_if(sums_, isOwn); own != sums_.end()) std::rotate(own, own + 1, sums_.end());
     for (const auto& [into, sum] : sums_)
-      into->var->isMemory() ? emit(Accumulate{into, sum}) : emit(Assign{into, plus(into, sum)});
+      into->var->isMemory() ? emit(Accumulate{into, sum, &stmt_}) : emit(Assign{into, plus(into, sum)});
     sums_.clear();
   }
 
@@ -107,6 +108,7 @@ class Reverser::Step {
 
   void collectOperand(const Expr& expr, std::size_t i, const Expr& adjoint) {
     const Expr& operand = expr->operands[i];
+    if (expr->callee && expr->callee->collective == Collective::Shuffle) return collectShuffle(expr, adjoint);
     if (expr->is(ExprKind::Call)) return collectRule(expr, i, adjoint);
     if (expr->is(ExprKind::Select)) {
       const Expr condition = forward(expr->operands[0]);
@@ -147,6 +149,25 @@ class Reverser::Step {
     const Expr passed = cast(scaled(adjoint, partial, arguments), operand->type);
     if (!condition) return collect(operand, passed);
     when(substitute(condition, arguments), [&](Step& inner) { inner.handDown(operand, passed); });
+  }
+
+  // Each lane's adjoint goes back to the lane that it read.
+  void collectShuffle(const Expr& expr, const Expr& adjoint) {
+    std::vector<Expr> arguments;
+    for (const Expr& operand : expr->operands) arguments.push_back(forward(operand));
+    std::string transpose = expr->callee->transpose;
+    if (transpose.empty()) {
+      const Var source = makeLocal("source_lane", intType());
+      arguments[1] = call("adgen::lane", {}, intType());
+      emit(Declare{source, call(expr->callee, arguments, intType())});
+      arguments = {arguments[0], adjoint, refTo(source)};
+      transpose = "adgen::sum_into_lanes";
+    }
+    arguments[1] = adjoint;
+    const Expr& sent = expr->operands[1];
+    const Expr returned = hold(collectiveCall(transpose, Collective::Shuffle, std::move(arguments), adjoint->type),
+                               "sent", Standing::Named);
+    collectUnlessZero(sent, returned, "", !sent->is(ExprKind::Ref));
   }
 
   void collectHelper(const Expr& expr, const std::vector<std::size_t>& varied, const Expr& adjoint) {
@@ -205,7 +226,7 @@ void Reverser::reverseStep(const Stmt& stmt, const Names& before, const Names& a
     if (increment || isFirstStore) return step.hold(own, elementName(target), Standing::Shorthand);
     if (var->isMemory()) {
       const Var seed = makeAdjoint(elementName(target), target->type, Standing::Shorthand);
-      step.emit(Consume{seed, own});
+      step.emit(Consume{seed, own, &stmt});
       return refTo(seed);
     }
     Expr held = step.hold(own, "new_" + elementName(target));
@@ -217,7 +238,7 @@ void Reverser::reverseStep(const Stmt& stmt, const Names& before, const Names& a
   };
 
   Step step(*this, stmt, before, var->isArray() ? nullptr : after.at(var), out);
-  if (!inputs_.selection.needsGuard(stmt)) return handDown(step, take(step));
+  if (!inputs_.selection.needsGuard(stmt) || collectiveCallOf(stmt)) return handDown(step, take(step));
   if (!var->isArray() && mentions(value, var))
     return step.when(isNonZero(own), [&](Step& inner) { handDown(inner, take(inner)); });
   const Expr adjoint = take(step);

@@ -2,6 +2,8 @@
 // and loops in reverse_loop.cpp.
 #pragma once
 
+#include <llvm/ADT/ArrayRef.h>
+
 #include "derive/reverse.h"
 
 namespace adgen {
@@ -17,7 +19,13 @@ class Reverser {
 
  private:
   // reverse.cpp
-  Block sweep(const Block& body, Names names);
+  Block sweep(llvm::ArrayRef<Stmt> body, Names names);
+  // Sweeps code that has run before: a part of `owner`, or all of it.
+  void sweepAgain(const Stmt& owner, llvm::ArrayRef<Stmt> body, Names names, Block& out);
+  static Stmt rewind(const Stmt& stmt);
+  void declareAdjoints(llvm::ArrayRef<Stmt> body, Block& out);
+  // Whether the loop must run again just before its adjoint, so that no barrier lies between a store and its undoing.
+  bool isRecordedLate(const Stmt& stmt) const;
   // The statement as the forward kernel ran it, with locals of its own.
   void appendForward(const Stmt& stmt, Names& names, Block& out) const;
   void appendForward(const Block& block, Names names, Block& out) const;
@@ -53,10 +61,11 @@ class Reverser {
   void decideExits(const Block& body, llvm::function_ref<Expr(const Var& flag)> isTaken);
 
   const ReverseInputs& inputs_;
+  bool isInStep_ = true;  // every thread of the block runs the code being reversed
   VarMap<Var> localAdjoints_;
   VarMap<Expr> namedLoads_;     // they hold an element for one statement, and share its adjoint
   VarMap<Expr> exitDecisions_;  // by flag: whether the trip being run is the one that left its loop that way
-  VarMap<const Stmt*> tapes_;
+  VarMap<const Stmt*> saves_;
 };
 
 }  // namespace adgen

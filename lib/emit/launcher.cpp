@@ -120,6 +120,7 @@ class DefinitionPrinter {
 
  private:
   std::string hostName(const Var& var) const {
+    if (var == dynamicSharedBytes()) return launch_ + ".shared_bytes";
     if (var->root == builtin(Builtin::GridDim, 0)->root) return launch_ + ".grid";
     return var->root == builtin(Builtin::BlockDim, 0)->root ? launch_ + ".block" : var->root->name;
   }
@@ -141,7 +142,8 @@ class DefinitionPrinter {
     std::vector<std::string> declared;
     std::set<std::string> names;
     for (const KernelParameter& parameter : kernel.parameters) {
-      const auto& [parameterName, type] = *parameter.root;
+      const std::string& parameterName = parameter.root->name;
+      const TypePtr& type = parameter.root->type;
       declared.push_back(spell(parameter.readOnly ? pointerTo(type->element, true) : type,
                                (parameter.unaliased ? "__restrict__ " : "") + parameterName));
       names.insert(parameterName);

@@ -26,6 +26,7 @@ class BodyPrinter {
   }
 
   std::string print(const AdjointKernel& kernel) {
+    for (const RootPtr& array : kernel.shared) text_ += "__shared__ " + spell(array->type, array->name) + ";\n";
     printStatements(kernel.prologue, nullptr);
     if (kernel.walksGrid) {
       const bool usesBlock =
@@ -104,7 +105,9 @@ class BodyPrinter {
     if (const auto* declaration = stmt.as<Declare>())
       printDeclaration(*declaration);
     else if (const auto* assign = stmt.as<Assign>())
-      printAssignment(assign->target, assign->value);
+      assign->atomic ? printAtomic(*assign) : printAssignment(assign->target, assign->value);
+    else if (const auto* barrier = stmt.as<Barrier>())
+      text_ += barrier->lanes ? "__syncwarp(" + expressions_.print(barrier->lanes) + ");" : "__syncthreads();";
     else
       text_ += expressions_.print(std::get<Invoke>(stmt.node).call) + ";";
     const std::string note = stmt.note.empty() ? "" : "// " + inComment(stmt.note);
@@ -119,6 +122,17 @@ class BodyPrinter {
     text_ += target->type->isArray()
                  ? "adgen::copy_array(" + expressions_.print(target) + ", " + expressions_.print(value) + ");"
                  : expressions_.printAssignment(target, value) + ";";
+  }
+
+  void printAtomic(const Assign& update) {
+    const Expr& value = update.value;
+    const char* name = value->callee           ? (value->callee->name == "min" ? "Min" : "Max")
+                       : value->is(Op::Add)    ? "Add"
+                       : value->is(Op::BitAnd) ? "And"
+                       : value->is(Op::BitOr)  ? "Or"
+                                               : "Xor";
+    text_ += std::string("atomic") + name + "(&" + expressions_.print(update.target) + ", " +
+             expressions_.print(value->operands[1]) + ");";
   }
 
   void printDeclaration(const Declare& declaration) {

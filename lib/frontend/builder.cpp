@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "frontend/shared_memory.h"
 #include "tree/walk.h"
 
 namespace adgen {
@@ -30,6 +31,7 @@ Place enter(Place place, const TypePtr& level) {
 }
 
 Place fieldOf(Place place, const Field& field) {
+  if (place.grain) return carvedAt(place, integerLiteral(1), field.offset, field.type);
   place.path += "." + field.name;
   place.type = field.type;
   return place;
@@ -121,16 +123,19 @@ void Builder::declarePointer(const Place& place, const std::string& name, const 
 Place Builder::member(const Place& whole, const std::string& name) const {
   const auto field = std::ranges::find(whole.type->fields, name, &Field::name);
   if (field == whole.type->fields.end()) refuseType(whole.type);
-  if (!field->isPublic && whole.object->root)
+  if (!field->isPublic && whole.object->root && !whole.object->root->isShared)
     refuse("the adjoint can't reach the private member " + quote(name) + " of " + quote(whole.object->name),
            "make it public, or pass the data to the kernel as plain parameters");
   return fieldOf(whole, *field);
 }
 
-Place Builder::firstElement(const Place& array) { return enter(array, array.type); }
+Place Builder::firstElement(const Place& array) {
+  return array.grain ? recarved(array, array.type->element) : enter(array, array.type);
+}
 
 Place Builder::advance(Place place, const Expr& elements) const {
   if (isZero(elements)) return place;
+  if (place.grain) return carvedAt(place, elements, place.type->bytes, place.type);
   if (!place.isElement())
     refuse("this pointer steps away from " + quote(place.object->name + place.path) + ", which is no array",
            "name each member or variable directly, or keep the values in an array");
@@ -153,8 +158,11 @@ std::vector<Place> Builder::partsOf(const Place& whole) const {
 
 Expr Builder::scalarAt(const Place& place) {
   if (!place.type->isScalar()) refuseType(place.type);
+  if (place.grain) return carvedScalarAt(place);
   Object& object = *place.object;
   Var& var = object.scalars[place.path];
+  if (!var && object.root && object.root->isShared)
+    var = makeShared(identifierFor(place), variableType(place, arithmeticType(place.type)));
   if (!var)
     var = makeVariable({.name = identifierFor(place),
                         .type = variableType(place, place.type),
@@ -207,7 +215,7 @@ void Builder::store(const Place& place, Value value) {
 
 void Builder::storeParts(const Place& place, const Value& value) {
   if (place.object->storage == Storage::Parameter && !isBehindPointer(place)) {
-    assignedParameters.insert(place.object->name);
+    findings.assignedParameters.insert(place.object->name);
   } else if (place.type->isPointer()) {
     storePointer(place, value);
   } else if (place.type->isStruct() || place.type->isArray()) {
@@ -265,7 +273,11 @@ std::pair<Expr, Expr> Builder::offsets(const Value& a, const Value& b) const {
       !equal(outerIndices(*a.target), outerIndices(*b.target)))
     refuse("comparing or subtracting pointers into different arrays is not supported",
            "work it out on the host and pass the result as a parameter");
-  return {cast(a.target->indices.back(), offsetType()), cast(b.target->indices.back(), offsetType())};
+  const Expr first = cast(a.target->indices.back(), offsetType()),
+             second = cast(b.target->indices.back(), offsetType());
+  if (a.target->type->bytes <= a.target->grain || !a.target->grain) return {first, second};
+  const Expr stride = integerLiteral(static_cast<std::int64_t>(a.target->type->bytes / a.target->grain), offsetType());
+  return {binary(Op::Divide, binary(Op::Subtract, first, second), stride), integerLiteral(0, offsetType())};
 }
 
 Expr Builder::pin(const Expr& expr, const std::string& name) {

@@ -24,8 +24,13 @@ struct Place {
   std::vector<Expr> indices;    // one for each "[]"
   std::vector<TypePtr> levels;  // the array or pointer that each of them indexes
 
+  // In shared memory that is carved by hand, a place is just one index, which counts steps of this many bytes.
+  std::uint64_t grain = 0;
+
   bool isElement() const { return path.ends_with(']'); }
-  bool hasSameBase(const Place& other) const { return object == other.object && path == other.path; }
+  bool hasSameBase(const Place& other) const {
+    return object == other.object && path == other.path && grain == other.grain;
+  }
 };
 
 struct Value {
@@ -46,8 +51,16 @@ struct Object {
   RootPtr root;  // null for a local
   Storage storage = Storage::Local;
   bool inactive = false;
-  std::map<std::string, Var> scalars;  // by path
+  std::map<std::string, Var> scalars;  // by path; in carved memory, by type
   std::map<std::string, PointerSlot> pointers;
+};
+
+// What comes to light too late to be acted on, so that the code must be imported again.
+struct Findings {
+  std::set<std::string> assignedParameters;  // they need local copies
+  std::set<std::string> carvedArrays;        // shared, and used as another type
+
+  friend bool operator==(const Findings&, const Findings&) = default;
 };
 
 class Builder {
@@ -55,8 +68,7 @@ class Builder {
   OriginPtr origin;       // of the statements being emitted
   Location location;      // that a refusal points to
   bool inactive = false;  // under `#pragma adgen inactive`
-  // Parameters that the code assigns to. Such code must be imported again, with local copies of them.
-  std::set<std::string> assignedParameters;
+  Findings findings;
 
   [[noreturn]] void refuse(std::string message, std::string remedy) const;
 

@@ -118,7 +118,7 @@ void recognize(Stmt& stmt, Block& before) {
 
 void recognizeCounters(Block& body) {
   expandEach(body, [](Stmt stmt, Block& out) {
-    if (const auto* loop = stmt.as<Loop>(); loop && loop->condition) recognize(stmt, out);
+    if (const auto* loop = stmt.as<Loop>(); loop && loop->condition && !loop->counter) recognize(stmt, out);
     out.push_back(std::move(stmt));
   });
 }

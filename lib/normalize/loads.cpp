@@ -2,6 +2,7 @@
 #include <llvm/ADT/STLExtras.h>
 
 #include "normalize/normalize.h"
+#include "tree/collectives.h"
 #include "tree/uses.h"
 
 namespace adgen {
@@ -19,6 +20,7 @@ class LoadNamer {
       } else if (!stmt.as<Loop>()) {
         for (Expr* expr : expressionsOf(stmt)) *expr = nameIn(*expr);
       }
+      if (holdsBarrier(stmt)) known_.clear();
       const VarSet written = writesOf(stmt);
       std::erase_if(known_, [&](const auto& entry) {  // Reversal takes a named load to serve one statement.
         return mentionsAny(entry.first, written) || entry.second->var->standing == Standing::Shorthand;
@@ -33,7 +35,7 @@ class LoadNamer {
 
  private:
   bool isForwarded(const Assign& assign) const {
-    return changing_.contains(assign.target->var) && !incrementOf(assign) &&
+    return changing_.contains(assign.target->var) && !incrementOf(assign) && !assign.atomic &&
            llvm::none_of(assign.target->operands,
                          [&](const Expr& index) { return mentions(index, assign.target->var); });
   }
@@ -44,6 +46,10 @@ class LoadNamer {
     for (const Expr& index : original->operands) indices.push_back(nameIn(index));
     const Expr increment = changing_.contains(original->var) ? incrementOf(assign) : nullptr;
     assign.target = withOperands(original, std::move(indices));
+    if (assign.atomic) {
+      assign.value = withOperands(assign.value, {assign.target, nameIn(assign.value->operands[1])});
+      return;
+    }
     if (increment) {
       // The element that is added to stays in place, since no adjoint needs its value.
       const Expr sum = assign.value->is(ExprKind::Cast) ? assign.value->operands[0] : assign.value;
@@ -57,9 +63,8 @@ class LoadNamer {
 
   // A load that isn't always evaluated might be out of bounds, so it stays where it is.
   Expr nameIn(const Expr& expr) {
-    const bool isLazy = expr->is(ExprKind::Select) || expr->is(Op::And) || expr->is(Op::Or);
     std::vector<Expr> operands = expr->operands;
-    for (Expr& operand : llvm::MutableArrayRef(operands).take_front(isLazy ? 1 : operands.size()))
+    for (Expr& operand : llvm::MutableArrayRef(operands).take_front(isLazy(expr) ? 1 : operands.size()))
       operand = nameIn(operand);
     const Expr node = withOperands(expr, std::move(operands));
     if (!node->is(ExprKind::Ref) || !changing_.contains(node->var)) return node;

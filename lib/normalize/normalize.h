@@ -5,11 +5,22 @@
 
 namespace adgen {
 
-// Gives a Counter to each loop that steps an integer towards a fixed limit. Runs before jumps are removed.
+// Gives a Counter to each loop that halves or doubles an integer, as reductions and scans do. Runs first.
+void recognizeHalving(Block& body);
+
+// Gives a Counter to each other loop that steps an integer towards a fixed limit. Runs before jumps are removed.
 void recognizeCounters(Block& body);
 
 // Turns each Jump into nesting, or into a flag that later statements and loop conditions test.
 void removeJumps(Block& body);
+
+// Makes every thread of a block reach every barrier, shuffle and vote: those that the source would have sent another
+// way, or ended, go along and do nothing. Each __syncwarp becomes a __syncthreads.
+void convergeThreads(Block& body);
+
+// Gives each shuffle whose pattern is the same in all lanes its cheap adjoint, and makes one call of a loop that sums
+// down the lanes. `unknown` are variables from outside that may differ between threads.
+void recognizeShuffles(Block& body, const VarSet& unknown);
 
 // Keeps an element of memory that a thread uses again and again in a local, and stores it once at the end.
 // `prover` describes `body`.

@@ -1,8 +1,10 @@
-// An element is held in a local from the start of the smallest block that contains all its accesses. A flag records
-// whether it has been stored, so nothing is loaded or stored that the source wouldn't; tidying usually removes it.
+// An element is held in a local within the smallest block that contains all its accesses, or those of one phase if
+// other threads use the array too. A flag records whether it has been stored, so nothing is loaded or stored that the
+// source wouldn't; tidying usually removes it.
 #include <llvm/ADT/STLExtras.h>
 
 #include "normalize/normalize.h"
+#include "tree/collectives.h"
 #include "tree/uses.h"
 
 namespace adgen {
@@ -10,15 +12,20 @@ namespace {
 
 struct Element {
   AccessList accesses;
-  Expr address;  // valid at the end of the block
+  Expr address;  // valid after the last of them
   Var value, stored;
 };
 
 class Promoter {
  public:
   explicit Promoter(const Prover& prover) : prover_(prover) {
-    for (const auto& [array, accesses] : prover.accesses().byArray())
-      if (array->isMemory() && isWorthPromoting(accesses)) plan(array, accesses);
+    for (const auto& [array, accesses] : prover.accesses().byArray()) {
+      if (!array->isMemory() || !isWorthPromoting(accesses)) continue;
+      std::map<Phase, AccessList> groups;
+      for (const Access* access : accesses) groups[prover.isPrivate(array) ? 0 : access->phase].push_back(access);
+      for (const auto& [phase, group] : groups)
+        if (prover.isPrivate(array) || isRepeatedInLoop(group)) plan(array, group);
+    }
   }
 
   Block rebuild(const Block& block) const {
@@ -30,14 +37,17 @@ class Promoter {
         out.push_back({Declare{element.value, literal(0, element.value->type)}, origin});
         out.push_back({Declare{element.stored, boolLiteral(false)}, origin});
       }
-    for (const Stmt& stmt : block) rebuild(stmt, out);
-    if (held != elements_.end())
+    for (const Stmt& stmt : block) {
+      rebuild(stmt, out);
+      if (held == elements_.end()) continue;
       for (const Element& element : held->second) {
+        if (element.accesses.back()->stmt != &stmt && !element.accesses.back()->isInside(stmt)) continue;
         const OriginPtr& origin =
             only(element.accesses, [](const Access& a) { return a.writes(); }).back()->stmt->origin;
         out.push_back(
             {If{refTo(element.stored), {{Assign{element.address, refTo(element.value)}, origin}}, {}}, origin});
       }
+    }
     return out;
   }
 
@@ -55,6 +65,16 @@ class Promoter {
     });
   }
 
+  // Whether a loop within the phase stores one element on every trip.
+  bool isRepeatedInLoop(const AccessList& phase) const {
+    return llvm::none_of(phase, [](const Access* access) { return holdsBarrier(*access->stmt); }) &&
+           isWorthPromoting(phase) && llvm::any_of(phase, [&](const Access* store) {
+             const std::vector<const Stmt*> loops = store->loops();
+             return store->writes() && !loops.empty() && !holdsBarrier(*loops.back()) &&
+                    prover_.accesses().atoms().depthOf(store->index) < loops.size();
+           });
+  }
+
   const Block* blockFor(const AccessList& accesses) const {
     std::vector<Nesting> shared = accesses.front()->around;
     for (const Access* access : accesses) {
@@ -62,7 +82,10 @@ class Promoter {
       if (access->stmt == shared.back().owner) shared.pop_back();  // in a loop's condition
     }
     const auto carrier = llvm::find_if(shared, [&](const Nesting& nesting) {
-      return nesting.owner && nesting.owner->as<Loop>() && !prover_.areTripsApart(*nesting.owner, accesses);
+      const bool spansPhases =
+          nesting.owner && holdsBarrier(*nesting.owner) && !prover_.isPrivate(accesses.front()->ref->var);
+      return nesting.owner && nesting.owner->as<Loop>() && !spansPhases &&
+             !prover_.areTripsApart(*nesting.owner, accesses);
     });
     return std::prev(carrier)->block;
   }
@@ -103,7 +126,8 @@ class Promoter {
 
   Expr valueAt(const Access& access, const Element& element) const {
     const Expr held = refTo(element.value);
-    return prover_.coverageOf(access) == Coverage::Proved ? held : select(refTo(element.stored), held, access.ref);
+    const bool isStored = prover_.isPrivate(access.ref->var) && prover_.coverageOf(access) == Coverage::Proved;
+    return isStored ? held : select(refTo(element.stored), held, access.ref);
   }
 
   void rebuild(const Stmt& original, Block& out) const {

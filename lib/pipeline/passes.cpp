@@ -6,8 +6,10 @@
 #include "derive/reverse.h"
 #include "normalize/normalize.h"
 #include "plan/accumulation.h"
+#include "plan/barriers.h"
 #include "plan/journals.h"
 #include "plan/launch.h"
+#include "plan/shared_memory.h"
 #include "plan/sums.h"
 #include "plan/tapes.h"
 #include "tidy/tidy.h"
@@ -19,6 +21,7 @@ namespace {
 
 void normalize(Block& body, const Results& results) {
   verify(body, "importing");
+  recognizeHalving(body);
   recognizeCounters(body);
   removeJumps(body);
   tidy(body, results);
@@ -68,14 +71,17 @@ AdjointKernel deriveKernel(Kernel kernel, const Module& module, HelperAdjoints& 
                                             arrays.workingCopies,
                                             areTripsApart,
                                             mayOverwrite,
-                                            [&](const Stmt& loop) { return tapes.scheduleOf(loop); }});
+                                            [&](const Stmt& loop) { return tapes.scheduleOf(loop); },
+                                            arrays.exchanged});
   AdjointKernel adjoint{.body = std::move(reversed.body)};
   verify(adjoint.body, "reversing");
   tidy(adjoint.body, {});
   refuseUnrepeatableCalls(adjoint.body);
 
   sumOverGrid(adjoint, arrays, prover);
-  sumWithinThread(adjoint.body);
+  sumWithinThread(adjoint.body, arrays);
+  fenceSharedMemory(adjoint.body);
+  removeIdleBarriers(adjoint.body, arrays.exchanged);
   placeAccumulations(adjoint.body, arrays, prover, assumptions);
   Results kept;
   for (const Stmt& declaration : adjoint.prologue) kept.variables.insert(declaredBy(declaration));
@@ -83,8 +89,9 @@ AdjointKernel deriveKernel(Kernel kernel, const Module& module, HelperAdjoints& 
   shareSubexpressions(adjoint.body);
   tidy(adjoint.body, kept);
 
-  keepJournals(adjoint, kernel, arrays, prover, reversed.tapes, parameters);
-  tapes.place(adjoint, reversed.tapes, parameters);
+  keepJournals(adjoint, kernel, arrays, prover, reversed.saves, parameters);
+  tapes.place(adjoint, reversed.saves, parameters);
+  placeSharedMemory(adjoint, parameters, assumptions);
   planWalk(adjoint, parameters);
   Block whole;
   for (Block* part : {&adjoint.prologue, &adjoint.body, &adjoint.epilogue}) {
@@ -112,6 +119,10 @@ AdjointModule differentiate(Module module) {
   for (Kernel& kernel : module.kernels) {
     normalize(kernel.body, {.stores = true});
     settleRoles(kernel);
+    convergeThreads(kernel.body);
+    recognizeShuffles(kernel.body, {});
+    tidy(kernel.body, {.stores = true});
+    verify(kernel.body, "converging");
     Adjoint adjoint{kernel.signature};
     adjoint.usual = deriveKernel(kernel, module, helpers, &adjoint.assumptions);
     if (!adjoint.assumptions.empty()) adjoint.general = deriveKernel(kernel, module, helpers, nullptr);

@@ -3,6 +3,7 @@
 #include <llvm/ADT/STLExtras.h>
 
 #include "tree/algebra.h"
+#include "tree/collectives.h"
 #include "tree/uses.h"
 
 namespace adgen {
@@ -34,7 +35,8 @@ bool interferes(const Stmt& stmt, const Expr& element) {
                 });
   });
   const VarSet written = writesOf(stmt);
-  return touches || llvm::any_of(element->operands, [&](const Expr& index) { return mentionsAny(index, written); });
+  return touches || (element->var->isShared() && holdsBarrier(stmt)) ||
+         llvm::any_of(element->operands, [&](const Expr& index) { return mentionsAny(index, written); });
 }
 
 class Placer {
@@ -63,11 +65,25 @@ class Placer {
  private:
   const AdjointArray& arrayOf(const Expr& element) const { return arrays_.byAdjoint.at(element->var); }
 
-  bool isOwned(const Expr& element) {
+  // An element that one thread stores is its own for that phase, so loads and stores are judged apart.
+  bool isOwnedInPhase(const AdjointArray& array, const Stmt& source, Access::Kind kind) const {
+    const Phases& phases = prover_.accesses().phases();
+    return prover_.isOwnedInPhase(only(array.accesses, [&](const Access& access) {
+      return access.kind == kind && phases.areConcurrent(access.phase, phases.of(source));
+    }));
+  }
+
+  bool isOwned(const Stmt& stmt) {
+    const Expr element = targetOf(stmt);
     const AdjointArray& array = arrayOf(element);
+    if (element->var->isShared()) {
+      const auto* add = stmt.as<Accumulate>();
+      return (!add || isOwnedInPhase(array, *add->source, Access::Kind::Load)) &&
+             isOwnedInPhase(array, add ? *add->source : *stmt.as<Consume>()->source, Access::Kind::Store);
+    }
     const auto [known, isNew] = owned_.try_emplace(element->var);
-    if (isNew) known->second = array.argument->isArray() && assumptions_ && prover_.isOwned(array.accesses);
-    if (known->second && array.argument->role == Role::In) assumptions_->distinctAdjoints = true;
+    if (isNew) known->second = array.argument.isArray() && assumptions_ && prover_.isOwned(array.accesses);
+    if (known->second && array.argument.role == Role::In) assumptions_->distinctAdjoints = true;
     return known->second;
   }
 
@@ -79,7 +95,7 @@ class Placer {
     };
     const bool isIrregular = llvm::any_of(
         array.accesses, [&](const Access* access) { return llvm::any_of(access->index.atoms(), isComputed); });
-    const std::string& name = array.argument->name;
+    const std::string& name = array.argument.name;
     if (isIrregular) return "threads may compute the same index into " + name;
     return assumptions_ ? "several threads use this element of " + name : "threads may share this element of " + name;
   }
@@ -124,7 +140,7 @@ class Placer {
   }
 
   void placeConsume(const Stmt& stmt, std::vector<Stmt>& clears, Block& out) {
-    const auto& [var, element] = *stmt.as<Consume>();
+    const auto& [var, element, source] = *stmt.as<Consume>();
     const AdjointArray& array = arrayOf(element);
     const Expr zero = literal(0, element->type);
     Expr value = element;
@@ -133,7 +149,7 @@ class Placer {
       value =
           select(call("adgen::claim", {refTo(array.claims), flatIndexOf(element)}, boolType(), true), element, zero);
       note = "it may be stored twice, and counts once";
-    } else if (array.seedUse == SeedUse::Take && isOwned(element)) {
+    } else if (array.seedUse == SeedUse::Take && isOwned(stmt)) {
       clears.push_back({Assign{element, zero}, stmt.origin, false, "the store replaced its old value"});
     } else if (array.seedUse == SeedUse::Take) {
       value = call("adgen::atomic_take", {unary(Op::Address, element)}, element->type, true);
@@ -142,13 +158,26 @@ class Placer {
     out.push_back({Declare{var, orZero(element, value)}, stmt.origin, stmt.cited, note});
   }
 
+  // An atomic on a shared float is a loop that retries, so lanes that collide on it must combine their terms first.
+  bool isReadByManyLanes(const Stmt& stmt) const {
+    return llvm::any_of(arrayOf(targetOf(stmt)).accesses, [&](const Access* load) {
+      return load->stmt == stmt.as<Accumulate>()->source && !load->writes() &&
+             llvm::all_of(load->index.atoms(), [&](AtomId id) {
+               const Atom& atom = prover_.accesses().atoms()[id];
+               return atom.isCommon || atom.isTrip ||
+                      (Atoms::isThreadPosition(id) && id != Atoms::idOf(Builtin::ThreadIdx, 0));
+             });
+    });
+  }
+
   void placeAccumulate(Stmt& stmt, Block& out) {
     const Expr element = targetOf(stmt);
     const Expr value = stmt.as<Accumulate>()->value;
-    if (isOwned(element)) {
+    if (isOwned(stmt)) {
       stmt.node = Assign{element, plus(element, value)};
     } else {
-      stmt.node = Invoke{call("atomicAdd", {unary(Op::Address, element), value}, element->type, true), {element->var}};
+      const char* add = element->var->isShared() && isReadByManyLanes(stmt) ? "adgen::add_by_warp" : "atomicAdd";
+      stmt.node = Invoke{call(add, {unary(Op::Address, element), value}, element->type, true), {element->var}};
       stmt.note = whyShared(element);
     }
     emitIfPassed(std::move(stmt), out);

@@ -21,6 +21,10 @@ class ArrayPlanner {
 
   ArrayPlan run() {
     for (const Var& var : mentionsOf(kernel_.body)) {
+      if (var->isShared()) {
+        planShared(var);
+        continue;
+      }
       const Argument* argument = argumentOf(kernel_, var);
       if (var->isMemory() && prover_.isReadBack(var)) planWorkingCopy(var, argument);
       if (argument && argument->role != Role::Constant && var->scalarType()->isFloat()) planAdjoint(var, *argument);
@@ -68,13 +72,28 @@ class ArrayPlanner {
     const RootPtr root = copyInWorkspace(var, *argument, argument->identifier() + "_copy",
                                          isOutput ? "poisoned" : "copy_of", isOutput ? "" : argument->name);
     plan_.workingCopies[var] = refTo(mirror(var, *argument, root, false));
+    if (!prover_.isPrivate(var)) plan_.exchanged.insert(plan_.workingCopies[var]->var);
+  }
+
+  void planShared(const Var& var) {
+    plan_.workingCopies[var] = refTo(var);
+    plan_.exchanged.insert(var);
+    if (!var->scalarType()->isFloat() || !activity_.hasAdjoint(var)) return;
+    const Var adjoint = makeShared("d_" + var->name, var->root->type, true);
+    plan_.adjoints[var] = refTo(adjoint);
+    plan_.byAdjoint[adjoint] = {
+        var, {.name = var->name, .type = var->type, .role = Role::Scratch}, reversedAccessesOf(var)};
+    plan_.exchanged.insert(adjoint);
+  }
+
+  AccessList reversedAccessesOf(const Var& var) const {
+    return only(accessesOf(var), [&](const Access& access) {
+      return access.writes() ? !access.isAtomic() : activity_.isActiveRead(*access.stmt, access.ref);
+    });
   }
 
   void planAdjoint(const Var& var, const Argument& argument) {
-    AdjointArray array{var, &argument};
-    array.accesses = only(accessesOf(var), [&](const Access& access) {
-      return access.writes() ? !access.isAtomic() : activity_.isActiveRead(*access.stmt, access.ref);
-    });
+    AdjointArray array{var, argument, reversedAccessesOf(var)};
     const AccessList stores =
         only(array.accesses, [](const Access& access) { return isKind(&access, Access::Kind::Store); });
     const bool isActive = activity_.hasAdjoint(var);
@@ -100,6 +119,8 @@ class ArrayPlanner {
       plan_.finalStores.insert(var);
     const Var adjoint = mirror(var, argument, root, true);
     plan_.adjoints[var] = argument.isArray() ? refTo(adjoint) : refTo(adjoint, {integerLiteral(0)});
+    if (argument.role != Role::In && array.seedUse != SeedUse::Read && !prover_.withoutTests().isPrivate(var))
+      plan_.exchanged.insert(adjoint);
     plan_.byAdjoint[adjoint] = std::move(array);
   }
 
@@ -130,14 +151,14 @@ class ArrayPlanner {
   Var planClaims(const AdjointArray& array, const AccessList& stores) {
     const Var& var = array.primal;
     const Atoms& atoms = prover_.accesses().atoms();
-    const Range extent = array.argument->size ? Range{} : prover_.extentOf(stores);
+    const Range extent = array.argument.size ? Range{} : prover_.extentOf(stores);
     std::vector<Expr> bounds;
     if (extent.low && extent.high) {
       bounds = {atoms.hostExpr(*extent.high + 1)};
       if (!extent.low->isZero()) bounds.push_back(atoms.hostExpr(*extent.low));
     } else {
       const Expr size =
-          requireSize(*array.argument, firstStoreTo(var), "to count each seed once if an element is stored twice");
+          requireSize(array.argument, firstStoreTo(var), "to count each seed once if an element is stored twice");
       bounds = {scaledSize(size, scalarsPerElement(var))};
     }
     return makeExternal(parameters_.addWorkspace(var->name + "_claims", opaqueType("adgen::Claims"), "claims", bounds),

@@ -18,7 +18,7 @@ enum class SeedUse : std::uint8_t {
 
 struct AdjointArray {
   Var primal;
-  const Argument* argument = nullptr;
+  Argument argument;    // a shared array passes for `scratch`
   AccessList accesses;  // of the primal: those whose reverse touches this adjoint
   SeedUse seedUse = SeedUse::Take;
   Var claims;
@@ -29,6 +29,7 @@ struct ArrayPlan {
   Substitution adjoints;       // by primal
   Substitution workingCopies;  // by primal
   VarMap<AdjointArray> byAdjoint;
+  VarSet exchanged;    // the working copies and adjoints through which the threads of a block pass values
   VarSet finalStores;  // outputs in which no thread overwrites a store of its own
 };
 

@@ -1,22 +1,64 @@
 #include "plan/journals.h"
 
+#include <llvm/ADT/ArrayRef.h>
 #include <llvm/ADT/STLExtras.h>
 
 #include "analysis/roles.h"
+#include "tree/collectives.h"
 #include "tree/uses.h"
 
 namespace adgen {
 namespace {
 
-bool isWhole(const Expr& expr, const Var& array) { return isVariable(expr) && expr->var == array; }
+// Locals and tapes that stand for a whole working copy, without being snapshots, hold a mark in its journal.
+// Returns the marks, each with its working copy.
+VarMap<Var> retypeMarks(Block& body, VarMap<const Stmt*>& saves) {
+  const TypePtr markType = std::make_shared<const Type>(Type{.name = "adgen::Mark", .bytes = 16});
+  Substitution retyped;
+  VarMap<Var> marks;
+  forEachStmt(body, [&](const Stmt& stmt) {
+    const Expr value = valueOf(stmt);
+    if (!value || !isVariable(value) || !value->var->isMemory() || !value->type->isPointer()) return;
+    const Var var = targetOf(stmt) ? targetOf(stmt)->var : declaredBy(stmt);
+    if (var->snapshotOf || retyped.contains(var)) return;
+    Variable mark = *var;
+    mark.type = var->isLocal() ? markType : pointerTo(markType);
+    const Var& made = (retyped[var] = refTo(makeVariable(std::move(mark))))->var;
+    saves[made] = saves.at(var);
+    marks[made] = value->var;
+  });
+  substitute(body, retyped);
+  forEachStmtIn(body, [&](Stmt& stmt) {
+    if (auto* declare = stmt.as<Declare>(); declare && retyped.contains(declare->var))
+      declare->var = retyped.at(declare->var)->var;
+  });
+  return marks;
+}
 
-// The most stores that one thread can make, if the launcher can tell.
-std::optional<Polynomial> mostStores(const AccessList& stores, const Accesses& accesses) {
+bool isWithin(const Access& access, const Stmt& stmt) { return access.stmt == &stmt || access.isInside(stmt); }
+
+// The most stores that a thread can make while the marks of these statements stand, if the launcher can tell.
+std::optional<Polynomial> mostStores(const AccessList& stores, const std::vector<const Stmt*>& marked,
+                                     const Accesses& accesses) {
+  const AccessList undone = only(stores, [&](const Access& store) {
+    return llvm::any_of(marked, [&](const Stmt* stmt) { return isWithin(store, *stmt); });
+  });
+  std::vector<Nesting> outside = undone.front()->around;
+  for (const Access* store : undone) outside.erase(std::ranges::mismatch(outside, store->around).in1, outside.end());
+  outside.erase(
+      llvm::find_if(outside, [&](const Nesting& nesting) { return llvm::is_contained(marked, nesting.owner); }),
+      outside.end());
+  // A snapshot takes care of what the block does to a shared array after a thread's own loop.
+  const bool isAlone =
+      stores.front()->ref->var->isShared() && (!outside.back().owner || holdsBarrier(*outside.back().owner));
+
   Polynomial total;
-  for (const Access* store : stores) {
+  for (const Access* store : isAlone ? undone : stores) {
+    if (store->order < undone.front()->order || !llvm::is_contained(store->around, outside.back())) continue;
     Polynomial count = 1;
-    for (const Stmt* loop : store->loops()) {
-      const std::optional<Polynomial>& trips = accesses.factsOf(*loop).mostTrips;
+    for (const Nesting& nesting : llvm::drop_begin(store->around, outside.size())) {
+      if (!nesting.owner->as<Loop>()) continue;
+      const std::optional<Polynomial>& trips = accesses.factsOf(*nesting.owner).mostTrips;
       if (!trips) return std::nullopt;
       count = count * accesses.atoms().greatest(*trips, 0);
     }
@@ -25,80 +67,112 @@ std::optional<Polynomial> mostStores(const AccessList& stores, const Accesses& a
   return total;
 }
 
-// The locals and tapes that held a whole working copy hold a mark instead.
-void retypeMarks(Block& body, VarMap<const Stmt*>& tapes) {
-  Substitution marks;
-  for (const Var& var : mentionsOf(body)) {
-    Variable mark = *var;
-    if (var->isLocal() && var->type->isPointer())
-      mark.type = offsetType();
-    else if (var->storage == Storage::Tape && var->type->element->isPointer())
-      mark.type = pointerTo(offsetType());
-    else
-      continue;
-    marks[var] = refTo(makeVariable(std::move(mark)));
-    if (tapes.contains(var)) tapes[marks[var]->var] = tapes.at(var);
-  }
-  substitute(body, marks);
-  forEachStmtIn(body, [&](Stmt& stmt) {
-    if (auto* declare = stmt.as<Declare>(); declare && marks.contains(declare->var))
-      declare->var = marks.at(declare->var)->var;
-  });
-}
-
-class Journal {
+// Keeps a journal of one working copy through each stretch of code in which a mark of it stands.
+class JournalKeeper {
  public:
-  Journal(const Var& primal, Var copy, const Prover& prover)
-      : copy_(std::move(copy)),
+  JournalKeeper(const Var& primal, Var copy, const Argument* argument, VarMap<const Stmt*> marks, const Prover& prover,
+                KernelParameters& parameters)
+      : primal_(primal),
+        copy_(std::move(copy)),
+        argument_(argument),
+        marks_(std::move(marks)),
+        prover_(prover),
+        parameters_(parameters),
         stores_(only(prover.accesses().of(primal), [](const Access& access) { return access.writes(); })),
         // A statement that stores no element twice can keep its entry at the element's own position.
-        isByElement_(!copy_->type->element->isArray() &&
-                     llvm::none_of(stores_, [&](const Access* store) { return prover.mayFollow(*store, *store); })),
-        journal_(refTo(
-            makeLocal(primal->name + "_journal", opaqueType("adgen::Journal<" + copy_->scalarType()->name + ">")))) {}
+        isByElement_(argument && !copy_->type->element->isArray() &&
+                     llvm::none_of(stores_, [&](const Access* store) { return prover.mayFollow(*store, *store); })) {}
 
-  void keep(AdjointKernel& adjoint, const Argument& argument, const Accesses& accesses, KernelParameters& parameters) {
-    const OriginPtr& origin = stores_.front()->stmt->origin;
-    expandEach(adjoint.body, [&](Stmt stmt, Block& out) { rewriteStmt(std::move(stmt), out); });
-    const std::string entry = "adgen::JournalEntry<" + copy_->scalarType()->name + ">";
-    const std::optional<Polynomial> most = mostStores(stores_, accesses);
-    if (!isByElement_ && !most)
-      refuse(origin->location,
-             "a loop whose length only the device knows overwrites elements of " + quote(argument.name) +
-                 " again and again, and the adjoint needs their old values",
-             "work on a local array and store it at the end, or bound the loop by a parameter");
-    const Expr count = isByElement_
-                           ? scaledSize(requireSize(argument, origin->location, "to undo stores to it"), sites_)
-                           : accesses.atoms().hostExpr(*most);
-    const RootPtr entries = parameters.addWorkspace(copy_->name + "_undo", pointerTo(opaqueType(entry)),
-                                                    (isByElement_ ? "room_for<" : "tape<") + entry + ">", {count});
-    adjoint.walksGrid = adjoint.walksGrid || !isByElement_;
-    const Expr start = call(
-        "adgen::open_journal",
-        {refTo(makeExternal(entries, Storage::Parameter)), integerLiteral(isByElement_ ? sites_ : 0)}, journal_->type);
-    adjoint.body.insert(adjoint.body.begin(), {Declare{journal_->var, start}, origin});
+  bool needsStacks() const { return !isByElement_; }
+
+  void keep(Block& block) {
+    std::vector<VarSet> used;
+    VarMap<std::size_t> lastUser;
+    for (const Stmt& stmt : block) {
+      VarSet& marks = used.emplace_back(mentionsOf(stmt));
+      if (declaredBy(stmt)) marks.insert(declaredBy(stmt));
+      std::erase_if(marks, [&](const Var& var) { return !marks_.contains(var); });
+      for (const Var& mark : marks) lastUser[mark] = used.size() - 1;
+    }
+    Block out;
+    for (std::size_t first = 0, end = 1; first < block.size(); first = end++) {
+      Block stretch;
+      VarSet standing;
+      for (std::size_t i = first; i < end; ++i) {
+        for (const Var& mark : used[i]) end = std::max(end, lastUser[mark] + 1);
+        standing.merge(used[i]);
+        stretch.push_back(std::move(block[i]));
+      }
+      if (stretch.size() > 1)
+        keepThrough(stretch, standing);
+      else if (!standing.empty())
+        for (Block* inner : blocksOf(stretch.front())) keep(*inner);
+      append(out, std::move(stretch));
+    }
+    block = std::move(out);
   }
 
  private:
+  void keepThrough(Block& stretch, const VarSet& standing) {
+    std::vector<const Stmt*> marked;
+    for (const Var& mark : standing) marked.push_back(marks_.at(mark));
+    const OriginPtr& origin = marked.front()->origin;
+    const std::string scalar = "<" + copy_->scalarType()->name + ">", entry = "adgen::JournalEntry" + scalar;
+    journal_ = refTo(makeLocal(primal_->name + "_journal", opaqueType("adgen::Journal" + scalar)));
+    sites_ = 0;
+    expandEach(stretch, [&](Stmt stmt, Block& out) { rewriteStmt(std::move(stmt), out); });
+    const RootPtr entries =
+        parameters_.addWorkspace(copy_->name + "_undo", pointerTo(opaqueType(entry)),
+                                 (isByElement_ ? "room_for<" : "tape<") + entry + ">", {countEntries(marked)});
+    const Expr start = call("adgen::open_journal",
+                            {refTo(makeExternal(entries, Storage::Parameter)), integerLiteral(sites_)}, journal_->type);
+    stretch.insert(stretch.begin(), {Declare{journal_->var, start}, origin});
+  }
+
+  Expr countEntries(const std::vector<const Stmt*>& marked) const {
+    const Location& at = marked.front()->origin->location;
+    if (isByElement_) return scaledSize(requireSize(*argument_, at, "to undo stores to it"), sites_);
+    const std::optional<Polynomial> most = mostStores(stores_, marked, prover_.accesses());
+    if (!most)
+      refuse(at,
+             "a loop whose length only the device knows overwrites elements of " +
+                 quote(argument_ ? argument_->name : primal_->name) +
+                 " again and again, and the adjoint needs their old values",
+             "work on a local array and store it at the end, or bound the loop by a parameter");
+    return prover_.accesses().atoms().hostExpr(*most);
+  }
+
+  bool isMark(const Expr& expr) const { return expr && expr->var && marks_.contains(expr->var); }
+
   void rewriteStmt(Stmt stmt, Block& out) {
     const auto invoke = [&](const std::string& function, std::vector<Expr> arguments) {
       arguments.insert(arguments.begin(), journal_);
       return Invoke{call("adgen::" + function, std::move(arguments), intType(), true), {journal_->var, copy_}};
     };
-    const Expr target = targetOf(stmt);
-    if (target && isWhole(target, copy_)) {
+    const Expr target = stmt.as<Declare>() ? refTo(declaredBy(stmt)) : targetOf(stmt);
+    if (isMark(valueOf(stmt))) {
       stmt.node = invoke("undo_stores", {valueOf(stmt)});
+    } else if (isMark(target)) {
+      *expressionsOf(stmt).front() = call("adgen::mark", {journal_}, target->type, true);
+    } else if (stmt.as<Barrier>() && !prover_.isPrivate(primal_)) {
+      out.push_back({invoke("end_phase", {}), stmt.origin});
     } else if (target && target->var == copy_) {
+      if (stmt.as<Assign>()->atomic && !copy_->isShared())
+        refuse(stmt.origin->location,
+               "the adjoint needs what " + quote(argument_->name) + " held before this atomic, which can't be undone",
+               "sum into shared memory, or into an array that the kernel doesn't read beforehand");
       std::vector<Expr> arguments = {unary(Op::Address, target)};
       if (isByElement_) arguments.insert(arguments.end(), {target->operands[0], integerLiteral(sites_++)});
       out.push_back({invoke("log_store", std::move(arguments)), stmt.origin, false, "the adjoint needs the old value"});
-    } else if (valueOf(stmt) && isWhole(valueOf(stmt), copy_)) {
-      *expressionsOf(stmt).front() = call("adgen::mark", {journal_}, offsetType(), true);
     }
     out.push_back(std::move(stmt));
   }
 
-  Var copy_;
+  Var primal_, copy_;
+  const Argument* argument_;  // null for a shared array
+  VarMap<const Stmt*> marks_;
+  const Prover& prover_;
+  KernelParameters& parameters_;
   AccessList stores_;
   bool isByElement_;
   Expr journal_;
@@ -108,16 +182,16 @@ class Journal {
 }  // namespace
 
 void keepJournals(AdjointKernel& adjoint, const Kernel& kernel, const ArrayPlan& arrays, const Prover& prover,
-                  VarMap<const Stmt*>& tapes, KernelParameters& parameters) {
-  retypeMarks(adjoint.body, tapes);
+                  VarMap<const Stmt*>& saves, KernelParameters& parameters) {
+  const VarMap<Var> copiesByMark = retypeMarks(adjoint.body, saves);
   for (const auto& [primal, copy] : arrays.workingCopies) {
-    bool isRestored = false;
-    const Var& array = copy->var;
-    forEachStmt(adjoint.body, [&](const Stmt& stmt) {
-      isRestored = isRestored || (targetOf(stmt) && isWhole(targetOf(stmt), array));
-    });
-    if (isRestored)
-      Journal(primal, array, prover).keep(adjoint, *argumentOf(kernel, primal), prover.accesses(), parameters);
+    VarMap<const Stmt*> marks;
+    for (const auto& [mark, marked] : copiesByMark)
+      if (marked == copy->var) marks[mark] = saves.at(mark);
+    if (marks.empty()) continue;
+    JournalKeeper keeper(primal, copy->var, argumentOf(kernel, primal), std::move(marks), prover, parameters);
+    keeper.keep(adjoint.body);
+    adjoint.walksGrid = adjoint.walksGrid || keeper.needsStacks();
   }
 }
 

@@ -9,6 +9,6 @@ namespace adgen {
 // thread's journal of stores, and each restore undoes the stores since the mark. Tapes of marks are renamed in `tapes`.
 // Throws Refusal if nothing bounds the journal.
 void keepJournals(AdjointKernel& adjoint, const Kernel& kernel, const ArrayPlan& arrays, const Prover& prover,
-                  VarMap<const Stmt*>& tapes, KernelParameters& parameters);
+                  VarMap<const Stmt*>& saves, KernelParameters& parameters);
 
 }  // namespace adgen

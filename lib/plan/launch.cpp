@@ -9,12 +9,6 @@ namespace {
 
 constexpr std::int64_t kMostUnrolledTrips = 32, kMostUnrolledStatements = 1000;
 
-std::optional<std::int64_t> constantOf(const Expr& expr) {
-  const Expr folded =
-      rewrite(expr, [](const Expr& node) { return node->is(ExprKind::Literal) ? named(node, "") : node; });
-  return plainValue(folded) ? std::optional(folded->integer) : std::nullopt;
-}
-
 std::optional<std::int64_t> shortTripsOf(const Loop& loop) {
   if (!loop.counter) return std::nullopt;
   const auto begin = constantOf(loop.counter->begin), end = constantOf(loop.counter->end),

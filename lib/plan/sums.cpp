@@ -29,7 +29,7 @@ class GridSummer {
 
   void visit(Stmt& stmt) {
     const Expr target = stmt.as<Accumulate>() ? targetOf(stmt) : nullptr;
-    if (!target || arrays_.byAdjoint.at(target->var).argument->role != Role::In) return;
+    if (!target || arrays_.byAdjoint.at(target->var).argument.role != Role::In) return;
     if (const std::int64_t length = tableLength(target->var); length > 1 && !isSameEverywhere(target))
       redirect(stmt, refTo(tableFor(target, length, stmt.origin), {target->operands.back()}));
     else if (isSameEverywhere(target))
@@ -61,7 +61,7 @@ class GridSummer {
 
   Var declareSum(const Expr& target, const TypePtr& type, const OriginPtr& origin) {
     const bool isElement =
-        !type->isArray() && arrays_.byAdjoint.at(target->var).argument->isArray() && !isZero(target->operands[0]);
+        !type->isArray() && arrays_.byAdjoint.at(target->var).argument.isArray() && !isZero(target->operands[0]);
     Var sum = makeSum(isElement ? elementName(target) : target->var->name, type);
     adjoint_.prologue.push_back({Declare{sum, literal(0, target->type)}, origin});
     return sum;
@@ -104,21 +104,27 @@ struct Run {
   unsigned count = 0;      // two or more for one in a loop
   bool isCertain = false;  // the element is sure to be touched, so it is in bounds
   OriginPtr origin;
+  const Stmt* source = nullptr;
 };
 
 void findRuns(const Stmt& stmt, std::size_t position, unsigned depth, bool inLoop, std::vector<Run>& runs) {
   if (stmt.as<Accumulate>()) {
     auto run = llvm::find_if(runs, [&](const Run& known) { return equal(known.target, targetOf(stmt)); });
     if (run == runs.end()) run = runs.insert(run, {targetOf(stmt), position});
-    *run = {run->target, run->first, position, run->count + (inLoop ? 2 : 1), run->isCertain || depth == 0,
-            stmt.origin};
+    *run = {run->target,
+            run->first,
+            position,
+            run->count + (inLoop ? 2 : 1),
+            run->isCertain || depth == 0,
+            stmt.origin,
+            stmt.as<Accumulate>()->source};
   }
   for (const Block* inner : blocksOf(stmt))
     for (const Stmt& child : *inner) findRuns(child, position, depth + 1, inLoop || stmt.as<Loop>(), runs);
 }
 
 // Whether the address means the same throughout, and nothing looks at the adjoint meanwhile.
-bool canDelay(const Run& run, const Block& block) {
+bool canDelay(const Run& run, const Block& block, bool isExchanged) {
   const VarSet address = readsOf(run.target);
   bool isSafe = true;
   for (std::size_t i = run.first; i <= run.last; ++i)
@@ -127,7 +133,7 @@ bool canDelay(const Run& run, const Block& block) {
       VarSet touched;
       addOwnReads(stmt, touched);
       const auto isInAddress = [&](const Var& var) { return var && address.contains(var); };
-      if (touched.contains(run.target->var) || isInAddress(declaredBy(stmt)) ||
+      if ((stmt.as<Barrier>() && isExchanged) || touched.contains(run.target->var) || isInAddress(declaredBy(stmt)) ||
           llvm::any_of(ownWrites(stmt), isInAddress))
         isSafe = false;
     });
@@ -141,7 +147,7 @@ void sumOverGrid(AdjointKernel& adjoint, const ArrayPlan& arrays, const Prover& 
   forEachStmtIn(adjoint.body, [&](Stmt& stmt) { summer.visit(stmt); });
 }
 
-void sumWithinThread(Block& body) {
+void sumWithinThread(Block& body, const ArrayPlan& arrays) {
   std::vector<Run> runs;
   for (std::size_t i = 0; i < body.size(); ++i) findRuns(body[i], i, 0, false, runs);
   std::vector<Block> before(body.size()), after(body.size());
@@ -152,7 +158,7 @@ void sumWithinThread(Block& body) {
     });
     const bool isInOneBranch = run.first == run.last && body[run.first].as<If>();
     const bool saves = wasTaken ? run.count > 1 || !run.isCertain : run.count > 1 && !isInOneBranch;
-    if (!saves || !canDelay(run, body)) continue;
+    if (!saves || !canDelay(run, body, arrays.exchanged.contains(run.target->var))) continue;
     const Expr sum = refTo(makeVariable({.name = elementName(run.target),
                                          .type = run.target->type,
                                          .standing = Standing::Temporary,
@@ -162,14 +168,14 @@ void sumWithinThread(Block& body) {
       if (stmt.as<Accumulate>() && equal(targetOf(stmt), run.target)) redirect(stmt, sum);
     });
     before[run.first].push_back({Declare{sum->var, literal(0, sum->type)}, run.origin});
-    const Stmt add{Accumulate{run.target, sum}, run.origin};
+    const Stmt add{Accumulate{run.target, sum, run.source}, run.origin};
     after[run.last].push_back(run.isCertain || wasTaken
                                   ? add
                                   : Stmt{If{binary(Op::NotEqual, sum, literal(0, sum->type)), {add}, {}}, run.origin});
   }
   Block out;
   for (std::size_t i = 0; i < body.size(); ++i) {
-    for (Block* inner : blocksOf(body[i])) sumWithinThread(*inner);
+    for (Block* inner : blocksOf(body[i])) sumWithinThread(*inner, arrays);
     append(out, std::move(before[i]));
     out.push_back(std::move(body[i]));
     append(out, std::move(after[i]));

@@ -10,6 +10,6 @@ namespace adgen {
 void sumOverGrid(AdjointKernel& adjoint, const ArrayPlan& arrays, const Prover& prover);
 
 // For an element that a thread adds to several times, or on every trip of a loop: one add, after the last.
-void sumWithinThread(Block& body);
+void sumWithinThread(Block& body, const ArrayPlan& arrays);
 
 }  // namespace adgen

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 
+#include "plan/shared_memory.h"
 #include "tree/uses.h"
 
 namespace adgen {
@@ -49,18 +50,25 @@ void TapePlanner::place(AdjointKernel& adjoint, const VarMap<const Stmt*>& tapes
     if (tape->storage != Storage::Tape) continue;
     const Stmt& loop = *tapes.at(tape);
     const TypePtr& entry = tape->type->element;
-    if (const auto trips = fixedTripsOf(loop); trips && entry->bytes * *trips <= kMostLocalBytes) {
+    if (const auto trips = fixedTripsOf(loop); trips && entry->bytes * *trips <= kMostLocalBytes && !tape->snapshotOf) {
       placed[tape] = refTo(*locals.insert(makeLocal(tape->name, arrayOf(entry, *trips))).first);
       continue;
     }
     const std::string schedule = scheduleOf(loop);
     const Expr slots = schedule.empty() ? accesses_.atoms().hostExpr(accesses_.factsOf(loop).mostTrips.value())
                                         : verbatim(schedule + "::kSlots", intType());
-    if (schedule.empty() && !fixedTripsOf(loop)) assumptions_->tapeFits = true;
-    const std::string of = "<" + spell(entry) + ">";
-    const RootPtr root = parameters.addWorkspace(tape->name, opaqueType("adgen::Tape" + of), "tape" + of, {slots});
-    placed[tape] = refTo(
-        makeVariable({.name = tape->name, .type = tape->type, .storage = Storage::Tape, .root = root, .path = "[]"}));
+    if (schedule.empty() && !fixedTripsOf(loop)) assumptions_->memoryFits = true;
+    const std::string of = "<" + spell(tape->snapshotOf ? tape->scalarType() : entry) + ">";
+    const RootPtr root =
+        tape->snapshotOf ? parameters.addWorkspace(tape->name, opaqueType("adgen::BlockTape" + of), "block_tape" + of,
+                                                   {slots, scalarsIn(tape->snapshotOf)})
+                         : parameters.addWorkspace(tape->name, opaqueType("adgen::Tape" + of), "tape" + of, {slots});
+    placed[tape] = refTo(makeVariable({.name = tape->name,
+                                       .type = tape->type,
+                                       .storage = Storage::Tape,
+                                       .snapshotOf = tape->snapshotOf,
+                                       .root = root,
+                                       .path = "[]"}));
     adjoint.walksGrid = true;
   }
   substitute(adjoint.body, placed);

@@ -3,6 +3,7 @@
 #include <llvm/ADT/StringRef.h>
 
 #include "tidy/tidy.h"
+#include "tree/collectives.h"
 #include "tree/uses.h"
 
 namespace adgen {
@@ -16,7 +17,7 @@ using Available = std::vector<Declare>;
 
 bool isValue(const Expr& expr) {
   return expr->type->isFloat() && !expr->operands.empty() && !expr->is(ExprKind::Cast) && !expr->is(Op::Negate) &&
-         !hasEffects(expr);
+         !hasEffects(expr) && !(expr->callee && expr->callee->collective != Collective::None);
 }
 
 bool isCostly(const Expr& expr) {
@@ -60,8 +61,7 @@ unsigned countUses(const Expr& value, llvm::ArrayRef<Stmt> statements, const Ava
 
 // The innermost costly part of `expr` that is always evaluated and appears again, or null.
 Expr findRepeated(const Expr& expr, llvm::ArrayRef<Stmt> statements, const Available& available) {
-  const bool isLazy = expr->is(ExprKind::Select) || expr->is(Op::And) || expr->is(Op::Or);
-  for (const Expr& operand : llvm::ArrayRef(expr->operands).take_front(isLazy ? 1 : expr->operands.size()))
+  for (const Expr& operand : llvm::ArrayRef(expr->operands).take_front(isLazy(expr) ? 1 : expr->operands.size()))
     if (Expr found = findRepeated(operand, statements, available)) return found;
   return isCostly(expr) && countUses(expr, statements, available) > 1 ? expr : nullptr;
 }
@@ -93,7 +93,10 @@ void share(Block& block, Available available) {
       }
     }
     const VarSet written = writesOf(stmt);
-    std::erase_if(available, [&](const Declare& known) { return mentionsAny(known.value, written); });
+    const bool waits = holdsBarrier(stmt);
+    std::erase_if(available, [&](const Declare& known) {
+      return mentionsAny(known.value, written) || (waits && loadsFromMemory(known.value));
+    });
     if (keepsItsValue && declare->value && isValue(declare->value)) available.push_back(*declare);
     if (available.size() > kLookAhead) available.erase(available.begin());
     for (Block* inner : blocksOf(stmt)) share(*inner, available);

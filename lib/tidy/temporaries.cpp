@@ -40,6 +40,11 @@ class BlockUses {
     return *next < to || (*next == to && (isCompound(block_[to]) || block_[to].as<Invoke>()));
   }
 
+  bool hasBarrierBetween(std::size_t from, std::size_t to) const {
+    const auto next = barriers_.upper_bound(from);
+    return next != barriers_.end() && *next <= to;
+  }
+
  private:
   void record(const Stmt& stmt, std::size_t position, bool inLoop) {
     const auto* loop = stmt.as<Loop>();
@@ -49,6 +54,7 @@ class BlockUses {
         Reads& reads = reads_[node->var];
         reads = {reads.count + 1, position, reads.inLoop || inLoop || loop};
       });
+    if (stmt.as<Barrier>()) barriers_.insert(position);
     for (const Var& var : ownWrites(stmt)) writes_[var].push_back(position);
     for (const Block* inner : blocksOf(stmt))
       for (const Stmt& child : *inner) record(child, position, inLoop || loop);
@@ -56,6 +62,7 @@ class BlockUses {
 
   const Block& block_;
   VarMap<Reads> reads_;
+  std::set<std::size_t> barriers_;
   VarMap<std::vector<std::size_t>> writes_;
 };
 
@@ -80,6 +87,7 @@ void inlineIn(Block& block, const Results& results) {
     const BlockUses::Reads reads = uses.readsOf(declare->var);
     const auto changes = [&](const Var& var) { return uses.changesBetween(var, i, reads.last); };
     if (!isWorthInlining(*declare, reads) || llvm::any_of(readsOf(declare->value), changes)) continue;
+    if (loadsFromMemory(declare->value) && uses.hasBarrierBetween(i, reads.last)) continue;
     values[declare->var] = declare->value;
     isInlined[i] = true;
   }

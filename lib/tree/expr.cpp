@@ -196,6 +196,21 @@ std::optional<double> plainValue(const Expr& expr) {
                               : static_cast<double>(static_cast<std::uint64_t>(expr->integer));
 }
 
+std::optional<std::int64_t> constantOf(const Expr& expr) {
+  if (expr->is(ExprKind::Literal) && !expr->type->isFloat()) return expr->integer;
+  if (expr->var || expr->operands.empty()) return std::nullopt;
+  std::vector<Expr> operands;
+  for (const Expr& operand : expr->operands) {
+    const std::optional<std::int64_t> value = constantOf(operand);
+    if (!value) return std::nullopt;
+    operands.push_back(integerLiteral(*value, operand->type));
+  }
+  const Expr folded = withOperands(expr, std::move(operands));
+  return folded->is(ExprKind::Literal) ? constantOf(folded) : std::nullopt;
+}
+
+bool isLazy(const Expr& expr) { return expr->is(ExprKind::Select) || expr->is(Op::And) || expr->is(Op::Or); }
+
 bool isZero(const Expr& expr) { return plainValue(expr) == 0.0; }
 
 bool isOne(const Expr& expr) { return plainValue(expr) == 1.0; }

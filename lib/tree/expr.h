@@ -19,6 +19,14 @@ struct Expression;
 using Expr = std::shared_ptr<const Expression>;
 struct Function;
 
+// A call that threads make together. It is the whole value of a Declare of a Named local, so that it is never moved.
+enum class Collective : std::uint8_t {
+  None,
+  Shuffle,    // (mask, value, lane, width): hands each lane the value of another, or the sum of several
+  WarpVote,   // (mask, ...): combines what the lanes of the mask pass
+  BlockVote,  // (predicate): the same across the block
+};
+
 // What a call calls. With neither partials, a body nor `unknown`, its result has no derivative.
 struct Callee {
   std::string name;  // as generated code spells it
@@ -31,6 +39,9 @@ struct Callee {
   std::shared_ptr<const Function> body;  // a helper that gets an adjoint of its own
   std::optional<Diagnostic> unknown;     // why its derivative isn't known
   bool hasEffects = false;               // must run once, where it stands
+
+  Collective collective = Collective::None;
+  std::string transpose;  // a shuffle's adjoint, if all lanes are known to pass it the same lane and width
 };
 using CalleePtr = std::shared_ptr<const Callee>;
 
@@ -96,8 +107,11 @@ Expr withOperands(const Expr& expr, std::vector<Expr> operands);
 
 // The value of a literal that has no name.
 std::optional<double> plainValue(const Expr& expr);
+// The value of an integer expression of literals, named or not.
+std::optional<std::int64_t> constantOf(const Expr& expr);
 bool isZero(const Expr& expr);
 bool isOne(const Expr& expr);
+bool isLazy(const Expr& expr);      // only its first operand is sure to be evaluated
 bool isVariable(const Expr& expr);  // a Ref with no index
 bool equal(const Expr& a, const Expr& b);
 bool equal(const std::vector<Expr>& a, const std::vector<Expr>& b);

@@ -46,8 +46,9 @@ struct AdjointKernel {
   std::vector<KernelParameter> parameters;
   // Resident blocks walk over the user's grid, running `body` once for each of its blocks.
   bool walksGrid = false;
-  RootPtr grid;   // the parameter that stands for gridDim during the walk
-  RootPtr block;  // and the variable that stands for blockIdx
+  RootPtr grid;                 // the parameter that stands for gridDim during the walk
+  RootPtr block;                // and the variable that stands for blockIdx
+  std::vector<RootPtr> shared;  // its static arrays
   Block prologue, body, epilogue;
 };
 
@@ -55,9 +56,9 @@ struct AdjointKernel {
 struct Assumptions {
   std::vector<Expr> tests;        // host expressions
   bool distinctAdjoints = false;  // no two inputs share adjoint memory
-  bool tapeFits = false;          // the whole tape stays within the memory budget
+  bool memoryFits = false;        // whole tapes stay within the budget, and shared arrays within a block's limit
 
-  bool empty() const { return tests.empty() && !distinctAdjoints && !tapeFits; }
+  bool empty() const { return tests.empty() && !distinctAdjoints && !memoryFits; }
 };
 
 // One launcher with its kernels.

@@ -31,13 +31,15 @@ struct Declare {
 struct Assign {
   Expr target;  // a Ref
   Expr value;
-  bool atomic = false;  // the source's atomicAdd: `value` is target + something
+  // The source's atomic, with its result unused: `value` combines the target with something by +, &, |, ^, min or max.
+  bool atomic = false;
 };
 
 // Adds to an adjoint in memory. The planner decides how.
 struct Accumulate {
   Expr target;
   Expr value;
+  const Stmt* source = nullptr;  // the forward statement that read the element
 };
 
 // Declares `var` with the adjoint of an element that the kernel stored, so that it is counted once. The planner
@@ -45,6 +47,7 @@ struct Accumulate {
 struct Consume {
   Var var;
   Expr adjoint;
+  const Stmt* source = nullptr;
 };
 
 // A call made for its effect. It reads its operands and may change any part of `updates`; with no updates, it always
@@ -96,8 +99,13 @@ struct Jump {
   LabelPtr label;
 };
 
-// __syncthreads().
-struct Barrier {};
+// __syncthreads(), or __syncwarp(lanes).
+//
+// Between two barriers, an element that one thread stores is touched by no other, unless all store the same value.
+// So a body means what it would mean to one thread, except that any memory may change at a barrier.
+struct Barrier {
+  Expr lanes;
+};
 
 struct Stmt {
   std::variant<Declare, Assign, Accumulate, Consume, Invoke, If, Loop, Scope, Jump, Barrier> node;

@@ -100,6 +100,10 @@ bool hasEffects(const Expr& expr) {
   return anyNode(expr, [](const Expr& node) { return node->callee && node->callee->hasEffects; });
 }
 
+bool loadsFromMemory(const Expr& expr) {
+  return anyNode(expr, [](const Expr& node) { return node->var && node->var->isMemory() && node->type->isScalar(); });
+}
+
 bool readsOnEntry(const Block& block, const Var& var) { return firstUse(block, var) == FirstUse::Read; }
 
 Expr incrementOf(const Assign& assign) {

@@ -22,6 +22,8 @@ VarSet mentionsOf(const Block& block);
 bool mentions(const Expr& expr, const Var& var);
 bool mentionsAny(const Expr& expr, const VarSet& vars);
 bool hasEffects(const Expr& expr);
+// Whether it reads an element that another thread might change.
+bool loadsFromMemory(const Expr& expr);
 // Whether the block may read `var` before it has assigned all of it.
 bool readsOnEntry(const Block& block, const Var& var);
 

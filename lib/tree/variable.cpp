@@ -21,6 +21,14 @@ Var makeExternal(const RootPtr& root, Storage storage) {
   return makeVariable({.name = root->name, .type = root->type, .storage = storage, .root = root});
 }
 
+Var makeShared(const std::string& name, const TypePtr& type, bool isAdjoint) {
+  return makeVariable({.name = name,
+                       .type = pointerTo(type->element),
+                       .storage = Storage::Memory,
+                       .isAdjoint = isAdjoint,
+                       .root = std::make_shared<const Root>(Root{name, type, true})});
+}
+
 std::string claimName(const std::string& wish, std::set<std::string>& taken) {
   std::string name = wish;
   for (unsigned number = 2; !taken.insert(name).second; ++number) name = wish + "_" + std::to_string(number);
@@ -39,6 +47,12 @@ const Var& builtin(Builtin which, unsigned axis) {
     return variables;
   }();
   return all[static_cast<unsigned>(which) * kAxes + axis];
+}
+
+const Var& dynamicSharedBytes() {
+  static const Var bytes =
+      makeExternal(std::make_shared<const Root>(Root{"shared_bytes", offsetType()}), Storage::Builtin);
+  return bytes;
 }
 
 }  // namespace adgen

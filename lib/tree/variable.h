@@ -11,10 +11,11 @@
 
 namespace adgen {
 
-// A name declared outside the function's body: a parameter, or a variable at namespace scope.
+// A name declared outside the function's body: a parameter, a variable at namespace scope, or shared memory.
 struct Root {
   std::string name;
   TypePtr type;
+  bool isShared = false;  // an array in shared memory; a pointer if the launch gives its size
 };
 using RootPtr = std::shared_ptr<const Root>;
 
@@ -22,7 +23,7 @@ enum class Storage : std::uint8_t {
   Local,
   Parameter,  // passed by value and never assigned
   Reference,  // a helper's adjoint parameter, which it only adds to
-  Memory,     // behind a pointer parameter, or a __constant__ or __device__ variable
+  Memory,     // behind a pointer parameter, or a __constant__, __device__ or __shared__ variable
   Builtin,    // threadIdx.x and its kin
   Tape,       // one value for each trip of a loop; lasts as long as the function
 };
@@ -34,6 +35,9 @@ enum class Standing : std::uint8_t {
   Shorthand,  // replaced by its value if that is short
 };
 
+struct Variable;
+using Var = std::shared_ptr<const Variable>;
+
 struct Variable {
   unsigned id = 0;   // orders variables by creation
   std::string name;  // a local's is a wish, which the printer makes unique
@@ -42,6 +46,7 @@ struct Variable {
   Standing standing = Standing::Named;
   bool isAdjoint = false;
   bool isFlag = false;  // a bool of adgen's own that starts false and is only ever set
+  Var snapshotOf;       // it holds, or is a tape of, copies of this shared array that the whole block makes together
   std::string suffix;   // tells it from another of its name
 
   // What is not local is spelled as the root's name, then the path with an index in each "[]".
@@ -50,10 +55,10 @@ struct Variable {
 
   bool isArray() const { return type->element != nullptr; }
   bool isMemory() const { return storage == Storage::Memory; }
+  bool isShared() const { return root && root->isShared; }
   bool isLocal() const { return storage == Storage::Local; }
   const TypePtr& scalarType() const { return innermostElement(type); }
 };
-using Var = std::shared_ptr<const Variable>;
 
 struct ByCreation {
   bool operator()(const Var& a, const Var& b) const { return a->id < b->id; }
@@ -68,11 +73,16 @@ Var makeFlag(std::string name);
 // The whole of a root that has no members.
 Var makeExternal(const RootPtr& root, Storage storage);
 
+// An array of scalars in shared memory: see Root.
+Var makeShared(const std::string& name, const TypePtr& type, bool isAdjoint = false);
+
 // `wish`, or it with a number, whichever is first not in `taken`. Adds it there.
 std::string claimName(const std::string& wish, std::set<std::string>& taken);
 
 enum class Builtin : std::uint8_t { ThreadIdx, BlockIdx, BlockDim, GridDim };
 constexpr unsigned kAxes = 3;
 const Var& builtin(Builtin which, unsigned axis);
+// The third part of the launch's configuration, which only the launcher reads.
+const Var& dynamicSharedBytes();
 
 }  // namespace adgen

@@ -25,6 +25,7 @@ llvm::SmallVector<Expr*, 4> expressionsOf(Stmt& stmt) {
   if (auto* accumulate = stmt.as<Accumulate>()) found = {&accumulate->value, &accumulate->target};
   if (auto* consume = stmt.as<Consume>()) found = {&consume->adjoint};
   if (auto* invoke = stmt.as<Invoke>()) found = {&invoke->call};
+  if (auto* barrier = stmt.as<Barrier>()) found = {&barrier->lanes};
   if (auto* branch = stmt.as<If>()) found = {&branch->condition};
   if (auto* loop = stmt.as<Loop>()) {
     if (loop->counter) found = {&loop->counter->begin, &loop->counter->end, &loop->counter->step};
@@ -84,6 +85,14 @@ void forEachStmt(const Stmt& stmt, llvm::function_ref<void(const Stmt&)> visit) 
 
 void forEachStmt(const Block& block, llvm::function_ref<void(const Stmt&)> visit) {
   for (const Stmt& stmt : block) forEachStmt(stmt, visit);
+}
+
+bool anyStmt(const Stmt& stmt, llvm::function_ref<bool(const Stmt&)> test) {
+  return test(stmt) || std::ranges::any_of(blocksOf(stmt), [&](const Block* block) { return anyStmt(*block, test); });
+}
+
+bool anyStmt(const Block& block, llvm::function_ref<bool(const Stmt&)> test) {
+  return std::ranges::any_of(block, [&](const Stmt& stmt) { return anyStmt(stmt, test); });
 }
 
 void forEachStmtIn(Block& block, llvm::function_ref<void(Stmt&)> visit) {

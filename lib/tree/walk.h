@@ -25,6 +25,8 @@ void forEachNode(const Expr& expr, llvm::function_ref<void(const Expr&)> visit);
 bool anyNode(const Expr& expr, llvm::function_ref<bool(const Expr&)> test);
 void forEachStmt(const Stmt& stmt, llvm::function_ref<void(const Stmt&)> visit);
 void forEachStmt(const Block& block, llvm::function_ref<void(const Stmt&)> visit);
+bool anyStmt(const Stmt& stmt, llvm::function_ref<bool(const Stmt&)> test);
+bool anyStmt(const Block& block, llvm::function_ref<bool(const Stmt&)> test);
 void forEachStmtIn(Block& block, llvm::function_ref<void(Stmt&)> visit);
 // Every node of every expression, at any depth.
 void forEachNode(const Block& block, llvm::function_ref<void(const Expr&)> visit);

@@ -30,16 +30,14 @@ class Call {
     return status_ == cudaSuccess;
   }
 
-  // False, with nothing done, if the kernel has too many registers for this block or its tapes would be too large.
+  // False, with nothing done, if the kernel has too many registers for this block or needs too much memory.
   template <class... Parameters, class... Values>
   bool try_launch(void (*kernel)(Parameters...), Values... values) {
-    cudaFuncAttributes limits{};
-    const bool may_not_fit =
-        threads() > 256 && succeeds(cudaFuncGetAttributes(&limits, reinterpret_cast<const void*>(kernel)));
-    if (may_not_fit && threads() > static_cast<size_t>(limits.maxThreadsPerBlock)) return false;
-    if (const size_t bytes = (thread_bytes(values) + ... + 0)) {
-      const size_t fewest_blocks = smaller(user_blocks(), multiprocessors() * ((255 + threads()) / threads()));
-      if (bytes > kTapeBudget / (fewest_blocks * threads())) return false;
+    if (!block_fits(reinterpret_cast<const void*>(kernel), (shared_bytes(values) + ... + 0))) return false;
+    if (const size_t bytes = (block_bytes(values) + ... + 0)) {
+      const size_t fewest_blocks =
+          smaller(user_blocks(), attribute(cudaDevAttrMultiProcessorCount) * ((255 + threads()) / threads()));
+      if (bytes > kTapeBudget / fewest_blocks) return false;
     }
     launch(kernel, values...);
     return true;
@@ -49,7 +47,7 @@ class Call {
   void launch(void (*kernel)(Parameters...), Values... values) {
     const void* const entry = reinterpret_cast<const void*>(kernel);
     const bool walks = (std::is_same_v<Values, WalkGrid> || ...);
-    blocks_ = walks ? resident_blocks(entry, (thread_bytes(values) + ... + 0)) : 0;
+    blocks_ = walks ? resident_blocks(entry, (block_bytes(values) + ... + 0), (shared_bytes(values) + ... + 0)) : 0;
     (reserve(values), ...);
     if (!runs_ || status_ != cudaSuccess || !acquire_workspace()) return;
     (prepare(values), ...);
@@ -61,6 +59,7 @@ class Call {
  private:
   static constexpr size_t kTapeBudget = 1000 * 1000 * 1000;
   static constexpr size_t kAlignment = 256;
+  static constexpr size_t kSharedWithoutAsking = 48 * 1024;
 
   static size_t smaller(size_t a, size_t b) { return a < b ? a : b; }
   static size_t aligned(size_t bytes) { return (bytes + kAlignment - 1) / kAlignment * kAlignment; }
@@ -120,34 +119,57 @@ class Call {
         succeeds(cudaMemsetAsync(const_cast<void*>(adjoint.start), 0, adjoint.bytes, launch_.stream));
   }
 
-  size_t multiprocessors() {
-    int device = 0, count = 1;
-    if (succeeds(cudaGetDevice(&device)))
-      succeeds(cudaDeviceGetAttribute(&count, cudaDevAttrMultiProcessorCount, device));
-    return static_cast<size_t>(count);
+  size_t attribute(cudaDeviceAttr which) {
+    int device = 0, value = 1;
+    if (succeeds(cudaGetDevice(&device))) succeeds(cudaDeviceGetAttribute(&value, which, device));
+    return static_cast<size_t>(value);
   }
 
-  size_t resident_blocks(const void* kernel, size_t bytes_per_thread) {
+  // The limit on dynamic shared memory is only ever raised to the most there is, so host threads can't undo each other.
+  bool block_fits(const void* kernel, size_t shared) {
+    cudaFuncAttributes limits{};
+    if ((threads() <= 256 && shared == 0) || !succeeds(cudaFuncGetAttributes(&limits, kernel))) return true;
+    if (threads() > static_cast<size_t>(limits.maxThreadsPerBlock)) return false;
+    if (limits.sharedSizeBytes + shared <= kSharedWithoutAsking) return true;
+    const size_t most = attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin) - limits.sharedSizeBytes;
+    if (shared <= most)
+      succeeds(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, static_cast<int>(most)));
+    return shared <= most;
+  }
+
+  size_t resident_blocks(const void* kernel, size_t bytes_per_block, size_t shared) {
     int each = 1;
-    succeeds(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&each, kernel, static_cast<int>(threads()), 0));
-    size_t blocks = smaller(user_blocks(), multiprocessors() * static_cast<size_t>(each));
-    if (bytes_per_thread) blocks = smaller(blocks, kTapeBudget / (bytes_per_thread * threads()));
+    succeeds(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&each, kernel, static_cast<int>(threads()), shared));
+    size_t blocks = smaller(user_blocks(), attribute(cudaDevAttrMultiProcessorCount) * static_cast<size_t>(each));
+    if (bytes_per_block) blocks = smaller(blocks, kTapeBudget / bytes_per_block);
     return blocks ? blocks : 1;
   }
 
-  static size_t thread_bytes(const Memory& memory) { return memory.per_thread ? memory.bytes : 0; }
-  template <class T>
-  static size_t thread_bytes(const T&) {
-    return 0;
+  template <class Value>
+  size_t block_bytes([[maybe_unused]] const Value& value) const {
+    if constexpr (std::is_same_v<Value, Memory>)
+      return value.bytes * (value.scope == Memory::kPerThread ? threads() : value.scope == Memory::kPerBlock);
+    else
+      return 0;
+  }
+
+  template <class Value>
+  static size_t shared_bytes([[maybe_unused]] const Value& value) {
+    if constexpr (std::is_same_v<Value, Memory>)
+      return value.scope == Memory::kShared ? (value.bytes + 15) / 16 * 16 : 0;
+    else
+      return 0;
   }
 
   size_t total_bytes(const Memory& memory) const {
-    return aligned(memory.bytes * (memory.per_thread ? blocks_ * threads() : 1));
+    return aligned(memory.scope == Memory::kOnce ? memory.bytes : block_bytes(memory) * blocks_);
   }
 
   // The first piece also pays for aligning the caller's pointer.
-  void reserve(const Memory& memory) {
-    if (memory.bytes) workspace_bytes_ += total_bytes(memory) + (workspace_bytes_ ? 0 : kAlignment);
+  void reserve(Memory& memory) {
+    if (total_bytes(memory)) workspace_bytes_ += total_bytes(memory) + (workspace_bytes_ ? 0 : kAlignment);
+    memory.offset = shared_bytes_;
+    shared_bytes_ += shared_bytes(memory);
   }
   template <class T>
   void reserve(const T&) {}
@@ -194,7 +216,8 @@ class Call {
   template <class... Parameters>
   void start(const void* kernel, dim3 grid, Parameters... parameters) {
     void* addresses[] = {&parameters..., nullptr};
-    if (status_ == cudaSuccess) succeeds(cudaLaunchKernel(kernel, grid, launch_.block, addresses, 0, launch_.stream));
+    if (status_ == cudaSuccess)
+      succeeds(cudaLaunchKernel(kernel, grid, launch_.block, addresses, shared_bytes_, launch_.stream));
   }
 
   const char* name_;
@@ -204,7 +227,7 @@ class Call {
   const Argument* arguments_ = nullptr;
   size_t count_ = 0;
   bool distinct_ = true;
-  size_t blocks_ = 0, workspace_bytes_ = 0;
+  size_t blocks_ = 0, workspace_bytes_ = 0, shared_bytes_ = 0;
   void* pooled_ = nullptr;
   char* free_ = nullptr;
 };

@@ -8,7 +8,12 @@ struct Claims {
 };
 
 inline Memory claims(long long end, long long first = 0) {
-  return {bytes_for((end - first + 1023) / 1024, 32 * sizeof(unsigned)), false, Memory::kZeros, nullptr, first, end};
+  return {bytes_for((end - first + 1023) / 1024, 32 * sizeof(unsigned)),
+          Memory::kOnce,
+          Memory::kZeros,
+          nullptr,
+          first,
+          end};
 }
 
 // True the first time for each index. Neighbours use different words, so that a warp's atomics don't queue up.

@@ -23,6 +23,3 @@ struct Grid {
 
   __host__ __device__ uint3 position(unsigned rank) const { return {rank % x, rank / x % y, rank / x / y}; }
 };
-
-__device__ inline unsigned block_threads() { return blockDim.x * blockDim.y * blockDim.z; }
-__device__ inline unsigned thread_rank() { return (threadIdx.z * blockDim.y + threadIdx.y) * blockDim.x + threadIdx.x; }

@@ -3,7 +3,13 @@ template <class T>
 struct JournalEntry {
   T* address;
   T old;
+  int phase;
   long long previous;
+};
+
+struct Mark {
+  long long entry;
+  int phase;
 };
 
 template <class T>
@@ -11,16 +17,17 @@ struct Journal {
   JournalEntry<T>* entries;
   int sites;         // entries for each element, one for each store in the code; 0 if each thread has a stack
   long long latest;  // -1: none
+  int phase;         // counts barriers
 };
 
 template <class T>
 __device__ Journal<T> open_journal(JournalEntry<T>* entries, int sites) {
-  return {entries, sites, -1};
+  return {entries, sites, -1, 0};
 }
 
 template <class T>
 __device__ void log_at(Journal<T>& journal, T* address, long long entry) {
-  journal.entries[entry] = {address, *address, journal.latest};
+  journal.entries[entry] = {address, *address, journal.phase, journal.latest};
   journal.latest = entry;
 }
 
@@ -36,15 +43,25 @@ __device__ void log_store(Journal<T>& journal, T* address) {
 }
 
 template <class T>
-__device__ long long mark(const Journal<T>& journal) {
-  return journal.latest;
+__device__ void end_phase(Journal<T>& journal) {
+  ++journal.phase;
 }
 
 template <class T>
-__device__ void undo_stores(Journal<T>& journal, long long to_mark) {
-  while (journal.latest != to_mark) {
-    const JournalEntry<T> entry = journal.entries[journal.latest];
-    *entry.address = entry.old;
-    journal.latest = entry.previous;
+__device__ Mark mark(const Journal<T>& journal) {
+  return {journal.latest, journal.phase};
+}
+
+// Threads may have stored one element in different phases, so the block undoes one phase at a time.
+template <class T>
+__device__ void undo_stores(Journal<T>& journal, Mark to) {
+  for (;; --journal.phase) {
+    while (journal.latest != to.entry && journal.entries[journal.latest].phase == journal.phase) {
+      const JournalEntry<T> entry = journal.entries[journal.latest];
+      *entry.address = entry.old;
+      journal.latest = entry.previous;
+    }
+    if (journal.phase == to.phase) return;
+    __syncthreads();
   }
 }

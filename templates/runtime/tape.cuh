@@ -11,5 +11,5 @@ struct Tape {
 
 template <class T>
 Memory tape(long long slots) {
-  return {bytes_for(slots, sizeof(T)), true};
+  return {bytes_for(slots, sizeof(T)), Memory::kPerThread};
 }

@@ -1,13 +1,15 @@
 // A piece of the workspace. A launcher passes one in place of a kernel argument, and Call fills in its address.
 struct Memory {
+  enum Scope { kOnce, kPerThread, kPerBlock, kShared };  // the last is no workspace, but dynamic shared memory
   enum Start { kAnything, kZeros, kPoison, kCopy };
 
   size_t bytes = 0;
-  bool per_thread = false;
+  Scope scope = kOnce;
   Start start = kAnything;
   const void* source = nullptr;
   long long first = 0, end = 0;  // the indices that it stands for
   void* address = nullptr;
+  size_t offset = 0;  // in shared memory
 };
 
 template <class T>
@@ -17,18 +19,18 @@ Memory room_for(long long count) {
 
 template <class T>
 Memory zeros(long long count) {
-  return {bytes_for(count, sizeof(T)), false, Memory::kZeros};
+  return {bytes_for(count, sizeof(T)), Memory::kOnce, Memory::kZeros};
 }
 
 // All NaN, so that a read of an output that was never stored can't pass for a gradient.
 template <class T>
 Memory poisoned(long long count) {
-  return {bytes_for(count, sizeof(T)), false, Memory::kPoison};
+  return {bytes_for(count, sizeof(T)), Memory::kOnce, Memory::kPoison};
 }
 
 template <class T>
 Memory copy_of(const T* source, long long count) {
-  return {bytes_for(count, sizeof(T)), false, source ? Memory::kCopy : Memory::kZeros, source};
+  return {bytes_for(count, sizeof(T)), Memory::kOnce, source ? Memory::kCopy : Memory::kZeros, source};
 }
 
 // Passed for a Grid parameter: the kernel gets only as many blocks as the GPU holds at once.

@@ -1,20 +1,7 @@
 # One test a file, named FOLDER/NAME. test-kernel says what each outcome demands.
 
-# These need shared memory, shuffles, compare-and-swap or host functions, and must be refused at a line.
-set(unsupported
-    bench/layernorm
-    bench/matmul_tiled
-    bench/nbody
-    bench/splat
-    core/host_launch
-    core/host_occupancy
-    core/shared_copy
-    pitfalls/atomic_max_by_swap
-    pitfalls/dynamic_shared_mirror
-    pitfalls/host_refills_input
-    pitfalls/return_before_barrier
-    pitfalls/shared_scalar_broadcast
-    pitfalls/shuffle_down_sum)
+# These need host functions or compare-and-swap, and must be refused at a line.
+set(unsupported core/host_launch core/host_occupancy pitfalls/atomic_max_by_swap pitfalls/host_refills_input)
 
 find_program(ADGEN_HOST_CXX g++ REQUIRED)
 

@@ -5,6 +5,7 @@
 
 #include "frontend/clang/importer.h"
 #include "frontend/clang/purity.h"
+#include "tree/collectives.h"
 #include "tree/walk.h"
 
 namespace adgen {
@@ -24,7 +25,7 @@ bool standsAlone(const Function& helper) {
   const bool takesFloats = llvm::any_of(helper.parameters, [](const Var& var) { return var->type->isFloat(); });
   bool alone = true;
   forEachStmt(helper.body, [&](const Stmt& stmt) {
-    if (stmt.as<Invoke>() || stmt.as<Barrier>() || (stmt.as<Loop>() && takesFloats)) alone = false;
+    if (stmt.as<Invoke>() || holdsCollective(stmt) || (stmt.as<Loop>() && takesFloats)) alone = false;
   });
   forEachNode(helper.body, [&](const Expr& node) {
     if (node->var && (node->var->isMemory() || node->var->storage == Storage::Builtin)) alone = false;
@@ -115,13 +116,17 @@ std::vector<Value> Importer::operands(const clang::FunctionDecl& function, const
   return values;
 }
 
-Value Importer::callScalar(CalleePtr callee, const clang::FunctionDecl& function, const Arguments& arguments) {
+std::vector<Expr> Importer::scalars(const Arguments& arguments) {
   std::vector<Value> values;
   for (const clang::Expr* argument : arguments)
     values.push_back(after(values, [&] { return Value{scalar(argument)}; }));
-  std::vector<Expr> scalars;
-  for (const Value& passed : values) scalars.push_back(passed.scalar);
-  return {call(std::move(callee), std::move(scalars), typeOf(function.getReturnType()))};
+  std::vector<Expr> passed;
+  for (const Value& each : values) passed.push_back(each.scalar);
+  return passed;
+}
+
+Value Importer::callScalar(CalleePtr callee, const clang::FunctionDecl& function, const Arguments& arguments) {
+  return {call(std::move(callee), scalars(arguments), typeOf(function.getReturnType()))};
 }
 
 // Null if the function has to be inlined.

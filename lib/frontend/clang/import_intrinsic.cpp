@@ -11,13 +11,6 @@ bool startsWithAny(llvm::StringRef name, std::initializer_list<const char*> pref
   return llvm::any_of(prefixes, [&](const char* prefix) { return name.starts_with(prefix); });
 }
 
-bool makesThreadsCooperate(const clang::FunctionDecl& function) {
-  return llvm::is_contained(namespacesOf(function), "cooperative_groups") ||
-         startsWithAny(function.getNameAsString(),
-                       {"__shfl", "__syncwarp", "__syncthreads_", "__ballot", "__all_sync", "__any_sync", "__match_",
-                        "__reduce_", "__activemask", "__threadfence"});
-}
-
 // threadIdx.x is a call of __cuda_builtin_threadIdx_t::__fetch_builtin_x in Clang's headers.
 Var builtinFetchedBy(const clang::FunctionDecl& function) {
   const std::string name = function.getQualifiedNameAsString();
@@ -87,21 +80,15 @@ std::optional<Value> Importer::callByRule(const clang::FunctionDecl& function, c
 std::optional<Value> Importer::callToolkit(const clang::FunctionDecl& function, const Arguments& arguments) {
   const std::string name = function.getNameAsString();
   if (const Var position = builtinFetchedBy(function)) return Value{refTo(position)};
-  if (name == "__syncthreads") {
-    builder_.emit(Barrier{});
-    return Value{};
-  }
-  if (makesThreadsCooperate(function))
-    builder_.refuse(quote(name) + " makes threads cooperate, which is not supported yet",
-                    "differentiate a version of the kernel whose threads work alone");
+  if (std::optional<Value> result = callCollective(function, arguments)) return result;
   if (name.starts_with("atomic")) return callAtomic(function, arguments);
   if (name.starts_with("clock"))
     return unrepeatable(
         name, {}, {}, function.getReturnType(),
         {builder_.location, "the gradient depends on " + quote(name) + ", which gives another value each time",
          "pass the value in as a parameter"});
-  if (startsWithAny(
-          name, {"__trap", "__brkpt", "__nanosleep", "__builtin_trap", "__builtin_unreachable", "__builtin_assume"}) &&
+  if (startsWithAny(name, {"__threadfence", "__trap", "__brkpt", "__nanosleep", "__builtin_trap",
+                           "__builtin_unreachable", "__builtin_assume"}) &&
       function.getReturnType()->isVoidType())
     return Value{};
   if (name == "__builtin_expect" || name == "__builtin_assume_aligned") return value(arguments.front());
@@ -144,32 +131,6 @@ Value Importer::callInactive(const clang::FunctionDecl& function, const Argument
       name, {}, std::move(updates), function.getReturnType(),
       {builder_.location, "the adjoint needs what " + quote(name) + " produces, and can't call it again",
        "include its definition, or pass the values in as parameters"});
-}
-
-Value Importer::callAtomic(const clang::FunctionDecl& function, const Arguments& arguments) {
-  const std::string name = function.getNameAsString();
-  std::vector<Var> updates = builder_.variablesAt(pointee(value(arguments.front())));
-  std::vector<Expr> reads;
-  for (const clang::Expr* argument : llvm::drop_begin(arguments)) reads.push_back(scalar(argument));
-  return unrepeatable(
-      name, std::move(reads), std::move(updates), function.getReturnType(),
-      {builder_.location,
-       "the gradient depends on the outcome of this " + name + ", which depends on the order in which threads run",
-       "only an atomicAdd whose result is unused can be differentiated: do the rest in a kernel of its own"});
-}
-
-// True if this is a floating-point atomicAdd to global memory, whose result the caller discards.
-bool Importer::importAtomicAdd(const clang::CallExpr& expr) {
-  const clang::FunctionDecl* function = expr.getDirectCallee();
-  if (!function || context_.sources.isUserCode(function->getLocation()) ||
-      !function->getNameAsString().starts_with("atomicAdd") || !typeOf(expr.getType())->isFloat())
-    return false;
-  Value address = value(expr.getArg(0));
-  const Expr term = after(address, [&] { return value(expr.getArg(1)); }).scalar;
-  const Expr target = builder_.scalarAt(pointee(address));
-  builder_.emit(
-      Assign{target, binary(Op::Add, target, builder_.inactive ? detach(term) : term), target->var->isMemory()});
-  return true;
 }
 
 // A call that the adjoint can neither differentiate nor make again. `reason` is reported if it would have to.

@@ -90,12 +90,16 @@ Kernel importKernel(const Target& target, const clang::FunctionDecl& declared, I
         forEachDeclaration(
             *part, [&](const clang::DeclaratorDecl& inner) { context.hidingNames.insert(inner.getNameAsString()); });
 
-  for (std::set<std::string> copied;;) {
-    Importer importer(context);
-    kernel.body = importer.importKernel(*function, kernel.roots, copied);
+  for (Findings known;;) {
+    Importer importer(context, known);
+    try {
+      kernel.body = importer.importKernel(*function, kernel.roots);
+    } catch (const Refusal&) {
+      if (importer.findings() == known) throw;
+    }
     kernel.signature.deviceVariables = importer.deviceVariables();
-    if (importer.assignedParameters().empty()) break;
-    copied.insert(importer.assignedParameters().begin(), importer.assignedParameters().end());
+    if (importer.findings() == known) break;
+    known = importer.findings();
   }
   applyClauses(target.directive.reverse, kernel.signature,
                [&](const std::string& name) { return isDeclaredNear(kernel.signature, name, context); });

@@ -71,10 +71,8 @@ Place Importer::variablePlace(const clang::ValueDecl& declaration) {
 
 Place Importer::globalPlace(const clang::VarDecl& variable) {
   if (const auto known = globals_.find(variable.getCanonicalDecl()); known != globals_.end()) return known->second;
+  if (variable.hasAttr<clang::CUDASharedAttr>()) return globals_[variable.getCanonicalDecl()] = sharedPlace(variable);
   const std::string name = context_.spell(variable);
-  if (variable.hasAttr<clang::CUDASharedAttr>())
-    builder_.refuse("shared memory (" + quote(name) + ") is not supported yet",
-                    "differentiate a version of the kernel whose threads work alone");
   const auto* constantSpace = variable.getAttr<clang::CUDAConstantAttr>();
   const bool isOnDevice = variable.hasAttr<clang::CUDADeviceAttr>() || (constantSpace && !constantSpace->isImplicit());
   if (const clang::Expr* init = variable.getAnyInitializer(); init && !isOnDevice) return place(init);

@@ -2,6 +2,7 @@
 #include <clang/AST/Attr.h>
 
 #include "frontend/clang/importer.h"
+#include "frontend/shared_memory.h"
 #include "tree/walk.h"
 
 namespace adgen {
@@ -81,16 +82,15 @@ void Importer::refuseConstruct(const clang::Stmt& stmt) const {
                   "rewrite it with plain variables, loops, branches and __device__ functions");
 }
 
-Block Importer::importKernel(const clang::FunctionDecl& kernel, const std::vector<RootPtr>& roots,
-                             const std::set<std::string>& copied) {
+Block Importer::importKernel(const clang::FunctionDecl& kernel, const std::vector<RootPtr>& roots) {
   builder_.location = context_.sources.locate(kernel.getLocation());
   builder_.origin = std::make_shared<const Origin>(Origin{builder_.location, kernel.getNameAsString() + "(...)"});
-  return builder_.capture([&] {
+  Block body = builder_.capture([&] {
     Frame frame;
     const llvm::SaveAndRestore inFrame(frame_, &frame);
     for (const auto& [parameter, root] : llvm::zip(kernel.parameters(), roots)) {
       Place where = Builder::external(root, Storage::Parameter);
-      if (copied.contains(root->name)) {
+      if (builder_.findings.assignedParameters.contains(root->name)) {
         const Value passed = builder_.load(where);
         where = builder_.declare(root->name + (root->type->isPointer() ? "" : "_now"), root->type, Standing::Named,
                                  &passed);
@@ -99,6 +99,8 @@ Block Importer::importKernel(const clang::FunctionDecl& kernel, const std::vecto
     }
     runBody(kernel);
   });
+  for (const std::shared_ptr<Object>& memory : carved_) refusePunning(*memory, body);
+  return body;
 }
 
 void Importer::setOrigin(const clang::Stmt& stmt) {
@@ -163,9 +165,7 @@ void Importer::importDeclaration(const clang::Decl& declaration) {
   const auto at = pointAt(variable->getLocation());
   const std::string name = variable->getNameAsString();
   const clang::QualType type = variable->getType();
-  if (variable->hasAttr<clang::CUDASharedAttr>())
-    builder_.refuse("shared memory (" + quote(name) + ") is not supported yet",
-                    "differentiate a version of the kernel whose threads work alone");
+  if (variable->hasAttr<clang::CUDASharedAttr>()) return;  // it comes into being when it is used
   if (llvm::isa<clang::DecompositionDecl>(variable))
     builder_.refuse("structured bindings are not supported yet", "name the members one by one");
   if (!variable->hasLocalStorage() && !(variable->hasInit() && type.isConstant(context_.ast)))

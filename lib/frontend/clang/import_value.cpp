@@ -64,8 +64,9 @@ Value Importer::value(const clang::Expr* expr) {
   }
   const Place where = place(expr);
   if (expr->getType().isVolatileQualified() && where.object->root)
-    builder_.refuse("a volatile read suggests that threads communicate through memory, which is not supported yet",
-                    "drop 'volatile' if no other thread writes this during the launch");
+    builder_.refuse(
+        "a volatile read suggests that threads communicate without a barrier, so adgen can't tell which store it sees",
+        "drop 'volatile', and put __syncwarp() or __syncthreads() between each store and its readers");
   return builder_.load(where);
 }
 
@@ -87,7 +88,7 @@ void Importer::discard(const clang::Expr* expr) {
   } else if (sequence && sequence->isCommaOp()) {
     discard(sequence->getLHS());
     discard(sequence->getRHS());
-  } else if (expr->HasSideEffects(context_.ast) && !(invocation && importAtomicAdd(*invocation))) {
+  } else if (expr->HasSideEffects(context_.ast) && !(invocation && importAtomicUpdate(*invocation))) {
     expr->isGLValue() ? static_cast<void>(place(expr)) : static_cast<void>(value(expr));
   }
 }
@@ -159,6 +160,12 @@ Value Importer::castValue(const clang::CastExpr& expr) {
       return {.target = base};
     }
     default:
+      if (expr.getCastKind() == clang::CK_LValueBitCast || expr.getCastKind() == clang::CK_BitCast) {
+        const std::optional<Place> old = expr.isGLValue() ? place(from) : value(from).target;
+        const clang::QualType type = expr.isGLValue() ? expr.getType() : expr.getType()->getPointeeType();
+        if (std::optional<Place> target = old ? reinterpreted(*old, type) : std::nullopt)
+          return {.target = std::move(target)};
+      }
       builder_.refuse("reinterpreting " + quote(context_.types.spell(from->getType())) + " as " +
                           quote(context_.types.spell(expr.getType())) +
                           " is not supported yet: it would hide the derivative",

@@ -1,6 +1,7 @@
 // Copies one function's body into the tree, inlining what it calls except for self-contained scalar helpers.
 // Statements are in import_stmt.cpp, rvalues in import_value.cpp, lvalues in import_place.cpp, calls of the user's
-// functions in import_call.cpp and those of CUDA's in import_intrinsic.cpp.
+// functions in import_call.cpp, those of CUDA's in import_intrinsic.cpp, and what makes threads cooperate in
+// import_cooperation.cpp.
 #pragma once
 
 #include <clang/AST/ExprCXX.h>
@@ -35,12 +36,13 @@ struct ImportContext {
 
 class Importer {
  public:
-  explicit Importer(ImportContext& context) : context_(context) {}
+  // `findings` are those of an earlier attempt.
+  explicit Importer(ImportContext& context, Findings findings = {}) : context_(context) {
+    builder_.findings = std::move(findings);
+  }
 
-  // `copied` are the parameters that the body assigns to: see Builder::assignedParameters.
-  Block importKernel(const clang::FunctionDecl& kernel, const std::vector<RootPtr>& roots,
-                     const std::set<std::string>& copied);
-  const std::set<std::string>& assignedParameters() const { return builder_.assignedParameters; }
+  Block importKernel(const clang::FunctionDecl& kernel, const std::vector<RootPtr>& roots);
+  const Findings& findings() const { return builder_.findings; }
   const std::vector<DeviceVariable>& deviceVariables() const { return deviceVariables_; }
 
  private:
@@ -99,6 +101,7 @@ class Importer {
   Value callValue(const clang::CallExpr& expr);
   Value construct(const clang::CXXConstructExpr& expr);
   std::vector<Value> operands(const clang::FunctionDecl& function, const Arguments& arguments);
+  std::vector<Expr> scalars(const Arguments& arguments);
   Value callScalar(CalleePtr callee, const clang::FunctionDecl& function, const Arguments& arguments);
   CalleePtr helperFor(const clang::FunctionDecl& function);
   std::shared_ptr<Function> importHelper(const clang::FunctionDecl& function);
@@ -112,10 +115,16 @@ class Importer {
   std::optional<Value> callByRule(const clang::FunctionDecl& function, const Arguments& arguments);
   std::optional<Value> callToolkit(const clang::FunctionDecl& function, const Arguments& arguments);
   Value callInactive(const clang::FunctionDecl& function, const Arguments& arguments);
-  Value callAtomic(const clang::FunctionDecl& function, const Arguments& arguments);
-  bool importAtomicAdd(const clang::CallExpr& expr);
+
   Value unrepeatable(const std::string& name, std::vector<Expr> reads, std::vector<Var> updates, clang::QualType result,
                      Diagnostic reason);
+
+  // import_cooperation.cpp
+  Place sharedPlace(const clang::VarDecl& variable);
+  std::optional<Place> reinterpreted(const Place& place, clang::QualType type);
+  std::optional<Value> callCollective(const clang::FunctionDecl& function, const Arguments& arguments);
+  Value callAtomic(const clang::FunctionDecl& function, const Arguments& arguments);
+  bool importAtomicUpdate(const clang::CallExpr& expr);
 
   TypePtr typeOf(clang::QualType type) { return context_.types.import(type); }
   TypePtr scalarTypeOf(clang::QualType type);
@@ -128,6 +137,8 @@ class Importer {
   Frame* frame_ = nullptr;
   std::string unrollHint_;
   std::map<const clang::Decl*, Place> globals_;
+  std::optional<Place> dynamicShared_;  // all `extern __shared__` arrays are this one
+  std::vector<std::shared_ptr<Object>> carved_;
   std::vector<DeviceVariable> deviceVariables_;
 };
 

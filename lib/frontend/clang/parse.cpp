@@ -14,6 +14,8 @@ namespace adgen {
 namespace {
 
 constexpr const char* kDefinitionsPath = "/adgen/definitions.cuh";
+// Searched before the toolkit's headers, some of which it replaces.
+constexpr const char* kStandInFolder = "/adgen/include";
 
 // One run of Clang. Exceptions can't cross Clang's frames, so they are handed over in `failure`.
 struct Parse {
@@ -132,6 +134,9 @@ llvm::IntrusiveRefCntPtr<llvm::vfs::FileSystem> fileSystemFor(const SourceReques
   const auto builtIn = llvm::makeIntrusiveRefCnt<llvm::vfs::InMemoryFileSystem>();
   builtIn->addFile(kDefinitionsPath, 0,
                    llvm::MemoryBuffer::getMemBuffer(resource("templates/frontend/definitions.cuh"), kDefinitionsPath));
+  for (const char* header : {"/cooperative_groups.h", "/cooperative_groups/reduce.h", "/cooperative_groups/scan.h"})
+    builtIn->addFile(std::string(kStandInFolder) + header, 0,
+                     llvm::MemoryBuffer::getMemBuffer(resource("templates/frontend/cooperative_groups.cuh")));
   builtIn->addFile(
       kFlagsPath, 0,
       llvm::MemoryBuffer::getMemBufferCopy(Annotations::trailer(request.reverseFlags, request.checkFlags), kFlagsPath));
@@ -149,6 +154,7 @@ Module importModule(const SourceRequest& request, const RuleSet& rules) {
   Parse parse{request, rules, std::move(*source)};
 
   std::vector<std::string> command = clangCommand(request.compiler, CudaSide::Device);
+  command.insert(command.begin() + 1, {"-isystem", kStandInFolder});
   command.insert(command.end(), {"-fsyntax-only", "-nocudalib", "-fno-caret-diagnostics", "-D__ADGEN__", "-include",
                                  kDefinitionsPath, "--", request.path});
   const auto files = llvm::makeIntrusiveRefCnt<clang::FileManager>(clang::FileSystemOptions(), fileSystemFor(request));

@@ -1,0 +1,110 @@
+// What makes threads cooperate: shared memory, barriers, shuffles, votes and atomics.
+#include <llvm/ADT/StringSwitch.h>
+
+#include "frontend/clang/importer.h"
+#include "frontend/shared_memory.h"
+#include "tree/collectives.h"
+
+namespace adgen {
+namespace {
+
+Collective collectiveNamed(llvm::StringRef name) {
+  return llvm::StringSwitch<Collective>(name)
+      .Cases({"__shfl_sync", "__shfl_up_sync", "__shfl_down_sync", "__shfl_xor_sync"}, Collective::Shuffle)
+      .Cases({"__ballot_sync", "__all_sync", "__any_sync", "__uni_sync", "__match_any_sync"}, Collective::WarpVote)
+      .StartsWith("__reduce_", Collective::WarpVote)
+      .Cases({"__syncthreads_and", "__syncthreads_or", "__syncthreads_count"}, Collective::BlockVote)
+      .Default(Collective::None);
+}
+
+// The element's new value, if that is the same in whatever order threads run, rounding aside. Else null.
+Expr atomicOutcome(llvm::StringRef name, const Expr& target, const Expr& operand) {
+  name = name.split('_').first;
+  if (name == "atomicMin" || name == "atomicMax")
+    return call(name.take_back(3).lower(), {target, operand}, target->type);
+  if (name == "atomicSub") return binary(Op::Add, target, unary(Op::Negate, operand));
+  const Op op = name == "atomicAdd"   ? Op::Add
+                : name == "atomicAnd" ? Op::BitAnd
+                : name == "atomicOr"  ? Op::BitOr
+                                      : Op::BitXor;
+  return std::make_shared<const Expression>(Expression{ExprKind::Binary, target->type, {target, operand}, op});
+}
+
+}  // namespace
+
+Place Importer::sharedPlace(const clang::VarDecl& variable) {
+  const std::string name = variable.getName().ltrim('_').str();
+  const clang::QualType type = variable.getType();
+  if (const auto* array = context_.ast.getAsIncompleteArrayType(type)) {
+    if (!dynamicShared_) carved_.push_back(dynamicShared_.emplace(carvedMemory(name, std::nullopt)).object);
+    return recarved(*dynamicShared_, arrayOf(typeOf(array->getElementType()), 0));
+  }
+  if (!builder_.findings.carvedArrays.contains(name)) return sharedVariable(name, typeOf(type));
+  const Place start = carvedMemory(name, context_.ast.getTypeSizeInChars(type).getQuantity());
+  carved_.push_back(start.object);
+  return recarved(start, typeOf(type));
+}
+
+// Nothing unless the place is in memory that may be carved.
+std::optional<Place> Importer::reinterpreted(const Place& place, clang::QualType type) {
+  if (place.grain) return recarved(place, typeOf(type));
+  if (place.object->root && place.object->root->isShared) builder_.findings.carvedArrays.insert(place.object->name);
+  return std::nullopt;
+}
+
+std::optional<Value> Importer::callCollective(const clang::FunctionDecl& function, const Arguments& arguments) {
+  const std::string name = function.getNameAsString();
+  if (name == "__syncthreads" || name == "__syncwarp") {
+    builder_.emit(Barrier{arguments.empty() ? nullptr : scalar(arguments.front())});
+    return Value{};
+  }
+  if (name == "__activemask")
+    return unrepeatable(
+        name, {}, {}, function.getReturnType(),
+        {builder_.location, "the gradient depends on __activemask(), which depends on how the lanes are scheduled",
+         "compute the mask with __ballot_sync before the lanes diverge"});
+  const Collective kind = collectiveNamed(name);
+  if (kind == Collective::None) return std::nullopt;
+
+  Callee callee{.name = name, .collective = kind};
+  if (name.starts_with("__reduce_") || name.starts_with("__match_"))
+    callee.unknown = {builder_.location, "the gradient passes through " + quote(name) + " as integer bits",
+                      "combine the floating-point values with shuffles"};
+  const TypePtr type = scalarTypeOf(function.getReturnType());
+  const Var result = makeLocal(kind == Collective::Shuffle ? "shuffled" : "vote", type);
+  const Expr made = call(std::make_shared<const Callee>(std::move(callee)), scalars(arguments), type);
+  if (kind == Collective::BlockVote) builder_.emit(Barrier{});
+  builder_.emit(Declare{result, made});
+  return Value{builder_.inactive && type->isFloat() ? detach(refTo(result)) : refTo(result)};
+}
+
+Value Importer::callAtomic(const clang::FunctionDecl& function, const Arguments& arguments) {
+  const std::string name = function.getNameAsString();
+  std::vector<Var> updates = builder_.variablesAt(pointee(value(arguments.front())));
+  return unrepeatable(
+      name, scalars({arguments.begin() + 1, arguments.end()}), std::move(updates), function.getReturnType(),
+      {builder_.location,
+       "the gradient depends on the outcome of this " + name + ", which depends on the order in which threads run",
+       "only a sum, minimum, maximum or bitwise update whose result is unused can be repeated: do the rest in a kernel "
+       "of its own"});
+}
+
+// True if this is an atomic whose order doesn't matter, given that the caller discards its result.
+bool Importer::importAtomicUpdate(const clang::CallExpr& expr) {
+  const clang::FunctionDecl* function = expr.getDirectCallee();
+  if (!function || context_.sources.isUserCode(function->getLocation()) || !typeOf(expr.getType())->isScalar())
+    return false;
+  const std::string name = function->getNameAsString();
+  const std::array kUnordered = {"atomicAdd", "atomicSub", "atomicMin", "atomicMax",
+                                 "atomicAnd", "atomicOr",  "atomicXor"};
+  if (!llvm::is_contained(kUnordered, llvm::StringRef(name).split('_').first)) return false;
+  Value address = value(expr.getArg(0));
+  const Expr term = after(address, [&] { return value(expr.getArg(1)); }).scalar;
+  const Expr target = builder_.scalarAt(pointee(address));
+  builder_.emit(Assign{target,
+                       atomicOutcome(name, target, builder_.inactive && term->type->isFloat() ? detach(term) : term),
+                       target->var->isMemory()});
+  return true;
+}
+
+}  // namespace adgen

@@ -1,0 +1,232 @@
+// A thread that has returned may still owe reverse work behind a later barrier, or have another block to walk, so it
+// can't be left out of that barrier. Where threads may disagree on a branch or loop that holds a collective, the
+// choice becomes a mask:
+//
+//   if (i >= n) return;           const bool alive = i < n;
+//   s[t] = x[i];                  if (alive) s[t] = x[i];
+//   __syncthreads();              __syncthreads();
+//   y[i] = s[0];                  if (alive) y[i] = s[0];
+//
+// So no adjoint can hang, even where a recomputed float decides differently or the source's own barrier diverges.
+#include <llvm/ADT/STLExtras.h>
+
+#include "analysis/uniformity.h"
+#include "normalize/normalize.h"
+#include "tree/collectives.h"
+#include "tree/uses.h"
+
+namespace adgen {
+namespace {
+
+// Where the statement is a warp's collective, the lanes that it names.
+Expr lanesOf(const Stmt& stmt) {
+  if (const auto* barrier = stmt.as<Barrier>()) return barrier->lanes;
+  const Expr made = collectiveCallOf(stmt);
+  return made && made->callee->collective != Collective::BlockVote ? made->operands[0] : nullptr;
+}
+
+Expr declareBool(const std::string& name, const Expr& value, const OriginPtr& origin, Block& out) {
+  const Var var = makeLocal(name, boolType());
+  out.push_back({Declare{var, value}, origin});
+  return refTo(var);
+}
+
+class Converger {
+ public:
+  explicit Converger(const Block& body) : uniformity_(body) {}
+
+  // Appends the block as the threads for which `mask` holds would run it.
+  void converge(Block block, const Expr& mask, Block& out) {
+    VarMap<std::size_t> lastUser;
+    for (std::size_t i = 0; i < block.size(); ++i)
+      for (const Var& var : mentionsOf(block[i])) lastUser[var] = i;
+    if (!isOne(mask))
+      forEachStmt(block, [&](const Stmt& stmt) { llvm::copy(ownWrites(stmt), std::inserter(stale_, stale_.end())); });
+    Block run;
+    for (std::size_t i = 0; i < block.size(); ++i) {
+      if (!holdsCollective(block[i])) {
+        run.push_back(std::move(block[i]));
+        continue;
+      }
+      appendMasked(std::exchange(run, {}), mask, [&](const Var& var) { return lastUser[var] >= i; }, out);
+      if (block[i].as<If>())
+        convergeIf(std::move(block[i]), mask, out);
+      else if (block[i].as<Loop>())
+        convergeLoop(std::move(block[i]), mask, out);
+      else
+        convergeCollective(std::move(block[i]), mask, out);
+    }
+    appendMasked(std::move(run), mask, [](const Var&) { return false; }, out);
+  }
+
+ private:
+  // Whether a masked thread can evaluate it too, and gets what it would have got.
+  bool isHarmless(const Expr& expr) const {
+    return !anyNode(expr, [&](const Expr& node) {
+      if (node->var) return node->var->isArray() || node->var->isMemory() || stale_.contains(node->var);
+      const bool divides = node->is(Op::Divide) || node->is(Op::Remainder);
+      const auto isLocal = [](const Expr& part) { return part->var && part->var->isLocal(); };
+      return node->type->isFloat() || (node->callee && node->callee->body) ||
+             (divides && anyNode(node->operands[1], isLocal));
+    });
+  }
+
+  bool canAllFollow(const Stmt& stmt, const Expr& mask) const {
+    return uniformity_.onHeaderOf(stmt) == Agreement::Block &&
+           (isOne(mask) || llvm::all_of(expressionsOf(stmt), [&](const Expr& expr) { return isHarmless(expr); }));
+  }
+
+  // Index arithmetic stays outside the mask, where the analyses can follow it.
+  void appendMasked(Block run, const Expr& mask, llvm::function_ref<bool(const Var&)> isUsedLater, Block& out) {
+    if (isOne(mask)) return append(out, std::move(run));
+    If masked{mask};
+    for (Stmt& stmt : run) {
+      const auto* declare = stmt.as<Declare>();
+      if (declare &&
+          (!declare->value || isZero(declare->value) ||
+           (!stale_.contains(declare->var) && isHarmless(declare->value))) &&
+          (isUsedLater(declare->var) || !stale_.contains(declare->var))) {
+        out.push_back(std::move(stmt));
+        continue;
+      }
+      if (declare) stale_.insert(declare->var);
+      if (declare && isUsedLater(declare->var)) {
+        out.push_back({Declare{declare->var, literal(0, declare->var->type)}, stmt.origin});
+        stmt.node = Assign{refTo(declare->var), declare->value};
+      }
+      masked.then.push_back(std::move(stmt));
+    }
+    if (masked.then.empty()) return;
+    const OriginPtr origin = masked.then.front().origin;
+    out.push_back({std::move(masked), origin});
+  }
+
+  // Lanes in both arms may be meant to meet, which they no longer would.
+  void refuseMeetingArms(const If& branch) const {
+    if (uniformity_.on(branch.condition) != Agreement::None) return;
+    forEachStmt(branch.otherwise, [&](const Stmt& second) {
+      const Expr lanes = lanesOf(second);
+      const auto mayMeet = [&](const Stmt& first) {
+        const Expr others = lanesOf(first);
+        return others && !(constantOf(lanes) && constantOf(others) && (*constantOf(lanes) & *constantOf(others)) == 0);
+      };
+      if (lanes && anyStmt(branch.then, mayMeet))
+        refuse(second.origin->location,
+               "lanes of one warp may take different arms of a branch, and both arms make lanes cooperate",
+               "move the shuffle, vote or __syncwarp out of the branch, and choose its operand with '?:'");
+    });
+  }
+
+  void convergeIf(Stmt stmt, const Expr& mask, Block& out) {
+    If& branch = *stmt.as<If>();
+    if (!isOne(mask)) branch.exitFlag = nullptr;
+    if (canAllFollow(stmt, mask)) {
+      for (Block* arm : blocksOf(stmt)) converge(std::exchange(*arm, {}), mask, *arm);
+      return out.push_back(std::move(stmt));
+    }
+    refuseMeetingArms(branch);
+    const Expr then = declareBool("taken", binary(Op::And, mask, branch.condition), stmt.origin, out);
+    const Expr passed = unary(Op::Not, branch.then.empty() ? branch.condition : then);
+    const Expr otherwise =
+        declareBool(branch.isEarlyExit ? "alive" : "not_taken", binary(Op::And, mask, passed), stmt.origin, out);
+    converge(std::move(branch.then), then, out);
+    converge(std::move(branch.otherwise), otherwise, out);
+  }
+
+  // The loop goes on until the last thread has left it.
+  void convergeLoop(Stmt stmt, const Expr& mask, Block& out) {
+    Loop& loop = *stmt.as<Loop>();
+    Block body = std::exchange(loop.body, {});
+    if (canAllFollow(stmt, mask)) {
+      converge(std::move(body), mask, loop.body);
+      return out.push_back(std::move(stmt));
+    }
+    Expr test = loop.condition ? loop.condition : boolLiteral(true);
+    loop.condition = nullptr;
+    if (!canAllFollow(stmt, mask)) test = binary(Op::And, dissolveCounter(stmt, mask, body, out), test);
+    forEachStmtIn(body, [&](Stmt& inner) {
+      if (auto* branch = inner.as<If>(); branch && branch->exitFlag && mentions(test, branch->exitFlag))
+        branch->exitFlag = nullptr;
+    });
+
+    const Expr looping = declareBool("looping", mask, stmt.origin, out);
+    const Var finished = makeFlag("finished"), vote = makeLocal("any_looping", intType());
+    out.push_back({Declare{finished, boolLiteral(false)}, stmt.origin});
+    loop.condition = unary(Op::Not, refTo(finished));
+    If leave{binary(Op::Equal, refTo(vote), integerLiteral(0)),
+             {{Assign{refTo(finished), boolLiteral(true)}, stmt.origin}},
+             {},
+             true,
+             finished};
+    converge(std::move(body), looping, leave.otherwise);
+    loop.body = {
+        {Assign{looping, binary(Op::And, looping, test)}, stmt.origin},
+        {Declare{vote, collectiveCall("__syncthreads_or", Collective::BlockVote, {looping}, intType())}, stmt.origin},
+        {Barrier{}, stmt.origin},
+        {std::move(leave), stmt.origin}};
+    out.push_back(std::move(stmt));
+  }
+
+  // Makes a plain variable of the counter, and returns its test.
+  Expr dissolveCounter(Stmt& stmt, const Expr& mask, Block& body, Block& out) {
+    const Counter counter = *std::exchange(stmt.as<Loop>()->counter, std::nullopt);
+    const Expr now = refTo(counter.var);
+    out.push_back({Declare{counter.var, select(mask, counter.begin, literal(0, now->type))}, stmt.origin});
+    body.push_back({Assign{now, binary(counter.descends() ? Op::Subtract : Op::Add, now, counter.step)}, stmt.origin});
+    return binary(counter.compare, cast(now, counter.end->type), counter.end);
+  }
+
+  void convergeCollective(Stmt stmt, const Expr& mask, Block& out) {
+    if (auto* barrier = stmt.as<Barrier>()) {
+      barrier->lanes = nullptr;
+      return out.push_back(std::move(stmt));
+    }
+    auto& [var, made] = *stmt.as<Declare>();
+    std::vector<Expr> operands = made->operands;
+    if (made->callee->collective == Collective::Shuffle) {
+      // More lanes can only give a meaning to reads that had none.
+      operands[0] = allLanes();
+      for (Expr& operand : operands)
+        if (!isVariable(operand) && !isHarmless(operand)) operand = select(mask, operand, literal(0, operand->type));
+    } else if (made->callee->collective == Collective::BlockVote && !isOne(mask)) {
+      const Expr holds = cast(operands[0], boolType());
+      operands[0] = made->callee->name == "__syncthreads_and" ? binary(Op::Or, unary(Op::Not, mask), holds)
+                                                              : binary(Op::And, mask, holds);
+    } else if (!isOne(mask)) {
+      return appendWarpVote(stmt, mask, out);
+    }
+    made = withOperands(made, std::move(operands));
+    if (!isOne(mask) && made->callee->collective == Collective::Shuffle) stale_.insert(var);
+    out.push_back(std::move(stmt));
+  }
+
+  // The lanes that take part vote among themselves.
+  void appendWarpVote(const Stmt& stmt, const Expr& mask, Block& out) {
+    const auto& [var, made] = *stmt.as<Declare>();
+    const Var present = makeLocal("present", unsignedType()), outcome = makeVariable(*var);
+    std::vector<Expr> operands = made->operands;
+    operands[0] = binary(Op::BitAnd, operands[0], refTo(present));
+    out.push_back(
+        {Declare{present, collectiveCall("__ballot_sync", Collective::WarpVote, {allLanes(), mask}, unsignedType())},
+         stmt.origin});
+    out.push_back({Declare{var, literal(0, var->type)}, stmt.origin});
+    out.push_back({If{mask,
+                      {{Declare{outcome, withOperands(made, std::move(operands))}, stmt.origin},
+                       {Assign{refTo(var), refTo(outcome)}, stmt.origin}},
+                      {}},
+                   stmt.origin});
+    stale_.insert(var);
+  }
+
+  const Uniformity uniformity_;
+  VarSet stale_;  // variables that masked threads don't keep up
+};
+
+}  // namespace
+
+void convergeThreads(Block& body) {
+  Converger converger(body);
+  converger.converge(std::exchange(body, {}), boolLiteral(true), body);
+}
+
+}  // namespace adgen

@@ -1,0 +1,70 @@
+#include <llvm/ADT/StringRef.h>
+
+#include "analysis/activity.h"
+#include "analysis/uniformity.h"
+#include "normalize/normalize.h"
+#include "tree/collectives.h"
+#include "tree/uses.h"
+
+namespace adgen {
+namespace {
+
+// Whether these two statements are `v += __shfl_down_sync(mask, v, distance, width)`.
+bool addsFromAbove(const Stmt& first, const Stmt& second, const Var& distance) {
+  const Expr shuffle = collectiveCallOf(first);
+  if (!shuffle || shuffle->callee->name != "__shfl_down_sync" || !second.as<Assign>()) return false;
+  const Expr sum = targetOf(second), term = incrementOf(*second.as<Assign>());
+  return isVariable(sum) && sum->type->isFloat() && term && equal(term, refTo(declaredBy(first))) &&
+         equal(shuffle->operands[1], sum) &&
+         equal(shuffle->operands[2], cast(refTo(distance), shuffle->operands[2]->type)) &&
+         constantOf(shuffle->operands[3]) && !mentions(shuffle->operands[0], distance);
+}
+
+// Nothing unless the loop does no more than sum variables down the lanes, at distances that halve down to 1.
+Block collapseSums(const Stmt& stmt) {
+  const Loop& loop = *stmt.as<Loop>();
+  if (!loop.counter || loop.condition || loop.body.size() % 2 == 0 || !loop.body.front().as<Declare>()) return {};
+  const Counter& counter = *loop.counter;
+  const auto& [distance, halved] = *loop.body.front().as<Declare>();
+  const std::int64_t trips = constantOf(counter.end).value_or(0);
+  if (!isZero(counter.begin) || !isOne(counter.step) || counter.compare != Op::Less || trips < 1 || trips > 5 ||
+      !halved)
+    return {};
+  const Expr farthest = integerLiteral(1 << (trips - 1), distance->type);
+  if (!equal(halved, binary(Op::ShiftRight, farthest, refTo(counter.var)))) return {};
+  Block sums;
+  VarSet summed;
+  for (std::size_t i = 1; i < loop.body.size(); i += 2) {
+    if (!addsFromAbove(loop.body[i], loop.body[i + 1], distance) ||
+        !summed.insert(targetOf(loop.body[i + 1])->var).second)
+      return {};
+    std::vector<Expr> operands = collectiveCallOf(loop.body[i])->operands;
+    operands[2] = farthest;
+    const Expr sum = operands[1];
+    const Var total = makeLocal(sum->var->name + "_total", sum->type);
+    const OriginPtr& origin = loop.body[i].origin;
+    sums.push_back({Declare{total, collectiveCall("adgen::sum_down", Collective::Shuffle, operands, sum->type,
+                                                  "adgen::sum_down_grad")},
+                    origin});
+    sums.push_back({Assign{sum, refTo(total)}, origin});
+  }
+  return sums;
+}
+
+}  // namespace
+
+void recognizeShuffles(Block& body, const VarSet& unknown) {
+  const Uniformity uniformity(body, unknown);
+  expandEach(body, [&](Stmt stmt, Block& out) {
+    if (Block sums = stmt.as<Loop>() ? collapseSums(stmt) : Block{}; !sums.empty()) return append(out, std::move(sums));
+    if (const Expr made = collectiveCallOf(stmt); collectiveOf(stmt) == Collective::Shuffle) {
+      const llvm::StringRef name = made->callee->name;  // __shfl_up_sync has adgen::shfl_up_grad
+      if (uniformity.on(made->operands[2]) == Agreement::Block && uniformity.on(made->operands[3]) == Agreement::Block)
+        stmt.as<Declare>()->value = collectiveCall(name.str(), Collective::Shuffle, made->operands, made->type,
+                                                   "adgen::" + name.ltrim('_').rsplit('_').first.str() + "_grad");
+    }
+    out.push_back(std::move(stmt));
+  });
+}
+
+}  // namespace adgen

@@ -1,0 +1,23 @@
+// Statements that threads run together.
+#pragma once
+
+#include "tree/stmt.h"
+
+namespace adgen {
+
+// The call, if the statement declares the result of one that threads make together. Else null.
+Expr collectiveCallOf(const Stmt& stmt);
+Collective collectiveOf(const Stmt& stmt);
+
+// Whether the statement is or holds a barrier.
+bool holdsBarrier(const Stmt& stmt);
+bool holdsBarrier(const Block& block);
+// Whether it is or holds a barrier, a shuffle or a vote.
+bool holdsCollective(const Stmt& stmt);
+
+// The mask that names every lane of a warp.
+Expr allLanes();
+Expr collectiveCall(std::string name, Collective kind, std::vector<Expr> arguments, TypePtr type,
+                    std::string transpose = "");
+
+}  // namespace adgen
