@@ -12,11 +12,15 @@ namespace {
 
 // Beyond these an expression is a hash, which relies on wrapping around, and not an index.
 constexpr std::int64_t kLargestCoefficient = std::int64_t{1} << 28;
+constexpr std::int64_t kLargestUnsignedCoefficient = 1 << 14;
 constexpr std::size_t kMostTerms = 48;
 
-bool isModest(const Polynomial& value) {
+bool isModest(const Polynomial& value, const Expr& expr) {
+  const bool mayHash = !expr->type->isSigned && expr->type->bytes == intType()->bytes && !value.constant() &&
+                       (expr->is(Op::Multiply) || expr->is(Op::ShiftLeft));
+  const std::int64_t largest = mayHash ? kLargestUnsignedCoefficient : kLargestCoefficient;
   return value.terms().size() <= kMostTerms &&
-         llvm::all_of(value.terms(), [](const auto& term) { return std::abs(term.second) <= kLargestCoefficient; });
+         llvm::all_of(value.terms(), [&](const auto& term) { return std::abs(term.second) <= largest; });
 }
 
 // An unsigned difference may have wrapped around, and then is larger than its polynomial.
@@ -25,9 +29,13 @@ bool mayWrap(const Atoms& atoms, const Polynomial& value, const TypePtr& type) {
          llvm::any_of(value.terms(), [](const auto& term) { return term.second < 0; });
 }
 
-std::optional<Polynomial> arithmetic(const Expr& expr, const std::vector<Polynomial>& operands) {
+std::optional<Polynomial> arithmetic(const Atoms& atoms, const Expr& expr, const std::vector<Polynomial>& operands) {
   if (expr->type->isFloat() || expr->type->bytes < intType()->bytes) return std::nullopt;
-  if (expr->is(ExprKind::Cast) && expr->operands[0]->type->isInteger()) return operands[0];
+  if (expr->is(ExprKind::Cast) && expr->operands[0]->type->isInteger()) {
+    const bool mayDropBits =
+        expr->type->bytes < expr->operands[0]->type->bytes && atoms.isOnHost(operands[0]) && !operands[0].constant();
+    return mayDropBits ? std::nullopt : std::optional(operands[0]);
+  }
   switch (expr->op) {
     case Op::Negate: return -operands[0];
     case Op::Add: return operands[0] + operands[1];
@@ -112,7 +120,10 @@ Range rangeOfOperation(Atoms& atoms, const Expr& expr, const std::vector<Polynom
   if (expr->is(Op::Remainder) && atoms.isOnHost(operands[1])) {
     const Polynomial most =
         (atoms.signOf(operands[1]) > 0 ? operands[1] : atoms.greatest(operands[1], -operands[1])) - 1;
-    return {!expr->type->isSigned || range(0).low == 0 ? 0 : -most, most};
+    // A parameter may be a seed that makes the dividend overflow.
+    const bool isPosition =
+        llvm::all_of(operands[0].atoms(), [&](AtomId id) { return !atoms[id].isUniform || atoms[id].isPositive; });
+    return {!expr->type->isSigned || (range(0).low == 0 && isPosition) ? 0 : -most, most};
   }
   if (!calls(expr, "min") && !calls(expr, "max")) return {};
   const Range first = range(0), second = range(1);
@@ -160,7 +171,8 @@ Polynomial evaluateOperation(Atoms& atoms, const Expr& expr, const std::vector<P
   if (expr->is(ExprKind::Literal) && !expr->type->isFloat() && expr->integer >= -kLargestCoefficient &&
       expr->integer <= kLargestCoefficient)
     return expr->integer;
-  if (const std::optional<Polynomial> exact = arithmetic(expr, operands); exact && isModest(*exact)) return *exact;
+  if (const std::optional<Polynomial> exact = arithmetic(atoms, expr, operands); exact && isModest(*exact, expr))
+    return *exact;
   return Atoms::valueOf(atoms.intern(operationOf(expr), operands, [&](Atom& atom) {
     if (!expr->is(ExprKind::Literal)) atom.host = onHost(atoms, expr, operands);
     if (expr->type->isBool()) describeCondition(atoms, expr, operands, atom);

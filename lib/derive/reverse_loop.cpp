@@ -34,6 +34,9 @@ Expr tripCountOf(const Counter& counter) {
   const Expr begin = wide(cast(counter.begin, counter.end->type)), end = wide(counter.end);
   Expr span = counter.descends() ? binary(Op::Subtract, begin, end) : binary(Op::Subtract, end, begin);
   span = binary(Op::Add, span, wide(counter.isInclusive() ? 1 : 0));
+  // A negative start is beyond any unsigned limit, which the span is too narrow to show.
+  if (counter.begin->type->isSigned && !counter.end->type->isSigned && !counter.descends())
+    span = select(binary(Op::Less, counter.begin, literal(0, counter.begin->type)), wide(0), span);
   if (isOne(counter.step)) return span;
   if (!plainValue(span) || !plainValue(counter.step))
     return call("adgen::trip_count", {span, wide(counter.step)}, offsetType());
@@ -69,8 +72,11 @@ Expr valueAtTrip(const Loop& loop, const Var& var, const Expr& trip, const Names
   return atEntry;  // a sum, whose value nothing needs, or an array whose elements each belong to one trip
 }
 
-Expr slotOf(const std::string& schedule, const Expr& trip) {
-  return schedule.empty() ? trip : call(schedule + "::slot", {trip}, intType());
+Expr slotOf(const std::string& schedule, const Expr& trip, Block& out) {
+  if (schedule.empty()) return trip;
+  const Var slot = makeLocal("slot", intType(), Standing::Temporary);
+  out.push_back({Declare{slot, call(schedule + "::slot", {trip}, intType())}});
+  return refTo(slot);
 }
 
 void stamp(Block& block, const OriginPtr& origin) {
@@ -111,8 +117,10 @@ Reverser::Recording Reverser::recordLoop(const Stmt& stmt, Names& names, Block& 
   appendForward(stmt, names, out);
 
   Loop& forward = *out.back().as<Loop>();
-  const Expr slot = slotOf(recording.schedule, recording.isTripByCounter ? tripOf(forward.counter.value()) : trips);
   Block body;
+  const Expr slot =
+      slotOf(recording.schedule, recording.isTripByCounter ? tripOf(forward.counter.value()) : trips, body);
+  stamp(body, stmt.origin);
   for (const Var& var : carried) {
     const Var tape = makeVariable({.name = var->name + "_tape",
                                    .type = pointerTo(var->type),
@@ -150,7 +158,7 @@ void Reverser::replayUpTo(const Stmt& stmt, const Recording& recording, const Ex
   const Loop& loop = *stmt.as<Loop>();
   const Expr start = refTo(makeLocal("checkpoint", offsetType()));
   out.push_back({Declare{start->var, call(recording.schedule + "::nearest", {trip, trips}, offsetType())}});
-  startTrip(stmt, recording, nullptr, slotOf(recording.schedule, start), names, out);
+  startTrip(stmt, recording, nullptr, slotOf(recording.schedule, start, out), names, out);
 
   const Expr again = refTo(makeLocal("replayed", offsetType()));
   Loop replay{Counter{again->var, start, Op::Less, trip, wide(1)}};
@@ -160,7 +168,7 @@ void Reverser::replayUpTo(const Stmt& stmt, const Recording& recording, const Ex
   decideExits(loop.body, [&](const Var& flag) { return endsLoop(loop, flag) ? boolLiteral(false) : nullptr; });
   if (holdsBarrier(stmt)) replay.body.push_back(rewind(stmt));
   appendForward(loop.body, inside, replay.body);
-  const Expr next = slotOf(recording.schedule, binary(Op::Add, again, wide(1)));
+  const Expr next = slotOf(recording.schedule, binary(Op::Add, again, wide(1)), replay.body);
   for (const auto& [var, tape] : recording.tapes) replay.body.push_back({Assign{refTo(tape, {next}), inside.at(var)}});
   stamp(replay.body, stmt.origin);
   out.push_back({std::move(replay), stmt.origin, false, "Runs only when the tape no longer holds this trip."});

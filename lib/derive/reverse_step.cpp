@@ -2,6 +2,8 @@
 // expression to what that reads. The adjoint of a value that a branch selects is handed down inside that branch.
 #include <llvm/ADT/STLExtras.h>
 
+#include <cmath>
+
 #include "derive/reverser.h"
 #include "tree/algebra.h"
 #include "tree/collectives.h"
@@ -133,6 +135,17 @@ class Reverser::Step {
     });
   }
 
+  // A function may flatten an infinite argument, as exp does a masked score, and then hands it an adjoint of zero.
+  bool maySaturate(const Expr& argument) const {
+    return anyNode(argument, [&](const Expr& node) {
+      if (node->is(ExprKind::Literal)) return std::isinf(node->real);
+      return node->callee && reverser_.inputs_.activity.isVaried(stmt_, node) &&
+             llvm::any_of(node->callee->partials, [&](const Expr& p) {
+               return p && !splitPartial(p).condition && mentions(p, node->callee->result);
+             });
+    });
+  }
+
   void collectUnlessZero(const Expr& expr, const Expr& adjoint, const std::string& of, bool mayBeUnused) {
     if (!mayBeUnused) return collect(expr, adjoint);
     const Expr held = isVariable(adjoint) ? adjoint : hold(adjoint, of);
@@ -147,7 +160,7 @@ class Reverser::Step {
     const auto [condition, partial] = splitPartial(callee.partials[i]);
     const Expr& operand = expr->operands[i];
     const Expr passed = cast(scaled(adjoint, partial, arguments), operand->type);
-    if (!condition) return collect(operand, passed);
+    if (!condition) return collectUnlessZero(operand, passed, describe(operand), maySaturate(operand));
     when(substitute(condition, arguments), [&](Step& inner) { inner.handDown(operand, passed); });
   }
 

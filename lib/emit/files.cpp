@@ -129,8 +129,8 @@ std::pair<std::string, std::string> emitFiles(const AdjointModule& module, const
   std::string header = "#ifndef " + guard + "\n#define " + guard + "\n\n#include <cuda_runtime.h>\n\n";
   header +=
       std::string(resource("templates/runtime/interface.h")) + "\n" + llvm::StringRef(declarations).ltrim('\n').str();
-  header += "\n// The rest is support code, which only the generated .cu file asks for.\n";
-  header += "#ifdef " + std::string(kWantsSupport) + "\n" + supportCodeFor(definitions) + "#endif\n#endif\n";
+  header += "\n#endif\n\n// The rest is support code, which only the generated .cu file asks for.\n";
+  header += "#ifdef " + std::string(kWantsSupport) + "\n" + supportCodeFor(definitions) + "#endif\n";
 
   // The header comes first, out of reach of the source's macros, unless it needs the source's types.
   const std::string own = names.header.empty() ? header : "#include \"" + includable(names.header) + "\"\n";

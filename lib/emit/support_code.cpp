@@ -47,7 +47,7 @@ const std::vector<Piece>& pieces() {
 
 std::string supportCodeFor(const std::string& code) {
   const auto isUsed = [&](const std::string& name) { return code.find("adgen::" + name) != std::string::npos; };
-  std::string text = "#include <cstdint>\n#include <cstdio>\n#include <type_traits>\n\n";
+  std::string text = "#include <cmath>\n#include <cstdint>\n#include <cstdio>\n#include <type_traits>\n\n";
   text += llvm::formatv("namespace adgen {{\ninline namespace {0} {{\n", kVersion);
   for (const Piece& piece : pieces()) {
     if (!piece.neededBy.empty() && llvm::none_of(piece.neededBy, isUsed)) continue;

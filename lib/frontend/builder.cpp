@@ -253,6 +253,12 @@ Value Builder::zero(const TypePtr& type) const {
   return whole;
 }
 
+bool Builder::pointsIntoItself(const Place& place) {
+  return llvm::any_of(place.object->pointers, [&](const auto& entry) {
+    return entry.second.target && entry.second.target->object == place.object;
+  });
+}
+
 Expr Builder::isNull(const Value& pointer) const {
   if (!pointer.target || !isBehindPointer(*pointer.target)) return boolLiteral(!pointer.target);
   const Place& target = *pointer.target;

@@ -91,6 +91,7 @@ class Builder {
   // Every variable that holds a part of the object at a place, or of its neighbours in an array.
   std::vector<Var> variablesAt(const Place& place);
   Value zero(const TypePtr& type) const;
+  static bool pointsIntoItself(const Place& place);
   Expr isNull(const Value& pointer) const;
   // The offsets of two pointers into one array.
   std::pair<Expr, Expr> offsets(const Value& a, const Value& b) const;

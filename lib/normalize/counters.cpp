@@ -51,7 +51,10 @@ std::optional<Counter> counterFor(const Loop& loop, const Expr& tested, Op compa
   const Var var = withoutCast(tested)->var;
   const Expr stride = var->isLocal() ? strideOf(loop, var) : nullptr;
   if (!stride || end->type->bytes < var->type->bytes || mentionsAny(end, writesOf(loop.body))) return std::nullopt;
-  const Expr magnitude = withoutSign(stride);
+  // An unsigned step down is a huge step up.
+  const bool wraps =
+      plainValue(stride) && !stride->type->isSigned && (stride->integer >> (8 * stride->type->bytes - 1)) != 0;
+  const Expr magnitude = wraps ? unary(Op::Negate, stride) : withoutSign(stride);
   const Expr step = cast(withoutCast(magnitude ? magnitude : stride), var->type);
 
   // Where the test is the only way out, the loop would never end if the step had the wrong sign or missed the limit.

@@ -125,6 +125,7 @@ AdjointModule differentiate(Module module) {
     verify(kernel.body, "converging");
     Adjoint adjoint{kernel.signature};
     adjoint.usual = deriveKernel(kernel, module, helpers, &adjoint.assumptions);
+    requireSmallUnsigned(adjoint.usual, adjoint.assumptions);
     if (!adjoint.assumptions.empty()) adjoint.general = deriveKernel(kernel, module, helpers, nullptr);
     result.adjoints.push_back(std::move(adjoint));
   }

@@ -69,7 +69,12 @@ class Placer {
   bool isOwnedInPhase(const AdjointArray& array, const Stmt& source, Access::Kind kind) const {
     const Phases& phases = prover_.accesses().phases();
     return prover_.isOwnedInPhase(only(array.accesses, [&](const Access& access) {
-      return access.kind == kind && phases.areConcurrent(access.phase, phases.of(source));
+      const auto storesIt = [&](const Access* other) {
+        return other->writes() && other->phase == access.phase && other->around == access.around &&
+               other->index == access.index;
+      };
+      return access.kind == kind && phases.areConcurrent(access.phase, phases.of(source)) &&
+             (access.writes() || llvm::none_of(array.accesses, storesIt));
     }));
   }
 
@@ -146,8 +151,7 @@ class Placer {
     Expr value = element;
     std::string note;
     if (array.seedUse == SeedUse::Claim) {
-      value =
-          select(call("adgen::claim", {refTo(array.claims), flatIndexOf(element)}, boolType(), true), element, zero);
+      value = call("adgen::claim", {refTo(array.claims), flatIndexOf(element), element}, element->type, true);
       note = "it may be stored twice, and counts once";
     } else if (array.seedUse == SeedUse::Take && isOwned(stmt)) {
       clears.push_back({Assign{element, zero}, stmt.origin, false, "the store replaced its old value"});
@@ -160,9 +164,9 @@ class Placer {
 
   // An atomic on a shared float is a loop that retries, so lanes that collide on it must combine their terms first.
   bool isReadByManyLanes(const Stmt& stmt) const {
+    const Phase phase = prover_.accesses().phases().of(*stmt.as<Accumulate>()->source);
     return llvm::any_of(arrayOf(targetOf(stmt)).accesses, [&](const Access* load) {
-      return load->stmt == stmt.as<Accumulate>()->source && !load->writes() &&
-             llvm::all_of(load->index.atoms(), [&](AtomId id) {
+      return load->phase == phase && !load->writes() && llvm::all_of(load->index.atoms(), [&](AtomId id) {
                const Atom& atom = prover_.accesses().atoms()[id];
                return atom.isCommon || atom.isTrip ||
                       (Atoms::isThreadPosition(id) && id != Atoms::idOf(Builtin::ThreadIdx, 0));

@@ -53,6 +53,17 @@ void planWalk(AdjointKernel& adjoint, KernelParameters& parameters) {
   substitute(adjoint.body, walked);
 }
 
+void requireSmallUnsigned(const AdjointKernel& usual, Assumptions& assumptions) {
+  if (assumptions.empty()) return;
+  VarSet read;
+  for (const Expr& test : assumptions.tests) addReads(test, read);
+  for (const KernelParameter& parameter : usual.parameters) addReads(parameter.value, read);
+  for (const Var& var : read)
+    if (var->storage == Storage::Parameter && sameType(var->type, unsignedType()))
+      assumptions.tests.push_back(
+          binary(Op::LessEqual, refTo(var), named(integerLiteral(INT32_MAX, var->type), "INT32_MAX")));
+}
+
 void unrollOverLocalArrays(Block& body) { unroll(body); }
 
 void refuseUnrepeatableCalls(const Block& body) {

@@ -9,6 +9,10 @@ namespace adgen {
 // over many of the user's. That bounds the workspace and the number of atomics.
 void planWalk(AdjointKernel& adjoint, KernelParameters& parameters);
 
+// The proofs take integers at face value, so an unsigned parameter that the launcher reasons with must not be a
+// negative number in disguise.
+void requireSmallUnsigned(const AdjointKernel& usual, Assumptions& assumptions);
+
 // Unrolls short loops that index local arrays, which can then stay in registers.
 void unrollOverLocalArrays(Block& body);
 

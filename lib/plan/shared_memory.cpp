@@ -96,8 +96,10 @@ void fenceSharedMemory(Block& body) {
       });
   });
   Block fenced;
-  for (const Var& var : zeroed)
-    fenced.push_back({Invoke{call("adgen::clear_block", {refTo(var)}, intType(), true), {var}}});
+  std::vector<Expr> arrays;
+  for (const Var& var : zeroed) arrays.push_back(refTo(var));
+  if (!arrays.empty())
+    fenced.push_back({Invoke{call("adgen::clear_block", arrays, intType(), true), {zeroed.begin(), zeroed.end()}}});
   fenced.push_back({Barrier{}, nullptr, false, "all is cleared"});
   expandEach(body, [](Stmt stmt, Block& out) {
     if (!copiedBy(stmt)) return out.push_back(std::move(stmt));

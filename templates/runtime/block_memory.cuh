@@ -68,9 +68,10 @@ __device__ std::remove_all_extents_t<Row>* scalars_from(Row& first) {
 }
 
 // Every thread of the block must call these.
-template <class Array>
-__device__ void clear_block(Array& array) {
+template <class Array, class... More>
+__device__ void clear_block(Array& array, More&... more) {
   share_out(array, [&](unsigned i) { scalars_from(array[0])[i] = 0; });
+  (clear_block(more), ...);
 }
 
 template <class To, class From>

@@ -8,7 +8,7 @@ struct Claims {
 };
 
 inline Memory claims(long long end, long long first = 0) {
-  return {bytes_for((end - first + 1023) / 1024, 32 * sizeof(unsigned)),
+  return {bytes_for((end > first ? end - first : 0) / 1024 + 1, 32 * sizeof(unsigned)),
           Memory::kOnce,
           Memory::kZeros,
           nullptr,
@@ -16,10 +16,13 @@ inline Memory claims(long long end, long long first = 0) {
           end};
 }
 
-// True the first time for each index. Neighbours use different words, so that a warp's atomics don't queue up.
-__device__ inline bool claim(const Claims& table, long long index) {
-  if (index < table.first || index >= table.end) __trap();  // the array's `size` is wrong
-  const unsigned long long at = static_cast<unsigned long long>(index - table.first);
+// The seed the first time for each index, and then zero; NaN beyond the array's stated `size`. It has no branch, so
+// that a thread's claims overlap in time, and neighbours use different words, so that a warp's atomics don't queue up.
+template <class T>
+__device__ T claim(const Claims& table, long long index, T seed) {
+  const bool is_known = index >= table.first && index < table.end;
+  const unsigned long long at = is_known ? static_cast<unsigned long long>(index - table.first) : 0;
   const unsigned bit = 1u << (at / 32 % 32);
-  return (atomicOr(&table.words[at / 1024 * 32 + at % 32], bit) & bit) == 0;
+  const bool is_first = (atomicOr(&table.words[at / 1024 * 32 + at % 32], bit) & bit) == 0;
+  return !is_known ? T(NAN) : is_first ? seed : T(0);
 }

@@ -87,14 +87,23 @@ Value Importer::callValue(const clang::CallExpr& expr) {
   return inlineCall(*function, operands(*function, arguments), self);
 }
 
+// Of an array, one element.
+Place Importer::constructVariable(const clang::CXXConstructExpr& expr, const std::string& name, Standing standing) {
+  std::vector<Value> arguments = operands(*expr.getConstructor(), Arguments(expr.arg_begin(), expr.arg_end()));
+  Place self = builder_.declare(name, innermostElement(typeOf(expr.getType())), standing);
+  inlineCall(*expr.getConstructor(), std::move(arguments), self);
+  return self;
+}
+
 Value Importer::construct(const clang::CXXConstructExpr& expr) {
   const clang::CXXConstructorDecl& constructor = *expr.getConstructor();
   const TypePtr type = typeOf(expr.getType());
   if (constructor.isTrivial()) return expr.getNumArgs() == 0 ? builder_.zero(type) : value(expr.getArg(0));
   const auto constructOne = [&] {
-    std::vector<Value> arguments = operands(constructor, Arguments(expr.arg_begin(), expr.arg_end()));
-    const Place self = builder_.declare("value", innermostElement(type), Standing::Temporary);
-    inlineCall(constructor, std::move(arguments), self);
+    const Place self = constructVariable(expr, "value", Standing::Temporary);
+    if (Builder::pointsIntoItself(self))
+      builder_.refuse("this object holds a pointer into itself, which adgen can follow only in a named variable",
+                      "construct it as a local variable, or keep an index in place of the pointer");
     return builder_.load(self);
   };
   const auto constructAll = [&](const auto& again, const TypePtr& level) -> Value {

@@ -183,9 +183,16 @@ void Importer::importDeclaration(const clang::Decl& declaration) {
     frame_->variables.insert_or_assign(variable, bound);
     return;
   }
-  const Value start = init ? value(init) : Value{};
+
   const bool isAuthors = !variable->isImplicit() && context_.sources.isUserCode(variable->getLocation());
   const Standing standing = isAuthors ? Standing::Named : Standing::Temporary;
+  const auto* construction =
+      init && !type->isArrayType() ? llvm::dyn_cast<clang::CXXConstructExpr>(init->IgnoreImplicit()) : nullptr;
+  if (construction && !construction->getConstructor()->isTrivial()) {
+    frame_->variables.insert_or_assign(variable, constructVariable(*construction, name, standing));
+    return;
+  }
+  const Value start = init ? value(init) : Value{};
   frame_->variables.insert_or_assign(variable, builder_.declare(name, typeOf(type), standing, init ? &start : nullptr));
 }
 

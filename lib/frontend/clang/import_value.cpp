@@ -262,7 +262,14 @@ Value Importer::listValue(const clang::InitListExpr& expr) {
   const clang::CXXRecordDecl* record = expr.getType()->getAsCXXRecordDecl();
   std::vector<Value> given;
   for (unsigned i = 0; i < expr.getNumInits(); ++i) {
-    const Value part = after(given, [&] { return value(expr.getInit(i)); });
+    const Value part = after(given, [&] {
+      if (!llvm::isa<clang::CXXDefaultInitExpr>(expr.getInit(i))) return value(expr.getInit(i));
+      // It may read the members before it.
+      Value sofar = whole;
+      std::ranges::copy(given, sofar.parts.begin());
+      const llvm::SaveAndRestore self(frame_->self, std::optional(materialize(sofar, expr.getType())));
+      return value(expr.getInit(i));
+    });
     if (record && i < record->getNumBases())
       llvm::append_range(given, part.parts);
     else
