@@ -1,0 +1,75 @@
+// Counted loops of many shapes. Each carries a value, so its trips must be revisited in exactly the reverse order.
+
+#pragma adgen reverse in(x) out(y) size(x: n, y: 4)
+#pragma adgen check grid(1) block(4) let(n = 11, step = 3)
+#pragma adgen check grid(1) block(4) let(n = 2, step = 5)
+__global__ void strided(const float* x, float* y, int n, int step) {
+  float h = 0.5f;
+  for (int j = threadIdx.x; j <= n - 1; j += step) h = sinf(h + x[j]);
+  for (int j = n - 1 - threadIdx.x; j >= 0; j -= step) h = cosf(h * x[j]);
+  for (int j = n - 1, back = -step; j > 0; j += back) h = sinf(h - x[j]);
+  y[threadIdx.x] = h;
+}
+
+#pragma adgen reverse in(x) out(y) size(x: n, y: 4)
+#pragma adgen check grid(1) block(4) let(n = 7)
+#pragma adgen check grid(1) block(4) let(n = 1)
+__global__ void unsigned_countdowns(const float* x, float* y, unsigned n) {
+  float h = 0.1f * threadIdx.x;
+  for (size_t j = n; j-- > 0;) h = sinf(h + x[j]);
+  for (unsigned j = n; j >= 1; --j) h = h * x[j - 1] + 0.5f;
+  for (unsigned j = n; j != 0; --j) h = cosf(h) * x[j - 1] + h;
+  y[threadIdx.x] = h;
+}
+
+#pragma adgen reverse in(x) out(y) size(x: 40, y: 4)
+#pragma adgen check grid(1) block(4) let(n = 37)
+__global__ void odd_counters(const float* x, float* y, int n) {
+  float h = 0.1f * threadIdx.x;
+  for (int j = 1; j < n; j <<= 1) h = sinf(h + x[j]);
+  for (int low = 0, high = n; low < high; ++low, high -= 7) h = h * x[low] + x[high];
+  for (unsigned char c = 253; c != 3; ++c) h = sinf(h + x[c % 40]);
+  for (float t = 0.0f; t < 1.0f; t += 0.3f) h += t * x[0] * h;
+  y[threadIdx.x] = h;
+}
+
+#pragma adgen reverse in(x) out(y) size(x: 16, y: 8)
+#pragma adgen check grid(1) block(8) let(n = 6)
+__global__ void counter_outlives_loop(const float* x, float* y, int n) {
+  float h = 1.0f;
+  int j = threadIdx.x;
+  for (; j < n; j += 2) h = sinf(h * x[j]) + 0.5f;
+  h *= x[j];
+  for (j = 0; j < n; ++j) {
+    if (j % 3 == threadIdx.x) ++j;
+    h = h * x[j] + 1.0f;
+  }
+  y[threadIdx.x] = h * x[j];
+}
+
+#pragma adgen reverse in(x) out(y) size(x: n, y: 4)
+#pragma adgen check grid(1) block(4) let(n = 9)
+__global__ void delayed_values(const float* x, float* y, int n) {
+  float previous = 0.0f, before = 1.0f, sum = 0.0f, weight = x[threadIdx.x];
+  bool first = true;
+  for (int j = 0; j < n; ++j) {
+    sum += first ? x[j] * weight : x[j] * previous * before * weight;
+    before = previous;
+    previous = x[j];
+    first = false;
+    weight = 0.5f;
+  }
+  y[threadIdx.x] = sum * previous * weight;
+}
+
+#pragma adgen reverse in(x) out(y) size(x: 8, y: 4)
+#pragma adgen check grid(1) block(4) let(n = 8)
+__global__ void shrinking_limit(const float* x, float* y, int n) {
+  float h = 0.3f;
+  int k = 0;
+  for (int j = 0; j < n; ++j) {
+    if ((j + threadIdx.x) % 3 == 0) --n;
+    h = sinf(h + x[n - 1] * x[k++]);
+  }
+  y[threadIdx.x] = h;
+}
