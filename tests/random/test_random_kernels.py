@@ -57,14 +57,16 @@ class RandomKernelsTest(unittest.TestCase):
 
     def test_a_wrong_rule_is_found_and_shrunk(self) -> None:
         rule = {"names": ["tanh", "tanhf"], "args": ["x"], "partials": ["2 - result * result"]}
-        seed = 1
+        kernels = [generate(seed, SOLO) for seed in range(100)]
+        large = [kernel for kernel in kernels if 15 < print_file([kernel])[0].count(";") < 25][:5]
         with tempfile.TemporaryDirectory() as name:
             folder = Path(name)
             (folder / "wrong.json").write_text(json.dumps({"version": 1, "rules": [rule]}))
+            results = Runner(ADGEN, (f"--rules={folder}/wrong.json",)).check(large)
+            seed = large[[result.outcome for result in results].index(Outcome.WRONG)].seed
             options = f"--families solo --seed {seed} --count 1 --shrink 200".split()
             run = command(*options, "--rules", folder / "wrong.json", "--failures", folder)
             self.assertEqual(run.returncode, 1, run.stderr)
             small = (folder / f"wrong-{seed}.cu").read_text()
         self.assertIn("tanh", small)
-        self.assertLessEqual(small.count(";"), 6, small)
-        self.assertGreater(print_file([generate(seed, SOLO)])[0].count(";"), 15)
+        self.assertLessEqual(small.count(";"), 8, small)

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from ..expressions import elements, fit, integer, tame
+from ..expressions import elements, fit, integer, tame, typed
 from ..scope import Array, Helper, Integer, Scope
 from ..statements import blend, block, construct, writable
 from ..tree import PLACE, Block, Expr, Stmt
@@ -36,7 +36,9 @@ def scalar_helper(scope: Scope) -> Stmt:
     for name in names:
         inner.add(type, name, writable=True)
     body = block(inner)
-    helper = define(scope, type, [f"{type} {name}" for name in names], body, fit(blend(inner, inner.reals, type), 2))
+    # Bounded, because calls nest.
+    value = Expr(type, typed(type, "tanh~($0)"), (fit(blend(inner, inner.reals, type), 2),))
+    helper = define(scope, type, [f"{type} {name}" for name in names], body, value)
     args = tuple(tame(scope, type) for _ in names)
     scope.draft.helpers.append(Helper(helper, type, len(names), trips))
     scope.add(type, result, writable=True)
