@@ -11,11 +11,12 @@ namespace adgen {
 // Runs the body symbolically, once.
 class Accesses::Collector {
  public:
-  Collector(Accesses& table, const Block& body) : table_(table), atoms_(table.atoms_), changing_(writesOf(body)) {
+  Collector(Accesses& table, const Kernel& kernel)
+      : table_(table), kernel_(kernel), atoms_(table.atoms_), changing_(writesOf(kernel.body)) {
     for (const Builtin which : {Builtin::ThreadIdx, Builtin::BlockIdx, Builtin::BlockDim, Builtin::GridDim})
       for (unsigned axis = 0; axis < kAxes; ++axis)
         values_[builtin(which, axis)] = Atoms::valueOf(Atoms::idOf(which, axis));
-    visit(nullptr, body, {});
+    visit(nullptr, kernel.body, {});
   }
 
  private:
@@ -126,7 +127,10 @@ class Accesses::Collector {
     if (var->isArray() || var->isMemory()) record(Access::Kind::Load, expr, subscripts);
     if (var->isLocal() || changing_.contains(var)) return unknown();
     return Atoms::valueOf(atoms_.intern("read " + std::to_string(var->id), subscripts, [&](Atom& atom) {
-      if (var->storage == Storage::Parameter && (var->type->isInteger() || var->type->isBool())) atom.host = expr;
+      if (kernel_.differsByThread(var))
+        atom.isUniform = atom.isCommon = false;
+      else if (var->storage == Storage::Parameter && (var->type->isInteger() || var->type->isBool()))
+        atom.host = expr;
     }));
   }
 
@@ -143,6 +147,7 @@ class Accesses::Collector {
   }
 
   Accesses& table_;
+  const Kernel& kernel_;
   Atoms& atoms_;
   const VarSet changing_;
   VarMap<Polynomial> values_;
@@ -152,7 +157,7 @@ class Accesses::Collector {
   unsigned depth_ = 0;
 };
 
-Accesses::Accesses(const Block& body) : phases_(body) { Collector(*this, body); }
+Accesses::Accesses(const Kernel& kernel) : phases_(kernel.body) { Collector(*this, kernel); }
 
 const AccessList& Accesses::of(const Var& array) const {
   static const AccessList kNone;

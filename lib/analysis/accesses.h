@@ -3,6 +3,7 @@
 
 #include "analysis/phases.h"
 #include "analysis/symbolic.h"
+#include "tree/kernel.h"
 
 namespace adgen {
 
@@ -39,8 +40,8 @@ using AccessList = std::vector<const Access*>;
 
 class Accesses {
  public:
-  // `body` has no jumps, and must outlive the table unchanged.
-  explicit Accesses(const Block& body);
+  // The body has no jumps, and must outlive the table unchanged.
+  explicit Accesses(const Kernel& kernel);
   Accesses(const Accesses&) = delete;
   Accesses& operator=(const Accesses&) = delete;
 

@@ -132,14 +132,14 @@ ActivityQuestion questionFor(const Kernel& kernel, const Prover& prover) {
 }
 
 void settleRoles(Kernel& kernel) {
-  const Accesses accesses(kernel.body);
+  const Accesses accesses(kernel);
   // What holds for any sensible launch is enough to judge a role by.
   Assumptions sensible;
   const Prover prover(accesses, &sensible);
   for (Parameter& parameter : kernel.signature.parameters)
     for (Argument& argument : parameter.arguments) {
       const Usage usage = argument.isArray() ? usageOf(argument, kernel, prover) : Usage{};
-      if (kernel.infersRoles) argument.role = inferRole(argument, usage);
+      if (kernel.infersRoles && parameter.passing != Passing::Result) argument.role = inferRole(argument, usage);
       checkRole(argument, usage, kernel.signature.location);
       argument.written = usage.store != nullptr;
       argument.read = !argument.isArray() || usage.oldRead || (usage.doubtfulRead && argument.role != Role::Out);

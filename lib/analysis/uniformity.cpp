@@ -20,11 +20,12 @@ bool dropsLane(const Expr& expr) {
 
 }  // namespace
 
-Uniformity::Uniformity(const Block& body, const VarSet& unknown) {
-  for (const Var& var : unknown) agreements_[var] = Agreement::None;
+Uniformity::Uniformity(const Kernel& kernel) {
+  for (const Var& var : mentionsOf(kernel.body))
+    if (kernel.differsByThread(var)) agreements_[var] = Agreement::None;
   for (unsigned axis = 0; axis < kAxes; ++axis)
     agreements_[builtin(Builtin::ThreadIdx, axis)] = axis == 0 ? Agreement::None : Agreement::Warp;
-  while (std::exchange(changed_, false)) visit(body);
+  while (std::exchange(changed_, false)) visit(kernel.body);
 }
 
 Agreement Uniformity::on(const Expr& expr) const {

@@ -1,7 +1,7 @@
 // Which threads agree on a value, among those that compute it.
 #pragma once
 
-#include "tree/stmt.h"
+#include "tree/kernel.h"
 
 namespace adgen {
 
@@ -13,8 +13,8 @@ enum class Agreement : std::uint8_t {
 
 class Uniformity {
  public:
-  // `body` has no jumps. `unknown` are variables from outside it that may differ between threads.
-  explicit Uniformity(const Block& body, const VarSet& unknown = {});
+  // The body has no jumps.
+  explicit Uniformity(const Kernel& kernel);
 
   Agreement on(const Expr& expr) const;
   // On the way through a branch or a loop.

@@ -5,6 +5,7 @@
 #include <llvm/Support/Path.h>
 
 #include "check/archive.h"
+#include "check/device_functions.h"
 #include "check/export.h"
 #include "check/harness.h"
 #include "check/reference.h"
@@ -128,8 +129,9 @@ std::string outputPathForCheck(const std::string& sourcePath) {
   return path.str().str();
 }
 
-CheckReport check(const Request& request, const Generated& generated, const CheckOptions& options) {
+CheckReport check(const Request& request, const Generated& adjoints, const CheckOptions& options) {
   using namespace checking;
+  const Generated generated = withCallingKernels(adjoints);
   const std::vector<CasePlan> plans = planCases(generated.signatures);
   executor::Build build = executor::buildForExecutor(harnessUnit(request, generated, plans));
   if (const std::vector<CompileError> errors = build.errors(/*tolerated=*/false); !errors.empty())

@@ -24,8 +24,8 @@ struct CheckReport {
 // The Request::outputPath under which the text to be checked should be generated. Nothing is written there.
 std::string outputPathForCheck(const std::string& sourcePath);
 
-// Runs every check case. `generated` must have come from `request`, with an outputPath.
+// Runs every check case. `adjoints` must have come from `request`, with an outputPath.
 // Throws Refusal if there is no case or one is mistaken, and UsageError if the GPU or the folder can't be used.
-CheckReport check(const Request& request, const Generated& generated, const CheckOptions& options = {});
+CheckReport check(const Request& request, const Generated& adjoints, const CheckOptions& options = {});
 
 }  // namespace adgen

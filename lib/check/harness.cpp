@@ -15,18 +15,6 @@ namespace {
 namespace json = llvm::json;
 using Kind = Clause::Kind;
 
-std::string fill(std::string_view templatePath, json::Object data) {
-  llvm::BumpPtrAllocator allocator;
-  llvm::StringSaver saver(allocator);
-  llvm::mustache::MustacheContext context(allocator, saver);
-  llvm::mustache::Template form(resource(templatePath), context);
-  form.overrideEscapeCharacters(llvm::mustache::EscapeMap());
-  std::string text;
-  llvm::raw_string_ostream out(text);
-  form.render(std::move(data), out);
-  return text;
-}
-
 // Clause texts have had their macros expanded, so any that the user's file leaves defined could only do harm.
 std::string withoutMacros(const std::string& code) {
   static const std::set<llvm::StringRef> kNeverMacros = {"defined", "and",    "and_eq", "bitand", "bitor", "compl",
@@ -142,7 +130,7 @@ std::string callsCode(const std::vector<Signature>& signatures) {
   json::Array described;
   for (const auto [number, signature] : llvm::enumerate(signatures))
     if (!signature.checks.empty()) described.push_back(describeCalls(signature, number));
-  return fill("templates/check/calls.cu.in", json::Object{{"signatures", std::move(described)}});
+  return fillTemplate("templates/check/calls.cu.in", json::Object{{"signatures", std::move(described)}});
 }
 
 std::string include(llvm::StringRef name) { return "#include \"" + name.str() + "\"\n"; }
@@ -156,6 +144,18 @@ const Clause* clauseBehind(const CompileError& error, const std::vector<CasePlan
 
 }  // namespace
 
+std::string fillTemplate(std::string_view templatePath, json::Object data) {
+  llvm::BumpPtrAllocator allocator;
+  llvm::StringSaver saver(allocator);
+  llvm::mustache::MustacheContext context(allocator, saver);
+  llvm::mustache::Template form(resource(templatePath), context);
+  form.overrideEscapeCharacters(llvm::mustache::EscapeMap());
+  std::string text;
+  llvm::raw_string_ostream out(text);
+  form.render(std::move(data), out);
+  return text;
+}
+
 std::string caseFunction(std::size_t plan) { return "adgen_check_case_" + std::to_string(plan); }
 
 std::string callsText(const std::string& generatedPath, const std::vector<Signature>& signatures) {
@@ -165,8 +165,8 @@ std::string callsText(const std::string& generatedPath, const std::vector<Signat
 Unit harnessUnit(const Request& request, const Generated& generated, const std::vector<CasePlan>& plans) {
   json::Array cases;
   for (const auto [number, plan] : llvm::enumerate(plans)) cases.push_back(describeCase(plan, number));
-  const std::string code =
-      callsCode(generated.signatures) + fill("templates/check/cases.cu.in", json::Object{{"cases", std::move(cases)}});
+  const std::string code = callsCode(generated.signatures) +
+                           fillTemplate("templates/check/cases.cu.in", json::Object{{"cases", std::move(cases)}});
 
   llvm::SmallString<128> path = llvm::sys::path::parent_path(request.outputPath);
   llvm::sys::path::append(path, "adgen_harness.cu");

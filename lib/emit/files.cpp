@@ -6,6 +6,8 @@
 #include <llvm/Support/Path.h>
 #include <llvm/Support/xxhash.h>
 
+#include "emit/declarations.h"
+#include "emit/device_functions.h"
 #include "emit/launcher.h"
 #include "emit/print_body.h"
 #include "emit/support_code.h"
@@ -92,7 +94,7 @@ std::string declarationsOf(const AdjointModule& module, const TypeNeeds& types, 
             ", or use --header-include.\n";
   for (const std::string& declaration : types.declarations) text += declaration + "\n";
   std::set<std::string> declared;
-  for (const Adjoint& adjoint : module.adjoints) text += "\n" + printDeclarations(adjoint.signature, declared);
+  for (const Adjoint& adjoint : module.adjoints) text += "\n" + printDeclarations(adjoint, declared);
   return formatted(text);
 }
 
@@ -101,7 +103,8 @@ std::string definitionsOf(const AdjointModule& module) {
   std::vector<std::string> parts;
   for (const AdjointHelper& helper : module.helpers) takenNames.insert(helper.name);
   for (const Adjoint& adjoint : module.adjoints)
-    parts.push_back(printDefinitions(adjoint, module.macroNames, takenNames));
+    parts.push_back(adjoint.signature.isDeviceFunction ? printDeviceFunction(adjoint, module.macroNames)
+                                                       : printLauncher(adjoint, module.macroNames, takenNames));
   // A helper's call may have been tidied away, and an unused one would draw a warning.
   for (const AdjointHelper& helper : llvm::reverse(module.helpers))
     if (llvm::any_of(parts, [&](const std::string& part) {

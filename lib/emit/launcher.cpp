@@ -3,68 +3,13 @@
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/Support/FormatVariadic.h>
 
+#include "emit/declarations.h"
 #include "emit/print_body.h"
 #include "emit/print_expr.h"
 #include "tree/uses.h"
 
 namespace adgen {
 namespace {
-
-struct ParameterList {
-  std::string declared, passed;  // each with a leading comma
-  std::set<std::string> names;
-};
-
-ParameterList launcherParameters(const Signature& signature) {
-  ParameterList list;
-  const auto add = [&](const TypePtr& type, const std::string& name) {
-    list.declared += ", " + spell(type, name);
-    list.passed += ", " + name;
-    list.names.insert(name);
-  };
-  for (const Parameter& parameter : signature.parameters) {
-    add(parameter.type, parameter.name);
-    for (const Argument& argument : parameter.arguments)
-      if (!argument.adjointName.empty()) add(argument.adjointType(), argument.adjointName);
-  }
-  return list;
-}
-
-std::string inNamespace(const Signature& signature, const std::string& text) {
-  if (signature.namespaces.empty()) return text;
-  const std::string name = llvm::join(signature.namespaces, "::");
-  return "namespace " + name + " {\n\n" + text + "\n}  // namespace " + name + "\n";
-}
-
-std::string describe(const Signature& signature) {
-  return inComment(signature.kernelName + signature.templateSuffix() + " (" + citation(signature.kernelLocation) + ")");
-}
-
-std::string contractOf(const Argument& argument) {
-  std::string text;
-  if (argument.role == Role::Out) text = "the seed; left as it is";
-  if (argument.role == Role::InOut)
-    text = "the seed on entry, the gradient for the old " + argument.name + " on return";
-  if (argument.role == Role::In)
-    text = std::string(argument.isArray() ? "" : "one element in device memory; ") +
-           (argument.overwrite ? "assigned" : "added to");
-  return argument.optional ? text + "; may be null" : text;
-}
-
-std::string contractOf(const Signature& signature) {
-  std::size_t width = 0;
-  for (const Argument* argument : signature.arguments()) width = std::max(width, argument->adjointName.size());
-  std::string text = "// Adjoint of " + describe(signature) + ", for the same launch and arguments.\n";
-  for (const Argument* argument : signature.arguments())
-    if (const std::string& name = argument->adjointName; !name.empty())
-      text += "//   " + name + std::string(width - name.size() + 2, ' ') + contractOf(*argument) + "\n";
-  for (const Argument* argument : signature.arguments()) {
-    if (argument->written && argument->read)
-      text += "// The kernel changes " + argument->name + ", which must hold what it held before the forward launch.\n";
-    if (argument->saved) text += "// " + argument->name + " must hold the forward results.\n";
-  }
-  return text;
-}
 
 // "adgen::in("x", x, "d_x", d_x, n)"
 std::string checkedArgument(const Argument& argument) {
@@ -84,13 +29,13 @@ std::string checkedArgument(const Argument& argument) {
                        argument.overwrite ? ".overwrite()" : "", argument.optional ? ".optional()" : "");
 }
 
-class DefinitionPrinter {
+class LauncherPrinter {
  public:
-  DefinitionPrinter(const Adjoint& adjoint, const std::set<std::string>& macroNames, std::set<std::string>& takenNames)
+  LauncherPrinter(const Adjoint& adjoint, const std::set<std::string>& macroNames, std::set<std::string>& takenNames)
       : adjoint_(adjoint),
         signature_(adjoint.signature),
         macroNames_(macroNames),
-        parameters_(launcherParameters(signature_)),
+        parameters_(adjointParameters(signature_)),
         host_([this](const Var& var) { return hostName(var); }) {
     std::string stem = signature_.launcherName;
     for (const TemplateArgument& argument : signature_.templateArguments) stem += "_" + argument.value;
@@ -99,7 +44,7 @@ class DefinitionPrinter {
     generalName_ = claimName(stem + "_general_kernel", takenNames);
     dispatchName_ = claimName(stem + "_dispatch", takenNames);
     std::set<std::string> locals = macroNames;
-    locals.insert(parameters_.names.begin(), parameters_.names.end());
+    for (const AdjointParameter& parameter : parameters_) locals.insert(parameter.name);
     for (const TemplateArgument& argument : signature_.templateArguments) locals.insert(argument.parameter);
     launch_ = claimName("launch", locals);
     call_ = claimName("call", locals);
@@ -195,68 +140,38 @@ class DefinitionPrinter {
   std::string usedParameters(const std::string& body) const {
     const auto named = [&](const std::string& name) { return mentionsWord(body, name) ? name : "/*" + name + "*/"; };
     std::string text = ", const adgen::Launch& " + named(launch_);
-    for (const Parameter& parameter : signature_.parameters) {
-      text += ", " + spell(parameter.type, named(parameter.name));
-      for (const Argument& argument : parameter.arguments)
-        if (!argument.adjointName.empty()) text += ", " + spell(argument.adjointType(), argument.adjointName);
-    }
+    for (const AdjointParameter& parameter : parameters_) text += ", " + parameter.declaration(named(parameter.name));
     return text;
   }
 
   std::string entry(const char* result, const char* suffix, const char* purpose, const char* answer) const {
     const std::string name = signature_.launcherName + suffix;
+    std::string declared, passed;
+    for (const AdjointParameter& parameter : parameters_) {
+      declared += ", " + parameter.declaration(parameter.name);
+      passed += ", " + parameter.name;
+    }
     std::string text = signature_.templateArguments.empty() ? "" : "template <>\n";
     text += llvm::formatv("{0} {1}{2}(const adgen::Launch& {3}{4}) {{\n", result, name, signature_.templateSuffix(),
-                          launch_, parameters_.declared);
+                          launch_, declared);
     text += llvm::formatv("adgen::Call {0}(\"{1}\", {2}, adgen::Call::{3});\n", call_, name, launch_, purpose);
-    text += llvm::formatv("{0}({1}, {2}{3});\n", dispatchName_, call_, launch_, parameters_.passed);
+    text += llvm::formatv("{0}({1}, {2}{3});\n", dispatchName_, call_, launch_, passed);
     return text + "return " + call_ + "." + answer + "();\n}\n";
   }
 
   const Adjoint& adjoint_;
   const Signature& signature_;
   const std::set<std::string>& macroNames_;
-  ParameterList parameters_;
+  std::vector<AdjointParameter> parameters_;
   ExprPrinter host_;
   std::string usualName_, generalName_, dispatchName_, launch_, call_, arguments_;
 };
 
 }  // namespace
 
-std::string printDeclarations(const Signature& signature, std::set<std::string>& declared) {
-  const std::string parameters = "(const adgen::Launch&" + launcherParameters(signature).declared + ")";
-  const std::array<std::string, 2> functions = {"[[nodiscard]] cudaError_t " + signature.launcherName,
-                                                "size_t " + signature.launcherName + "_workspace"};
-  std::vector<std::string> kinds;
-  for (const TemplateArgument& argument : signature.templateArguments) kinds.push_back(argument.kind);
-  std::string primaries, text = contractOf(signature);
-  for (const std::string& function : functions) {
-    const std::string primary = "template <" + llvm::join(kinds, ", ") + ">\n" + function + parameters + " = delete;\n";
-    if (!kinds.empty() && declared.insert(llvm::join(signature.namespaces, "::") + primary).second)
-      primaries += primary;
-    text += (kinds.empty() ? "" : "template <>\n") + function + signature.templateSuffix() + parameters + ";\n";
-  }
-  if (!primaries.empty()) text.insert(0, "// Only the instances that follow exist.\n" + primaries + "\n");
-  return inNamespace(signature, text);
-}
-
-std::string printDefinitions(const Adjoint& adjoint, const std::set<std::string>& macroNames,
-                             std::set<std::string>& takenNames) {
-  return DefinitionPrinter(adjoint, macroNames, takenNames).print();
-}
-
-std::string printHelper(const AdjointHelper& helper, const std::set<std::string>& macroNames) {
-  const VarSet used = mentionsOf(helper.body);
-  std::vector<std::string> declared;
-  std::set<std::string> names;
-  for (const Var& parameter : helper.parameters) {
-    const std::string name = used.contains(parameter) ? parameter->name : "/*" + parameter->name + "*/";
-    declared.push_back(spell(parameter->type) + (parameter->storage == Storage::Reference ? "& " : " ") + name);
-    names.insert(parameter->name);
-  }
-  return "// Adjoint of " + helper.original->name + " (" + inComment(citation(helper.original->location)) +
-         "). It adds into its references.\n" + "static __device__ void " + helper.name + "(" +
-         llvm::join(declared, ", ") + ") {\n" + printBody({.body = helper.body}, names, macroNames) + "}\n";
+std::string printLauncher(const Adjoint& adjoint, const std::set<std::string>& macroNames,
+                          std::set<std::string>& takenNames) {
+  return LauncherPrinter(adjoint, macroNames, takenNames).print();
 }
 
 }  // namespace adgen

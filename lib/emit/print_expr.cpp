@@ -124,7 +124,8 @@ std::string ExprPrinter::printReference(const Expr& expr) const {
   llvm::StringRef path = expr->var->path;
   for (const Expr& index : expr->operands) {
     const auto [member, rest] = path.split("[]");
-    text += member.str() + "[" + print(index) + "]";
+    if (!(expr->var->root && expr->var->root->isReference && &index == expr->operands.data()))
+      text += member.str() + "[" + print(index) + "]";
     path = rest;
   }
   return text + path.split("[]").first.str();

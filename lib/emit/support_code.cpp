@@ -32,6 +32,7 @@ const std::vector<Piece>& pieces() {
       {"block_memory", {"clear_block", "copy_block", "SharedArray", "BlockArray"}},
       {"shuffles", {"lane", "sum_into_lanes", "shfl_", "sum_down"}},
       {"add_by_warp", {"add_by_warp"}},
+      {"add_anywhere", {"add_anywhere"}},
       {"block_sum", {"add_block_sum"}},
       {"tape", {"tape"}},
       {"checkpoints", {"Checkpoints"}},

@@ -33,9 +33,12 @@ class ClauseApplier {
   void apply(const ReverseClauses& clauses) {
     std::map<std::string, Role> roles;
     for (const RoleClause& clause : clauses.roles) addRole(clause, roles);
+    const bool infers = roles.empty();
+    for (const Parameter& parameter : signature_.parameters)
+      if (parameter.passing == Passing::Result) roles[parameter.name] = Role::Out;
     for (const Nameable& entry : names_) {
       const bool isWhole = entry.name == entry.parameter->name;
-      const bool isInferred = roles.empty() && isWhole && holdsFloats(entry.type);
+      const bool isInferred = infers && isWhole && holdsFloats(entry.type);
       const auto stated = roles.find(entry.name);
       if (!entry.type->isPointer() && !isInferred && stated == roles.end()) continue;
       entry.parameter->arguments.push_back(
@@ -45,9 +48,21 @@ class ClauseApplier {
     for (const ClauseText& name : clauses.overwrite) argument(name).overwrite = true;
     for (const ClauseText& name : clauses.saved) array(name, "saved").saved = true;
     for (const ClauseText& name : clauses.optional) argument(name).optional = true;
+    if (signature_.isDeviceFunction) refuseLauncherClauses(clauses);
   }
 
  private:
+  void refuseLauncherClauses(const ReverseClauses& clauses) const {
+    for (const ClauseText& name : clauses.overwrite)
+      refuse(name.location,
+             "'overwrite' is for kernels: a __device__ function's adjoint can't clear what other threads add to",
+             "remove the clause, and clear the adjoint beforehand");
+    for (const ClauseText& name : clauses.optional)
+      if (!lookUp(name).type->isPointer() || lookUp(name).parameter->isReference())
+        refuse(name.location, "the adjoint of " + quote(name.text) + " is a reference, which can't be null",
+               "remove it from the clause");
+  }
+
   const Nameable* find(const std::string& name) const {
     const auto found = std::ranges::find(names_, name, &Nameable::name);
     return found == names_.end() ? nullptr : &*found;

@@ -10,6 +10,7 @@
 // So no adjoint can hang, even where a recomputed float decides differently or the source's own barrier diverges.
 #include <llvm/ADT/STLExtras.h>
 
+#include "analysis/activity.h"
 #include "analysis/uniformity.h"
 #include "normalize/normalize.h"
 #include "tree/collectives.h"
@@ -31,9 +32,36 @@ Expr declareBool(const std::string& name, const Expr& value, const OriginPtr& or
   return refTo(var);
 }
 
+// Lanes in both arms may be meant to meet, which they no longer would.
+void refuseMeetingArms(const If& branch) {
+  forEachStmt(branch.otherwise, [&](const Stmt& second) {
+    const Expr lanes = lanesOf(second);
+    const auto mayMeet = [&](const Stmt& first) {
+      const Expr others = lanesOf(first);
+      return others && !(constantOf(lanes) && constantOf(others) && (*constantOf(lanes) & *constantOf(others)) == 0);
+    };
+    if (lanes && anyStmt(branch.then, mayMeet))
+      refuse(second.origin->location,
+             "lanes of one warp may take different arms of a branch, and both arms make lanes cooperate",
+             "move the shuffle, vote or __syncwarp out of the branch, and choose its operand with '?:'");
+  });
+}
+
+// Lanes that leave such a loop at different trips couldn't replay it together.
+void refuseShrinkingMasks(const Stmt& loop) {
+  VarSet changing = writesOf(loop);
+  forEachStmt(loop, [&](const Stmt& stmt) {
+    if (const Expr lanes = lanesOf(stmt); lanes && mentionsAny(lanes, changing))
+      refuse(stmt.origin->location, "this mask changes from trip to trip, which only a kernel's adjoint can follow",
+             "put 'reverse' on the kernel, or keep all the lanes in the loop until the last is done");
+    if (declaredBy(stmt) && (collectiveCallOf(stmt) || !valueOf(stmt) || mentionsAny(valueOf(stmt), changing)))
+      changing.insert(declaredBy(stmt));
+  });
+}
+
 class Converger {
  public:
-  explicit Converger(const Block& body) : uniformity_(body) {}
+  explicit Converger(const Uniformity& uniformity) : uniformity_(uniformity) {}
 
   // Appends the block as the threads for which `mask` holds would run it.
   void converge(Block block, const Expr& mask, Block& out) {
@@ -101,22 +129,6 @@ class Converger {
     out.push_back({std::move(masked), origin});
   }
 
-  // Lanes in both arms may be meant to meet, which they no longer would.
-  void refuseMeetingArms(const If& branch) const {
-    if (uniformity_.on(branch.condition) != Agreement::None) return;
-    forEachStmt(branch.otherwise, [&](const Stmt& second) {
-      const Expr lanes = lanesOf(second);
-      const auto mayMeet = [&](const Stmt& first) {
-        const Expr others = lanesOf(first);
-        return others && !(constantOf(lanes) && constantOf(others) && (*constantOf(lanes) & *constantOf(others)) == 0);
-      };
-      if (lanes && anyStmt(branch.then, mayMeet))
-        refuse(second.origin->location,
-               "lanes of one warp may take different arms of a branch, and both arms make lanes cooperate",
-               "move the shuffle, vote or __syncwarp out of the branch, and choose its operand with '?:'");
-    });
-  }
-
   void convergeIf(Stmt stmt, const Expr& mask, Block& out) {
     If& branch = *stmt.as<If>();
     if (!isOne(mask)) branch.exitFlag = nullptr;
@@ -124,7 +136,6 @@ class Converger {
       for (Block* arm : blocksOf(stmt)) converge(std::exchange(*arm, {}), mask, *arm);
       return out.push_back(std::move(stmt));
     }
-    refuseMeetingArms(branch);
     const Expr then = declareBool("taken", binary(Op::And, mask, branch.condition), stmt.origin, out);
     const Expr passed = unary(Op::Not, branch.then.empty() ? branch.condition : then);
     const Expr otherwise =
@@ -218,15 +229,20 @@ class Converger {
     stale_.insert(var);
   }
 
-  const Uniformity uniformity_;
+  const Uniformity& uniformity_;
   VarSet stale_;  // variables that masked threads don't keep up
 };
 
 }  // namespace
 
-void convergeThreads(Block& body) {
-  Converger converger(body);
-  converger.converge(std::exchange(body, {}), boolLiteral(true), body);
+void convergeThreads(Kernel& kernel) {
+  const Uniformity uniformity(kernel);
+  const bool keepsMasks = kernel.signature.isDeviceFunction && !holdsBlockBarrier(kernel.body);
+  forEachStmt(kernel.body, [&](const Stmt& stmt) {
+    if (stmt.as<If>() && uniformity.onHeaderOf(stmt) == Agreement::None) refuseMeetingArms(*stmt.as<If>());
+    if (stmt.as<Loop>() && keepsMasks) refuseShrinkingMasks(stmt);
+  });
+  if (!keepsMasks) Converger(uniformity).converge(std::exchange(kernel.body, {}), boolLiteral(true), kernel.body);
 }
 
 }  // namespace adgen

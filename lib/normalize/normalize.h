@@ -15,12 +15,16 @@ void recognizeCounters(Block& body);
 void removeJumps(Block& body);
 
 // Makes every thread of a block reach every barrier, shuffle and vote: those that the source would have sent another
-// way, or ended, go along and do nothing. Each __syncwarp becomes a __syncthreads.
-void convergeThreads(Block& body);
+// way, or ended, go along and do nothing. Each __syncwarp becomes a __syncthreads. A __device__ function with no
+// __syncthreads may be called by only some threads, and keeps its own masks.
+void convergeThreads(Kernel& kernel);
 
 // Gives each shuffle whose pattern is the same in all lanes its cheap adjoint, and makes one call of a loop that sums
-// down the lanes. `unknown` are variables from outside that may differ between threads.
-void recognizeShuffles(Block& body, const VarSet& unknown);
+// down the lanes.
+void recognizeShuffles(Kernel& kernel);
+
+// Gives a __device__ function its own copy of each small array that it works in, since its adjoint has no workspace.
+void localizeArrays(Kernel& function);
 
 // Keeps an element of memory that a thread uses again and again in a local, and stores it once at the end.
 // `prover` describes `body`.

@@ -53,9 +53,9 @@ Block collapseSums(const Stmt& stmt) {
 
 }  // namespace
 
-void recognizeShuffles(Block& body, const VarSet& unknown) {
-  const Uniformity uniformity(body, unknown);
-  expandEach(body, [&](Stmt stmt, Block& out) {
+void recognizeShuffles(Kernel& kernel) {
+  const Uniformity uniformity(kernel);
+  expandEach(kernel.body, [&](Stmt stmt, Block& out) {
     if (Block sums = stmt.as<Loop>() ? collapseSums(stmt) : Block{}; !sums.empty()) return append(out, std::move(sums));
     if (const Expr made = collectiveCallOf(stmt); collectiveOf(stmt) == Collective::Shuffle) {
       const llvm::StringRef name = made->callee->name;  // __shfl_up_sync has adgen::shfl_up_grad

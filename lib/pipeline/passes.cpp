@@ -13,6 +13,7 @@
 #include "plan/sums.h"
 #include "plan/tapes.h"
 #include "tidy/tidy.h"
+#include "tree/collectives.h"
 #include "tree/uses.h"
 #include "tree/verify.h"
 
@@ -29,15 +30,16 @@ void normalize(Block& body, const Results& results) {
 }
 
 // Leaves as few accesses as possible to arrays that change, and gives their loads names.
-void simplifyMemory(Block& body, Assumptions* assumptions) {
+void simplifyMemory(Kernel& kernel, Assumptions* assumptions) {
+  Block& body = kernel.body;
   {
-    const Accesses accesses(body);
+    const Accesses accesses(kernel);
     body = promoteElements(body, Prover(accesses, assumptions));
   }
   tidy(body, {.stores = true});
   VarSet changing;
   {
-    const Accesses accesses(body);
+    const Accesses accesses(kernel);
     const Prover prover(accesses, assumptions);
     for (const auto& [array, list] : accesses.byArray())
       if (array->isLocal() || prover.isReadBack(array)) changing.insert(array);
@@ -48,8 +50,9 @@ void simplifyMemory(Block& body, Assumptions* assumptions) {
 
 // With `assumptions`, the kernel for launches that pass the tests that are added there. Without, one for any launch.
 AdjointKernel deriveKernel(Kernel kernel, const Module& module, HelperAdjoints& helpers, Assumptions* assumptions) {
-  simplifyMemory(kernel.body, assumptions);
-  const Accesses accesses(kernel.body);
+  simplifyMemory(kernel, assumptions);
+  const Accesses accesses(kernel);
+  const bool isDeviceFunction = kernel.signature.isDeviceFunction;
   const Prover prover(accesses, assumptions);
   const Activity activity(kernel.body, questionFor(kernel, prover));
   activity.refuseUnknownDerivatives(kernel.body);
@@ -57,7 +60,7 @@ AdjointKernel deriveKernel(Kernel kernel, const Module& module, HelperAdjoints& 
   KernelParameters parameters(kernel, module.macroNames);
   const ArrayPlan arrays = planArrays(kernel, prover, activity, parameters);
   const Selection selection(kernel.body, activity, arrays.finalStores);
-  const TapePlanner tapes(accesses, assumptions);
+  const TapePlanner tapes(accesses, assumptions, !isDeviceFunction);
   const auto areTripsApart = [&](const Stmt& loop, const Var& array) {
     return (arrays.workingCopies.contains(array) ? prover : prover.withoutTests())
         .areTripsApart(loop, only(accesses.of(array), [&](const Access& access) { return access.isInside(loop); }));
@@ -78,11 +81,11 @@ AdjointKernel deriveKernel(Kernel kernel, const Module& module, HelperAdjoints& 
   tidy(adjoint.body, {});
   refuseUnrepeatableCalls(adjoint.body);
 
-  sumOverGrid(adjoint, arrays, prover);
+  if (!isDeviceFunction) sumOverGrid(adjoint, arrays, prover);
   sumWithinThread(adjoint.body, arrays);
   fenceSharedMemory(adjoint.body);
   removeIdleBarriers(adjoint.body, arrays.exchanged);
-  placeAccumulations(adjoint.body, arrays, prover, assumptions);
+  placeAccumulations(adjoint.body, arrays, prover, assumptions, isDeviceFunction);
   Results kept;
   for (const Stmt& declaration : adjoint.prologue) kept.variables.insert(declaredBy(declaration));
   tidy(adjoint.body, kept);
@@ -91,7 +94,8 @@ AdjointKernel deriveKernel(Kernel kernel, const Module& module, HelperAdjoints& 
 
   keepJournals(adjoint, kernel, arrays, prover, reversed.saves, parameters);
   tapes.place(adjoint, reversed.saves, parameters);
-  placeSharedMemory(adjoint, parameters, assumptions);
+  placeSharedMemory(adjoint, parameters, assumptions, isDeviceFunction);
+  if (isDeviceFunction) refuseLauncherWork(kernel, adjoint, parameters);
   planWalk(adjoint, parameters);
   Block whole;
   for (Block* part : {&adjoint.prologue, &adjoint.body, &adjoint.epilogue}) {
@@ -114,17 +118,21 @@ AdjointModule differentiate(Module module) {
     normalize(helper->body, {.variables = {helper->result}});
     summarize(*helper);
   }
+  for (const Kernel& kernel : module.kernels) module.globalNames.insert(kernel.signature.launcherName);
   HelperAdjoints helpers(module.globalNames);
   AdjointModule result;
   for (Kernel& kernel : module.kernels) {
     normalize(kernel.body, {.stores = true});
     settleRoles(kernel);
-    convergeThreads(kernel.body);
-    recognizeShuffles(kernel.body, {});
+    if (kernel.signature.isDeviceFunction) localizeArrays(kernel);
+    convergeThreads(kernel);
+    recognizeShuffles(kernel);
     tidy(kernel.body, {.stores = true});
     verify(kernel.body, "converging");
     Adjoint adjoint{kernel.signature};
-    adjoint.usual = deriveKernel(kernel, module, helpers, &adjoint.assumptions);
+    adjoint.isCollective = holdsBlockBarrier(kernel.body);
+    adjoint.usual =
+        deriveKernel(kernel, module, helpers, kernel.signature.isDeviceFunction ? nullptr : &adjoint.assumptions);
     requireSmallUnsigned(adjoint.usual, adjoint.assumptions);
     if (!adjoint.assumptions.empty()) adjoint.general = deriveKernel(kernel, module, helpers, nullptr);
     result.adjoints.push_back(std::move(adjoint));

@@ -35,14 +35,14 @@ bool interferes(const Stmt& stmt, const Expr& element) {
                 });
   });
   const VarSet written = writesOf(stmt);
-  return touches || (element->var->isShared() && holdsBarrier(stmt)) ||
+  return touches || holdsBarrier(stmt) ||
          llvm::any_of(element->operands, [&](const Expr& index) { return mentionsAny(index, written); });
 }
 
 class Placer {
  public:
-  Placer(const ArrayPlan& arrays, const Prover& prover, Assumptions* assumptions)
-      : arrays_(arrays), prover_(prover), assumptions_(assumptions) {}
+  Placer(const ArrayPlan& arrays, const Prover& prover, Assumptions* assumptions, bool isDeviceFunction)
+      : arrays_(arrays), prover_(prover), assumptions_(assumptions), isDeviceFunction_(isDeviceFunction) {}
 
   void place(Block& block) {
     Block out;
@@ -86,6 +86,7 @@ class Placer {
       return (!add || isOwnedInPhase(array, *add->source, Access::Kind::Load)) &&
              isOwnedInPhase(array, add ? *add->source : *stmt.as<Consume>()->source, Access::Kind::Store);
     }
+    if (isDeviceFunction_) return element->var->root->isReference || stmt.as<Consume>();
     const auto [known, isNew] = owned_.try_emplace(element->var);
     if (isNew) known->second = array.argument.isArray() && assumptions_ && prover_.isOwned(array.accesses);
     if (known->second && array.argument.role == Role::In) assumptions_->distinctAdjoints = true;
@@ -180,7 +181,9 @@ class Placer {
     if (isOwned(stmt)) {
       stmt.node = Assign{element, plus(element, value)};
     } else {
-      const char* add = element->var->isShared() && isReadByManyLanes(stmt) ? "adgen::add_by_warp" : "atomicAdd";
+      const char* add = element->var->isShared() ? (isReadByManyLanes(stmt) ? "adgen::add_by_warp" : "atomicAdd")
+                        : isDeviceFunction_      ? "adgen::add_anywhere"
+                                                 : "atomicAdd";
       stmt.node = Invoke{call(add, {unary(Op::Address, element), value}, element->type, true), {element->var}};
       stmt.note = whyShared(element);
     }
@@ -190,13 +193,15 @@ class Placer {
   const ArrayPlan& arrays_;
   const Prover& prover_;
   Assumptions* assumptions_;
+  bool isDeviceFunction_;
   VarMap<bool> owned_;
 };
 
 }  // namespace
 
-void placeAccumulations(Block& body, const ArrayPlan& arrays, const Prover& prover, Assumptions* assumptions) {
-  Placer(arrays, prover, assumptions).place(body);
+void placeAccumulations(Block& body, const ArrayPlan& arrays, const Prover& prover, Assumptions* assumptions,
+                        bool isDeviceFunction) {
+  Placer(arrays, prover, assumptions, isDeviceFunction).place(body);
 }
 
 }  // namespace adgen

@@ -6,6 +6,7 @@
 namespace adgen {
 
 // With `assumptions`, plain accesses may be chosen under tests that are added there. Without, all are atomic.
-void placeAccumulations(Block& body, const ArrayPlan& arrays, const Prover& prover, Assumptions* assumptions);
+void placeAccumulations(Block& body, const ArrayPlan& arrays, const Prover& prover, Assumptions* assumptions,
+                        bool isDeviceFunction);
 
 }  // namespace adgen

@@ -139,7 +139,10 @@ class ArrayPlanner {
       return llvm::any_of(array.accesses, [&](const Access* access) { return isKind(access, kind); });
     };
     if (has(Access::Kind::Load)) return false;
-    if (!isOverwritten(array.accesses) && prover_.isStoredOnce(stores)) {
+    // Each call of a __device__ function answers for the seeds of what it stores.
+    const bool isOneCall = kernel_.signature.isDeviceFunction;
+    if (!isOverwritten(array.accesses) &&
+        (isOneCall ? prover_.isStoredOncePerThread(stores) : prover_.isStoredOnce(stores))) {
       array.seedUse = SeedUse::Read;
     } else if (!has(Access::Kind::Update)) {
       array.seedUse = SeedUse::Claim;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "tree/collectives.h"
 #include "tree/uses.h"
 
 namespace adgen {
@@ -51,6 +52,26 @@ void planWalk(AdjointKernel& adjoint, KernelParameters& parameters) {
       walked[builtin(which, axis)] = refTo(makeVariable(std::move(stand)));
     }
   substitute(adjoint.body, walked);
+}
+
+void refuseLauncherWork(const Kernel& function, const AdjointKernel& adjoint, const KernelParameters& parameters) {
+  const auto locationOf = [&](const Stmt& stmt) {
+    return stmt.origin ? stmt.origin->location : function.signature.kernelLocation;
+  };
+  const std::string otherwise = "put 'reverse' on the kernel that calls it";
+  for (const KernelParameter& parameter : parameters.usedBy(adjoint, false))
+    forEachStmt(adjoint.body, [&](const Stmt& stmt) {
+      const auto isIt = [&](const Var& var) { return var->root == parameter.root; };
+      if (parameter.value->is(ExprKind::Call) && !isCompound(stmt) && std::ranges::any_of(mentionsOf(stmt), isIt))
+        refuse(locationOf(stmt),
+               "the adjoint needs memory for " + quote(parameter.root->name) + ", which only a launcher can provide",
+               otherwise + ", or work in a local or __shared__ array of the function's own");
+    });
+  if (holdsBarrier(adjoint.body) && !holdsBlockBarrier(function.body))
+    refuse(function.signature.kernelLocation,
+           "threads share memory in " + quote(function.signature.kernelName) +
+               " without a __syncthreads, so its adjoint can't tell which threads call it",
+           otherwise);
 }
 
 void requireSmallUnsigned(const AdjointKernel& usual, Assumptions& assumptions) {

@@ -9,6 +9,9 @@ namespace adgen {
 // over many of the user's. That bounds the workspace and the number of atomics.
 void planWalk(AdjointKernel& adjoint, KernelParameters& parameters);
 
+// Refuses what a __device__ function's adjoint can't do: use a workspace, or wait for threads that may not call it.
+void refuseLauncherWork(const Kernel& function, const AdjointKernel& adjoint, const KernelParameters& parameters);
+
 // The proofs take integers at face value, so an unsigned parameter that the launcher reasons with must not be a
 // negative number in disguise.
 void requireSmallUnsigned(const AdjointKernel& usual, Assumptions& assumptions);

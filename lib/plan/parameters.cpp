@@ -13,7 +13,10 @@ KernelParameters::KernelParameters(const Kernel& kernel, const std::set<std::str
     all_.push_back({root, verbatim(root->name, root->type)});
     for (const Argument& argument : parameter.arguments) {
       if (argument.adjointName.empty()) continue;
-      const auto adjoint = std::make_shared<const Root>(Root{argument.adjointName, argument.adjointType()});
+      const auto adjoint = std::make_shared<const Root>(
+          Root{.name = argument.adjointName,
+               .type = argument.adjointType(),
+               .isReference = kernel.signature.isDeviceFunction && (parameter.isReference() || !argument.isArray())});
       names_.insert(adjoint->name);
       adjoints_[argument.name] = adjoint;
       if (argument.role == Role::In) inputAdjoints_.insert(adjoint);

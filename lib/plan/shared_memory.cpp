@@ -13,22 +13,26 @@ constexpr std::uint64_t kStaticBytes = 48 * 1024 - 512;  // the rest is for bloc
 constexpr std::uint64_t kLargestStaticSnapshot = 2048;   // more would cost occupancy
 constexpr std::uint64_t kAlignment = 16;
 
-// The shared array, if the statement takes a snapshot of one or puts one back.
-Var copiedBy(const Stmt& stmt) {
+// Whether the statement takes a snapshot or puts one back. Any other copy of a whole array is a thread's own.
+bool copiesTogether(const Stmt& stmt) {
   const Expr value = stmt.as<Invoke>() ? nullptr : valueOf(stmt);
-  if (!value || !value->is(ExprKind::Ref)) return nullptr;
-  return value->var->snapshotOf ? value->var->snapshotOf
-                                : (targetOf(stmt) ? targetOf(stmt)->var : declaredBy(stmt))->snapshotOf;
+  if (!value || !value->is(ExprKind::Ref) || !value->type->element) return false;
+  const Var &from = value->var, to = targetOf(stmt) ? targetOf(stmt)->var : declaredBy(stmt);
+  return (from->isShared() || from->snapshotOf) && (to->isShared() || to->snapshotOf);
 }
 
 class SharedPlacer {
  public:
-  SharedPlacer(AdjointKernel& adjoint, KernelParameters& parameters, Assumptions* assumptions)
-      : adjoint_(adjoint), parameters_(parameters), assumptions_(assumptions) {}
+  SharedPlacer(AdjointKernel& adjoint, KernelParameters& parameters, Assumptions* assumptions,
+               std::uint64_t largestStaticSnapshot)
+      : adjoint_(adjoint),
+        parameters_(parameters),
+        assumptions_(assumptions),
+        largestStaticSnapshot_(largestStaticSnapshot) {}
 
   void run() {
     forEachStmtIn(adjoint_.body, [](Stmt& stmt) {
-      if (!copiedBy(stmt)) return;
+      if (!copiesTogether(stmt)) return;
       const Expr to = targetOf(stmt) ? targetOf(stmt) : refTo(declaredBy(stmt));
       stmt.node = Invoke{call("adgen::copy_block", {to, valueOf(stmt)}, intType(), true), {to->var}};
     });
@@ -74,13 +78,14 @@ class SharedPlacer {
 
   void placeSnapshot(const Var& var) {
     const TypePtr& type = var->snapshotOf->root->type;
-    if (type->bytes > kLargestStaticSnapshot || !placeStatically(var, type))
+    if (type->bytes > largestStaticSnapshot_ || !placeStatically(var, type))
       placeInParameter(var, var->snapshotOf, true);
   }
 
   AdjointKernel& adjoint_;
   KernelParameters& parameters_;
   Assumptions* assumptions_;
+  std::uint64_t largestStaticSnapshot_;
   Substitution placed_;
   std::uint64_t staticBytes_ = 0;
 };
@@ -102,7 +107,7 @@ void fenceSharedMemory(Block& body) {
     fenced.push_back({Invoke{call("adgen::clear_block", arrays, intType(), true), {zeroed.begin(), zeroed.end()}}});
   fenced.push_back({Barrier{}, nullptr, false, "all is cleared"});
   expandEach(body, [](Stmt stmt, Block& out) {
-    if (!copiedBy(stmt)) return out.push_back(std::move(stmt));
+    if (!copiesTogether(stmt)) return out.push_back(std::move(stmt));
     const Stmt before{Barrier{}, stmt.origin, false, "the block copies it together"};
     out.insert(out.end(), {before, stmt, {Barrier{}, stmt.origin, false, "the copy is complete"}});
   });
@@ -110,12 +115,12 @@ void fenceSharedMemory(Block& body) {
   body = std::move(fenced);
 }
 
-void placeSharedMemory(AdjointKernel& adjoint, KernelParameters& parameters, Assumptions* assumptions) {
+void placeSharedMemory(AdjointKernel& adjoint, KernelParameters& parameters, Assumptions* assumptions,
+                       bool isDeviceFunction) {
   const bool usesShared = llvm::any_of(mentionsOf(adjoint.body), [](const Var& var) { return var->isShared(); });
-  SharedPlacer(adjoint, parameters, assumptions).run();
-  if (usesShared && (adjoint.walksGrid || !adjoint.epilogue.empty()))
-    adjoint.body.insert(adjoint.body.begin(),
-                        {Barrier{}, nullptr, false, "the block before this one is done with shared memory"});
+  SharedPlacer(adjoint, parameters, assumptions, isDeviceFunction ? kStaticBytes : kLargestStaticSnapshot).run();
+  if (usesShared && (adjoint.walksGrid || !adjoint.epilogue.empty() || isDeviceFunction))
+    adjoint.body.insert(adjoint.body.begin(), {Barrier{}, nullptr, false, "earlier work is done with shared memory"});
 }
 
 Expr scalarsIn(const Var& shared) {

@@ -14,14 +14,24 @@ constexpr std::uint64_t kMostLocalBytes = 1024;
 // Trips between checkpoints. Loops no longer than this are never replayed.
 constexpr std::uint64_t kUsualSpacing = 32, kWidestSpacing = 4096;
 
-void declareBeforeFirstUse(Block& body, const VarSet& arrays) {
-  expandEach(body, [&](Stmt stmt, Block& out) {
+constexpr std::uint64_t kSparseSlots = 118;  // beyond the spacing: see checkpoints.cuh
+
+std::uint64_t spacingOf(const Loop& loop) {
+  return std::bit_ceil(std::clamp<std::uint64_t>(loop.expectedTrips.value_or(kUsualSpacing), 2, kWidestSpacing));
+}
+
+// The first loop that fills a tape stands in the block that holds all its uses.
+void declareBeforeFirstUse(Block& block, VarSet& arrays) {
+  Block out;
+  for (Stmt& stmt : block) {
     if (const auto* loop = stmt.as<Loop>())
       for (const Stmt& inner : loop->body)
-        if (inner.as<Assign>() && arrays.contains(targetOf(inner)->var))
+        if (inner.as<Assign>() && arrays.erase(targetOf(inner)->var) > 0)
           out.push_back({Declare{targetOf(inner)->var, nullptr}, stmt.origin});
+    for (Block* inner : blocksOf(stmt)) declareBeforeFirstUse(*inner, arrays);
     out.push_back(std::move(stmt));
-  });
+  }
+  block = std::move(out);
 }
 
 }  // namespace
@@ -38,9 +48,18 @@ std::string TapePlanner::scheduleOf(const Stmt& loop) const {
   const bool isCounted =
       accesses_.factsOf(loop).mostTrips && assumptions_ && !(source.condition && source.expectedTrips);
   if (isCounted || fixedTripsOf(loop)) return "";
-  const std::uint64_t spacing =
-      std::bit_ceil(std::clamp<std::uint64_t>(source.expectedTrips.value_or(kUsualSpacing), 2, kWidestSpacing));
-  return "adgen::Checkpoints<" + std::to_string(spacing) + ">";
+  return "adgen::Checkpoints<" + std::to_string(spacingOf(source)) + ">";
+}
+
+Var TapePlanner::arrayFor(const Var& tape, const Stmt& loop) const {
+  const std::optional<std::int64_t> trips = fixedTripsOf(loop);
+  const std::uint64_t slots = trips ? *trips : spacingOf(*loop.as<Loop>()) + kSparseSlots;
+  if (tape->snapshotOf)
+    return hasWorkspace_ || !tape->snapshotOf->root->type->isArray()
+               ? nullptr
+               : makeShared(tape->name, arrayOf(tape->snapshotOf->root->type, slots));
+  const TypePtr type = arrayOf(tape->type->element, slots);
+  return !hasWorkspace_ || (trips && type->bytes <= kMostLocalBytes) ? makeLocal(tape->name, type) : nullptr;
 }
 
 void TapePlanner::place(AdjointKernel& adjoint, const VarMap<const Stmt*>& tapes, KernelParameters& parameters) const {
@@ -50,8 +69,9 @@ void TapePlanner::place(AdjointKernel& adjoint, const VarMap<const Stmt*>& tapes
     if (tape->storage != Storage::Tape) continue;
     const Stmt& loop = *tapes.at(tape);
     const TypePtr& entry = tape->type->element;
-    if (const auto trips = fixedTripsOf(loop); trips && entry->bytes * *trips <= kMostLocalBytes && !tape->snapshotOf) {
-      placed[tape] = refTo(*locals.insert(makeLocal(tape->name, arrayOf(entry, *trips))).first);
+    if (const Var array = arrayFor(tape, loop)) {
+      placed[tape] = refTo(array);
+      if (array->isLocal()) locals.insert(array);
       continue;
     }
     const std::string schedule = scheduleOf(loop);

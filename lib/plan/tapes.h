@@ -9,7 +9,8 @@ namespace adgen {
 class TapePlanner {
  public:
   // Without `assumptions`, no tape may depend on a count's being small enough for the workspace.
-  TapePlanner(const Accesses& accesses, Assumptions* assumptions) : accesses_(accesses), assumptions_(assumptions) {}
+  TapePlanner(const Accesses& accesses, Assumptions* assumptions, bool hasWorkspace)
+      : accesses_(accesses), assumptions_(assumptions), hasWorkspace_(hasWorkspace) {}
 
   // The loop's checkpoint schedule, a type in the support code; empty if its tape has a slot for every trip.
   std::string scheduleOf(const Stmt& loop) const;
@@ -19,9 +20,12 @@ class TapePlanner {
 
  private:
   std::optional<std::int64_t> fixedTripsOf(const Stmt& loop) const;
+  // A thread's own array for the tape, or the block's if it holds snapshots. Null if it belongs in the workspace.
+  Var arrayFor(const Var& tape, const Stmt& loop) const;
 
   const Accesses& accesses_;
   Assumptions* assumptions_;
+  bool hasWorkspace_;
 };
 
 }  // namespace adgen

@@ -23,6 +23,10 @@ Collective collectiveOf(const Stmt& stmt) {
 bool holdsBarrier(const Stmt& stmt) { return anyStmt(stmt, isBarrier); }
 bool holdsBarrier(const Block& block) { return anyStmt(block, isBarrier); }
 
+bool holdsBlockBarrier(const Block& block) {
+  return anyStmt(block, [](const Stmt& stmt) { return isBarrier(stmt) && !stmt.as<Barrier>()->lanes; });
+}
+
 bool holdsCollective(const Stmt& stmt) {
   return anyStmt(stmt, [](const Stmt& inner) { return isBarrier(inner) || collectiveCallOf(inner); });
 }

@@ -12,6 +12,7 @@ Collective collectiveOf(const Stmt& stmt);
 // Whether the statement is or holds a barrier.
 bool holdsBarrier(const Stmt& stmt);
 bool holdsBarrier(const Block& block);
+bool holdsBlockBarrier(const Block& block);  // not counting __syncwarp
 // Whether it is or holds a barrier, a shuffle or a vote.
 bool holdsCollective(const Stmt& stmt);
 

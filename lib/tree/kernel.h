@@ -1,6 +1,7 @@
 // The kernels that go into the passes, and the adjoints that come out.
 #pragma once
 
+#include <algorithm>
 #include <memory>
 #include <set>
 #include <string>
@@ -11,11 +12,17 @@
 
 namespace adgen {
 
+// Or a __device__ function.
 struct Kernel {
   Signature signature;
   bool infersRoles = false;    // the `reverse` line has no role clause
   std::vector<RootPtr> roots;  // one for each of the signature's parameters
   Block body;
+
+  // Whether threads may get different values for it, or different arrays.
+  bool differsByThread(const Var& var) const {
+    return signature.isDeviceFunction && std::ranges::count(roots, var->root) > 0;
+  }
 };
 
 // All that was imported from one file.
@@ -61,9 +68,10 @@ struct Assumptions {
   bool empty() const { return tests.empty() && !distinctAdjoints && !memoryFits; }
 };
 
-// One launcher with its kernels.
+// One launcher with its kernels, or the adjoint of a __device__ function with its body in `usual`.
 struct Adjoint {
   Signature signature;
+  bool isCollective = false;  // it has a __syncthreads
   Assumptions assumptions;
   AdjointKernel usual;
   std::optional<AdjointKernel> general;  // for launches that fail the assumptions, if there are any

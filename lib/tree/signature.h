@@ -54,10 +54,16 @@ struct Argument {
   TypePtr adjointType() const { return pointerTo(isArray() ? type->element : type, role == Role::Out); }
 };
 
+// How a __device__ function gets a parameter. What it may change, or returns, counts as an array of one element.
+enum class Passing : std::uint8_t { Value, ConstReference, Reference, Result };
+
 struct Parameter {
   std::string name;
   TypePtr type;
   std::vector<Argument> arguments;  // itself, or members of it; their adjoints follow it in this order
+  Passing passing = Passing::Value;
+
+  bool isReference() const { return passing == Passing::Reference || passing == Passing::Result; }
 };
 
 // A __constant__ or __device__ variable that the kernel reaches.
@@ -88,6 +94,7 @@ struct Signature {
   std::vector<Parameter> parameters;
   std::vector<DeviceVariable> deviceVariables;
   std::vector<CheckCase> checks;
+  bool isDeviceFunction = false;  // then so is its adjoint, which has no launcher and no workspace
 
   // "<float, 16>", or nothing for a kernel that is no template.
   std::string templateSuffix() const;

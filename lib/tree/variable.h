@@ -15,7 +15,8 @@ namespace adgen {
 struct Root {
   std::string name;
   TypePtr type;
-  bool isShared = false;  // an array in shared memory; a pointer if the launch gives its size
+  bool isShared = false;     // an array in shared memory; a pointer if the launch gives its size
+  bool isReference = false;  // a pointer to one element, which is spelled without the index
 };
 using RootPtr = std::shared_ptr<const Root>;
 

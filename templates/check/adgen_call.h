@@ -27,6 +27,11 @@ struct Call {
 template <class T>
 using Plain = T;
 
+#ifdef __CUDACC__
+template <class... Unused>
+__host__ __device__ void ignore(const Unused&...) {}
+#endif
+
 template <class T>
 T& argument(const Call& call, int position) {
   return *static_cast<T*>(call.arguments[position]);

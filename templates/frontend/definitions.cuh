@@ -9,36 +9,36 @@ static __device__ inline float __tanhf(float x) { return __nv_fast_tanhf(x); }
 
 namespace adgen_definitions {
 
-#define ADGEN_DEFINE_FOR(real, suffix)                                            \
-  __device__ inline void sincos##suffix(real angle, real* sine, real* cosine) {   \
-    *sine = sin##suffix(angle);                                                   \
-    *cosine = cos##suffix(angle);                                                 \
-  }                                                                               \
-  __device__ inline void sincospi##suffix(real turns, real* sine, real* cosine) { \
-    *sine = sinpi##suffix(turns);                                                 \
-    *cosine = cospi##suffix(turns);                                               \
-  }                                                                               \
-  __device__ inline real modf##suffix(real value, real* whole) {                  \
-    *whole = trunc##suffix(value);                                                \
-    return value - trunc##suffix(value);                                          \
-  }                                                                               \
-  __device__ inline real frexp##suffix(real value, int* exponent) {               \
-    *exponent = value == 0 || !isfinite(value) ? 0 : ilogb##suffix(value) + 1;    \
-    return ldexp##suffix(value, -*exponent);                                      \
-  }                                                                               \
-  __device__ inline real remquo##suffix(real x, real y, int* quotient) {          \
-    const real rest = remainder##suffix(x, y);                                    \
-    *quotient = static_cast<int>(fmod##suffix(rint##suffix((x - rest) / y), 8));  \
-    return rest;                                                                  \
-  }                                                                               \
-  __device__ inline real norm##suffix(int count, const real* values) {            \
-    real length = 0;                                                              \
-    for (int k = 0; k < count; ++k) length = hypot##suffix(length, values[k]);    \
-    return length;                                                                \
-  }                                                                               \
-  __device__ inline real rnorm##suffix(int count, const real* values) {           \
-    const real length = norm##suffix(count, values);                              \
-    return length == 0 ? static_cast<real>(__builtin_inf()) : 1 / length;         \
+#define ADGEN_DEFINE_FOR(real, suffix)                                                 \
+  __device__ inline void sincos##suffix(real angle, real* sine, real* cosine) {        \
+    *sine = sin##suffix(angle);                                                        \
+    *cosine = cos##suffix(angle);                                                      \
+  }                                                                                    \
+  __device__ inline void sincospi##suffix(real turns, real* sine, real* cosine) {      \
+    *sine = sinpi##suffix(turns);                                                      \
+    *cosine = cospi##suffix(turns);                                                    \
+  }                                                                                    \
+  __device__ inline real modf##suffix(real value, real* whole) {                       \
+    *whole = trunc##suffix(value);                                                     \
+    return value - trunc##suffix(value);                                               \
+  }                                                                                    \
+  __device__ inline real frexp##suffix(real value, int* exponent) {                    \
+    *exponent = value == 0 || !isfinite(value) ? 0 : ilogb##suffix(value) + 1;         \
+    return ldexp##suffix(value, -*exponent);                                           \
+  }                                                                                    \
+  __device__ inline real remquo##suffix(real x, real y, int* quotient) {               \
+    const real rest = remainder##suffix(x, y);                                         \
+    *quotient = static_cast<int>(fmod##suffix(rint##suffix((x - rest) / y), real(8))); \
+    return rest;                                                                       \
+  }                                                                                    \
+  __device__ inline real norm##suffix(int count, const real* values) {                 \
+    real length = 0;                                                                   \
+    for (int k = 0; k < count; ++k) length = hypot##suffix(length, values[k]);         \
+    return length;                                                                     \
+  }                                                                                    \
+  __device__ inline real rnorm##suffix(int count, const real* values) {                \
+    const real length = norm##suffix(count, values);                                   \
+    return length == 0 ? static_cast<real>(__builtin_inf()) : 1 / length;              \
   }
 
 ADGEN_DEFINE_FOR(double, )

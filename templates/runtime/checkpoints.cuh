@@ -6,7 +6,7 @@
 // replayed once, and once more for each further factor of four.
 template <int kSpacing>
 struct Checkpoints {
-  static constexpr int kSlots = kSpacing + 31 + 3 * 29;
+  static constexpr int kSlots = kSpacing + 118;  // 31 for the second digit, and 3 for each of 29 more
 
   __device__ static int slot(long long trip) {
     if (trip == 0 || trip % kSpacing != 0) return static_cast<int>(trip % kSpacing);

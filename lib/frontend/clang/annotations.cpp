@@ -163,11 +163,13 @@ void Annotations::attachFlag(const Directive& flag, const Declarations& declarat
 
 void Annotations::addTarget(const Directive& directive, const clang::FunctionDecl& function) {
   const std::string name = quote(function.getNameAsString());
-  if (!function.hasAttr<clang::CUDAGlobalAttr>())
-    refuse(sources_.locate(function.getLocation()),
-           name + " is a " + (function.hasAttr<clang::CUDADeviceAttr>() ? "__device__" : "host") +
-               " function, and 'reverse' only supports kernels so far",
+  if (!function.hasAttr<clang::CUDAGlobalAttr>() && !function.hasAttr<clang::CUDADeviceAttr>())
+    refuse(sources_.locate(function.getLocation()), name + " is a host function, which 'reverse' doesn't support yet",
            "put the line before the __global__ function, and call its launcher");
+  if (llvm::isa<clang::CXXMethodDecl>(function) || !function.getIdentifier() || function.isVariadic())
+    refuse(sources_.locate(function.getLocation()),
+           name + " is a member, an operator or variadic, so its adjoint would have no name to call",
+           "put the line before a plain __device__ function that calls it");
   const std::vector<ClauseText>& instances = directive.reverse.instances;
   if (function.getDescribedFunctionTemplate() && instances.empty())
     refuse(directive.location, name + " is a template", "say which instances you need: instantiate(<float>, <double>)");

@@ -1,5 +1,6 @@
 #include "frontend/clang/import_module.h"
 
+#include <clang/AST/Attr.h>
 #include <clang/AST/DeclTemplate.h>
 
 #include "frontend/clang/importer.h"
@@ -36,6 +37,19 @@ std::vector<TemplateArgument> templateArgumentsOf(const clang::FunctionDecl& ker
   return result;
 }
 
+void addResult(const clang::FunctionDecl& function, Signature& signature, ImportContext& context) {
+  const clang::QualType type = function.getReturnType();
+  if (!type->getPointeeType().isNull())
+    refuse(signature.kernelLocation,
+           quote(signature.kernelName) + " returns a pointer or a reference, which has no seed",
+           "return the value itself");
+  if (type->isVoidType() || !holdsFloats(context.types.import(type))) return;
+  std::set<std::string> taken = context.module.macroNames;
+  for (const Parameter& parameter : signature.parameters) taken.insert(parameter.name);
+  signature.parameters.push_back(
+      {claimName("result", taken), pointerTo(context.types.import(type)), {}, Passing::Result});
+}
+
 Signature signatureOf(const Target& target, const clang::FunctionDecl& kernel, ImportContext& context) {
   const std::optional<ClauseText>& launcher = target.directive.reverse.name;
   Signature signature{.location = target.directive.location,
@@ -44,7 +58,8 @@ Signature signatureOf(const Target& target, const clang::FunctionDecl& kernel, I
                       .kernelName = kernel.getNameAsString(),
                       .launcherName = launcher ? launcher->text : kernel.getNameAsString() + "_grad",
                       .templateArguments = templateArgumentsOf(kernel, context),
-                      .checks = target.checks};
+                      .checks = target.checks,
+                      .isDeviceFunction = !kernel.hasAttr<clang::CUDAGlobalAttr>()};
   for (const clang::ParmVarDecl* parameter : kernel.parameters()) {
     std::string name = parameter->getNameAsString();
     if (name.empty() || parameter->isParameterPack()) name = "unnamed_" + std::to_string(signature.parameters.size());
@@ -52,11 +67,17 @@ Signature signatureOf(const Target& target, const clang::FunctionDecl& kernel, I
       refuse(context.sources.locate(parameter->getLocation()),
              "the parameter " + quote(name) + " has the name of a macro, which would replace it in the adjoint",
              "#undef the macro at the end of the file, or rename one of them");
-    if (parameter->getType()->isReferenceType())
+    const clang::QualType type = parameter->getType().getNonReferenceType();
+    if (parameter->getType()->isReferenceType() && !signature.isDeviceFunction)
       refuse(context.sources.locate(parameter->getLocation()), "a kernel's reference parameter is not supported",
              "pass " + quote(name) + " by value or as a pointer");
-    signature.parameters.push_back({name, context.types.import(parameter->getType()), {}});
+    const Passing passing = !parameter->getType()->isReferenceType() ? Passing::Value
+                            : type.isConstant(context.ast)           ? Passing::ConstReference
+                                                                     : Passing::Reference;
+    const TypePtr imported = context.types.import(type);
+    signature.parameters.push_back({name, passing == Passing::Reference ? pointerTo(imported) : imported, {}, passing});
   }
+  addResult(kernel, signature, context);
   return signature;
 }
 
@@ -80,7 +101,8 @@ Kernel importKernel(const Target& target, const clang::FunctionDecl& declared, I
            quote(declared.getNameAsString()) + " has no body in this file", "give adgen the file that defines it");
   Kernel kernel{signatureOf(target, *function, context), target.directive.reverse.roles.empty()};
   for (const Parameter& parameter : kernel.signature.parameters) {
-    kernel.roots.push_back(std::make_shared<const Root>(Root{parameter.name, parameter.type}));
+    kernel.roots.push_back(std::make_shared<const Root>(
+        Root{.name = parameter.name, .type = parameter.type, .isReference = parameter.isReference()}));
     context.hidingNames.insert(parameter.name);
   }
   for (const clang::DeclContext* around = function->getDeclContext(); !around->isTranslationUnit();

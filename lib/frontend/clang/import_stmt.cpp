@@ -90,14 +90,20 @@ Block Importer::importKernel(const clang::FunctionDecl& kernel, const std::vecto
     const llvm::SaveAndRestore inFrame(frame_, &frame);
     for (const auto& [parameter, root] : llvm::zip(kernel.parameters(), roots)) {
       Place where = Builder::external(root, Storage::Parameter);
-      if (builder_.findings.assignedParameters.contains(root->name)) {
+      if (root->isReference) {
+        where = pointee(builder_.load(where));
+      } else if (builder_.findings.assignedParameters.contains(root->name)) {
         const Value passed = builder_.load(where);
         where = builder_.declare(root->name + (root->type->isPointer() ? "" : "_now"), root->type, Standing::Named,
                                  &passed);
       }
       frame.variables.emplace(parameter, where);
     }
-    runBody(kernel);
+    const Value result = runBody(kernel);
+    if (roots.size() == kernel.getNumParams()) return;
+    if (const auto* block = llvm::cast<clang::CompoundStmt>(kernel.getBody()); !block->body_empty())
+      setOrigin(*block->body_back());
+    builder_.store(pointee(builder_.load(Builder::external(roots.back(), Storage::Parameter))), result);
   });
   for (const std::shared_ptr<Object>& memory : carved_) refusePunning(*memory, body);
   return body;
