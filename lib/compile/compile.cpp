@@ -281,7 +281,7 @@ Compiled::~Compiled() = default;
 Compiled compileToIr(const Unit& unit, CudaSide side) {
   Job job{unit, side};
   std::vector<SourceFile> files = unit.memoryFiles;
-  files.push_back({kGpuBinary, ""});
+  files.insert(files.end(), {{kGpuBinary, ""}, missingIntrinsics()});
   const llvm::IntrusiveRefCntPtr<llvm::vfs::FileSystem> disk = diskWith(files);
   ErrorCollector errors(job);
 

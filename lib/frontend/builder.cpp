@@ -3,7 +3,7 @@
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/Support/SaveAndRestore.h>
 
-#include <algorithm>
+#include <ranges>
 
 #include "frontend/shared_memory.h"
 #include "tree/walk.h"
@@ -18,16 +18,6 @@ TypePtr variableType(const Place& place, TypePtr scalar) {
   for (const TypePtr& level : llvm::reverse(place.levels))
     scalar = level->isPointer() ? pointerTo(scalar) : arrayOf(scalar, level->length);
   return scalar;
-}
-
-bool isBehindPointer(const Place& place) { return std::ranges::any_of(place.levels, &Type::isPointer); }
-
-Place enter(Place place, const TypePtr& level) {
-  place.path += "[]";
-  place.indices.push_back(integerLiteral(0));
-  place.levels.push_back(level);
-  place.type = level->element;
-  return place;
 }
 
 Place fieldOf(Place place, const Field& field) {
@@ -46,6 +36,15 @@ std::string identifierFor(const Place& place) {
 }
 
 }  // namespace
+
+Place Place::entered() const {
+  Place element = *this;
+  element.path += "[]";
+  element.indices.push_back(integerLiteral(0));
+  element.levels.push_back(type);
+  element.type = type->element;
+  return element;
+}
 
 void Builder::refuse(std::string message, std::string remedy) const {
   adgen::refuse(location, std::move(message), std::move(remedy));
@@ -72,7 +71,7 @@ Place Builder::external(const RootPtr& root, Storage storage) {
 }
 
 Place Builder::declare(const std::string& name, const TypePtr& type, Standing standing, const Value* value) {
-  const Place place{std::make_shared<Object>(Object{.name = name, .inactive = inactive}), type};
+  const Place place{std::make_shared<Object>(Object{.name = name, .age = ++locals_, .inactive = inactive}), type};
   declareParts(place, name, standing, value);
   return place;
 }
@@ -102,39 +101,24 @@ void Builder::declareParts(const Place& place, const std::string& name, Standing
   }
 }
 
-void Builder::declarePointer(const Place& place, const std::string& name, const Value* value) {
-  if (!place.indices.empty()) refuse("arrays of pointers are not supported", "give each pointer a variable of its own");
-  PointerSlot& slot = place.object->pointers[place.path];
-  const auto declareOffset = [&](const Expr& start) {
-    Var offset = makeLocal(name + "_offset", offsetType(), Standing::Temporary);
-    emit(Declare{offset, cast(start, offsetType())});
-    return offset;
-  };
-  if (!value) {
-    slot.spareOffset = declareOffset(integerLiteral(0));
-    return;
-  }
-  slot.isBound = true;
-  slot.target = value->target;
-  if (slot.target)
-    for (Expr& index : slot.target->indices) index = refTo(declareOffset(index));
-}
-
 Place Builder::member(const Place& whole, const std::string& name) const {
   const auto field = std::ranges::find(whole.type->fields, name, &Field::name);
   if (field == whole.type->fields.end()) refuseType(whole.type);
-  if (!field->isPublic && whole.object->root && !whole.object->root->isShared)
-    refuse("the adjoint can't reach the private member " + quote(name) + " of " + quote(whole.object->name),
-           "make it public, or pass the data to the kernel as plain parameters");
-  return fieldOf(whole, *field);
+  return eachOf(whole, [&](const Place& one) {
+    if (!field->isPublic && one.object->root && !one.object->root->isShared)
+      refuse("the adjoint can't reach the private member " + quote(name) + " of " + quote(one.object->name),
+             "make it public, or pass the data to the kernel as plain parameters");
+    return fieldOf(one, *field);
+  });
 }
 
 Place Builder::firstElement(const Place& array) {
-  return array.grain ? recarved(array, array.type->element) : enter(array, array.type);
+  return eachOf(array, [](const Place& one) { return one.grain ? recarved(one, one.type->element) : one.entered(); });
 }
 
 Place Builder::advance(Place place, const Expr& elements) const {
   if (isZero(elements)) return place;
+  if (!place.alternatives.empty()) return eachOf(place, [&](const Place& one) { return advance(one, elements); });
   if (place.grain) return carvedAt(place, elements, place.type->bytes, place.type);
   if (!place.isElement())
     refuse("this pointer steps away from " + quote(place.object->name + place.path) + ", which is no array",
@@ -158,6 +142,7 @@ std::vector<Place> Builder::partsOf(const Place& whole) const {
 
 Expr Builder::scalarAt(const Place& place) {
   if (!place.type->isScalar()) refuseType(place.type);
+  if (!place.alternatives.empty()) refuse("which variable this is, is decided at run time", "branch on it first");
   if (place.grain) return carvedScalarAt(place);
   Object& object = *place.object;
   Var& var = object.scalars[place.path];
@@ -166,7 +151,7 @@ Expr Builder::scalarAt(const Place& place) {
   if (!var)
     var = makeVariable({.name = identifierFor(place),
                         .type = variableType(place, place.type),
-                        .storage = isBehindPointer(place) ? Storage::Memory : object.storage,
+                        .storage = place.isBehindPointer() ? Storage::Memory : object.storage,
                         .root = object.root,
                         .path = place.path});
   return refTo(var, place.indices);
@@ -174,30 +159,25 @@ Expr Builder::scalarAt(const Place& place) {
 
 std::vector<Var> Builder::variablesAt(const Place& place) {
   if (place.type->isArray()) return variablesAt(firstElement(place));
-  if (!place.type->isStruct()) return {scalarAt(place)->var};
+  if (!place.type->isStruct() && place.alternatives.empty()) return {scalarAt(place)->var};
   std::vector<Var> variables;
-  for (const Place& part : partsOf(place)) llvm::append_range(variables, variablesAt(part));
+  for (const Place& part : place.type->isStruct() ? partsOf(place) : optionsOf(place))
+    llvm::append_range(variables, variablesAt(part));
   return variables;
 }
 
 Value Builder::load(const Place& place) {
+  if (!place.alternatives.empty()) {
+    Value chosen;
+    for (const Place& option : optionsOf(place) | std::views::reverse)
+      chosen = option.when ? choose(option.when, load(option), chosen) : load(option);
+    return chosen;
+  }
   if (place.type->isPointer()) return loadPointer(place);
   if (!place.type->isStruct() && !place.type->isArray()) return {cast(scalarAt(place), arithmeticType(place.type))};
   Value whole;
   for (const Place& part : partsOf(place)) whole.parts.push_back(load(part));
   return whole;
-}
-
-Value Builder::loadPointer(const Place& place) const {
-  if (!place.object->root) {
-    const PointerSlot& slot = place.object->pointers.at(place.path);
-    if (!slot.isBound) refuse(quote(place.object->name) + " is used before it points anywhere", "initialise it");
-    return {.target = slot.target};
-  }
-  if (place.object->storage != Storage::Parameter || !place.indices.empty())
-    refuse("a pointer that is read from memory or from an array is not supported: it could point into any array",
-           "pass the array that it points to as a parameter");
-  return {.target = enter(place, place.type)};
 }
 
 Expr Builder::stored(const Place& place, const Expr& value) const {
@@ -210,11 +190,20 @@ void Builder::store(const Place& place, Value value) {
     pin(value, "new_" + identifierFor(place));
     pin(fixed, identifierFor(place));
   }
-  storeParts(fixed, value);
+  branchOver(fixed, [&](const Place& one) { storeParts(one, value); });
+}
+
+void Builder::branchOver(const Place& place, llvm::function_ref<void(const Place&)> build) {
+  Block rest;
+  for (const Place& option : optionsOf(place) | std::views::reverse) {
+    Block arm = capture([&] { build(option); });
+    rest = option.when ? Block{{If{option.when, std::move(arm), std::move(rest)}, origin}} : std::move(arm);
+  }
+  emit(std::move(rest));
 }
 
 void Builder::storeParts(const Place& place, const Value& value) {
-  if (place.object->storage == Storage::Parameter && !isBehindPointer(place)) {
+  if (place.object->storage == Storage::Parameter && !place.isBehindPointer()) {
     findings.assignedParameters.insert(place.object->name);
   } else if (place.type->isPointer()) {
     storePointer(place, value);
@@ -227,23 +216,6 @@ void Builder::storeParts(const Place& place, const Value& value) {
   }
 }
 
-void Builder::storePointer(const Place& place, Value value) {
-  if (place.object->root) refuse("storing a pointer in memory is not supported", "store an index in its place");
-  PointerSlot& slot = place.object->pointers.at(place.path);
-  if (!slot.isBound && value.target && value.target->indices.size() <= 1) {
-    slot.isBound = true;
-    slot.target = value.target;
-    for (Expr& index : slot.target->indices) index = refTo(slot.spareOffset);
-  }
-  if (!slot.target || !value.target || !slot.target->hasSameBase(*value.target))
-    refuse(
-        "which array " + quote(place.object->name) + " points into is decided at run time, which is not supported yet",
-        "branch on the accesses themselves, or keep both arrays in one and choose an offset");
-  if (value.target->indices.size() > 1) pin(value, place.object->name);
-  for (std::size_t i = 0; i < value.target->indices.size(); ++i)
-    emit(Assign{slot.target->indices[i], cast(value.target->indices[i], offsetType())});
-}
-
 Value Builder::zero(const TypePtr& type) const {
   if (type->isScalar()) return {literal(0, arithmeticType(type))};
   if (type->kind == TypeKind::Opaque) refuseType(type);
@@ -251,39 +223,6 @@ Value Builder::zero(const TypePtr& type) const {
   for (const Field& field : type->fields) whole.parts.push_back(zero(field.type));
   if (type->isArray()) whole.parts.assign(std::min(type->length, kMostElementsAsValue + 1), zero(type->element));
   return whole;
-}
-
-bool Builder::pointsIntoItself(const Place& place) {
-  return llvm::any_of(place.object->pointers, [&](const auto& entry) {
-    return entry.second.target && entry.second.target->object == place.object;
-  });
-}
-
-Expr Builder::isNull(const Value& pointer) const {
-  if (!pointer.target || !isBehindPointer(*pointer.target)) return boolLiteral(!pointer.target);
-  const Place& target = *pointer.target;
-  const TypePtr type = opaqueType("pointer");
-  const std::string path = target.path.substr(0, target.path.find('['));
-  Var& address = target.object->scalars[path];
-  if (!address)
-    address = makeVariable({.type = type, .storage = Storage::Parameter, .root = target.object->root, .path = path});
-  static const Expr kNull = verbatim("nullptr", type);
-  return binary(Op::Equal, refTo(address), kNull);
-}
-
-std::pair<Expr, Expr> Builder::offsets(const Value& a, const Value& b) const {
-  const auto outerIndices = [](const Place& place) {
-    return std::vector(place.indices.begin(), place.indices.end() - 1);
-  };
-  if (!a.target || !b.target || !a.target->hasSameBase(*b.target) || !a.target->isElement() ||
-      !equal(outerIndices(*a.target), outerIndices(*b.target)))
-    refuse("comparing or subtracting pointers into different arrays is not supported",
-           "work it out on the host and pass the result as a parameter");
-  const Expr first = cast(a.target->indices.back(), offsetType()),
-             second = cast(b.target->indices.back(), offsetType());
-  if (a.target->type->bytes <= a.target->grain || !a.target->grain) return {first, second};
-  const Expr stride = integerLiteral(static_cast<std::int64_t>(a.target->type->bytes / a.target->grain), offsetType());
-  return {binary(Op::Divide, binary(Op::Subtract, first, second), stride), integerLiteral(0, offsetType())};
 }
 
 Expr Builder::pin(const Expr& expr, const std::string& name) {
@@ -295,12 +234,17 @@ Expr Builder::pin(const Expr& expr, const std::string& name) {
 
 void Builder::pin(Value& value, const std::string& name) {
   if (value.scalar) value.scalar = pin(value.scalar, name);
+  if (value.nullWhen) value.nullWhen = pin(value.nullWhen, name + "_is_null");
   if (value.target) pin(*value.target, name);
   for (Value& part : value.parts) pin(part, name);
 }
 
 void Builder::pin(Place& place, const std::string& name) {
   for (Expr& index : place.indices) index = pin(index, name + "_index");
+  for (Place& alternative : place.alternatives) {
+    alternative.when = pin(alternative.when, name + "_chosen");
+    pin(alternative, name);
+  }
 }
 
 }  // namespace adgen

@@ -4,7 +4,7 @@
 #include <llvm/Support/FileSystem.h>
 #include <llvm/Support/Process.h>
 
-#include "support/diagnostic.h"
+#include "support/resources.h"
 
 namespace adgen {
 
@@ -14,6 +14,10 @@ std::string cudaToolkit(const CompilerOptions& options) {
   if (!llvm::sys::fs::exists(path + "/include/cuda_runtime.h"))
     throw UsageError("no CUDA toolkit in " + quote(path) + "; name its folder with --cuda-path");
   return path;
+}
+
+SourceFile missingIntrinsics() {
+  return {"/adgen_missing_intrinsics.cuh", std::string(resource("templates/frontend/missing_intrinsics.cuh"))};
 }
 
 std::vector<std::string> clangCommand(const CompilerOptions& options, CudaSide side) {
@@ -26,6 +30,7 @@ std::vector<std::string> clangCommand(const CompilerOptions& options, CudaSide s
       "--cuda-gpu-arch=" + (options.architecture.empty() ? "sm_75" : options.architecture),
       "-resource-dir=" ADGEN_CLANG_RESOURCE_DIR,
       "-isystem" + toolkit + "/include/cccl",
+      "-include" + missingIntrinsics().path,
       "-std=" + options.standard,
       "-w",
       "-Wno-c++11-narrowing",  // nvcc only warns

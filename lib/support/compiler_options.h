@@ -5,6 +5,8 @@
 #include <string>
 #include <vector>
 
+#include "support/diagnostic.h"
+
 namespace adgen {
 
 struct CompilerOptions {
@@ -21,6 +23,9 @@ struct CompilerOptions {
 std::string cudaToolkit(const CompilerOptions& options);
 
 enum class CudaSide : std::uint8_t { Device, Host };
+
+// A header that clangCommand() includes first, and that Clang's file system must be given.
+SourceFile missingIntrinsics();
 
 // A Clang driver command line for one side of a CUDA file, lacking only the action and the file's name.
 std::vector<std::string> clangCommand(const CompilerOptions& options, CudaSide side);

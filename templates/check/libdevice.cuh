@@ -209,8 +209,6 @@ ADGEN_NV int __nv_byte_perm(int x, int y, int selector) {
 
 #endif
 
-// What nvcc has and Clang's CUDA headers lack, or only declare.
-extern "C" __device__ float __nv_fast_tanhf(float);
-static __device__ inline float __tanhf(float x) { return __nv_fast_tanhf(x); }
+// What Clang's CUDA headers only declare.
 static __device__ inline double nan(const char*) { return __builtin_nan(""); }
 static __device__ inline float nanf(const char*) { return __builtin_nanf(""); }

@@ -3,10 +3,6 @@
 // without its final f.
 #pragma clang system_header
 
-// Clang's own CUDA headers lack this one.
-extern "C" __device__ float __nv_fast_tanhf(float);
-static __device__ inline float __tanhf(float x) { return __nv_fast_tanhf(x); }
-
 namespace adgen_definitions {
 
 #define ADGEN_DEFINE_FOR(real, suffix)                                                 \

@@ -101,7 +101,7 @@ static __global__ void __launch_bounds__(1024) alpha_composite_grad_general_kern
 
       // alpha_composite.cu:22  weights[ray * K + k] = alpha * transmittance;
       // it may be stored twice, and counts once
-      const float d_weights_here = adgen::claim(weights_claims, ray * K + k) ? d_weights[ray * K + k] : 0.0f;
+      const float d_weights_here = adgen::claim(weights_claims, ray * K + k, d_weights[ray * K + k]);
       d_alpha += d_weights_here * transmittance_k;
       d_transmittance += d_weights_here * alpha;
 
@@ -259,7 +259,7 @@ static __global__ void __launch_bounds__(1024) alpha_composite_full_grad_general
 
       // alpha_composite.cu:22  weights[ray * K + k] = alpha * transmittance;
       // it may be stored twice, and counts once
-      const float d_weights_here = adgen::claim(weights_claims, ray * K + k) ? d_weights[ray * K + k] : 0.0f;
+      const float d_weights_here = adgen::claim(weights_claims, ray * K + k, d_weights[ray * K + k]);
       d_alpha += d_weights_here * transmittance_k;
       d_transmittance += d_weights_here * alpha;
 

@@ -119,7 +119,7 @@ static __global__ void __launch_bounds__(1024) dense_layers_grad_general_kernel(
   for (int r = 0; r < width; ++r) {
     // dense_layers_local_array.cu:23  y[i * width + r] = current[r];
     // it may be stored twice, and counts once
-    const float d_y_here = adgen::claim(y_claims, i * width + r) ? d_y[i * width + r] : 0.0f;
+    const float d_y_here = adgen::claim(y_claims, i * width + r, d_y[i * width + r]);
     d_current[r] += d_y_here;
   }
   float d_next[8] = {};

@@ -53,7 +53,7 @@ static __global__ void __launch_bounds__(1024) helper_same_address_grad_general_
   v *= w[i];
 
   // helper_same_address.cu:14  y[i] = v;
-  const double d_y_i = adgen::claim(y_claims, i) ? d_y[i] : 0.0;  // it may be stored twice, and counts once
+  const double d_y_i = adgen::claim(y_claims, i, d_y[i]);  // it may be stored twice, and counts once
   double d_v = d_y_i;
 
   // helper_same_address.cu:4  *target *= *factor;

@@ -45,7 +45,7 @@ static __global__ void __launch_bounds__(1024) matmul_columns_grad_general_kerne
 
   // matmul_columns.cu:13  c[i + j * rows] = dot;
   // it may be stored twice, and counts once
-  const double d_c_here = adgen::claim(c_claims, i + j * rows) ? d_c[i + j * rows] : 0.0;
+  const double d_c_here = adgen::claim(c_claims, i + j * rows, d_c[i + j * rows]);
   const double d_dot = d_c_here;
   for (int k = 0; k < inner; ++k) {
     // matmul_columns.cu:12  dot += a[i + k * rows] * b[k + j * inner];

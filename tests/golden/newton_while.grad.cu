@@ -73,8 +73,7 @@ static __global__ void __launch_bounds__(1024) newton_sqrt_grad_general_kernel(
     }
 
     // newton_while.cu:11  root[i] = estimate;
-    // it may be stored twice, and counts once
-    const double d_root_i = adgen::claim(root_claims, i) ? d_root[i] : 0.0;
+    const double d_root_i = adgen::claim(root_claims, i, d_root[i]);  // it may be stored twice, and counts once
     double d_estimate = d_root_i;
     double d_a_i = 0.0;
     for (long long trip = trips - 1; trip >= 0; --trip) {

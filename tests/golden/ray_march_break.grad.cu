@@ -82,7 +82,7 @@ static __global__ void __launch_bounds__(1024) ray_march_grad_general_kernel(
 
     // ray_march_break.cu:18  pixel[ray] = light + 0.25 * (1.0 - opacity);
     // it may be stored twice, and counts once
-    const double d_pixel_ray = adgen::claim(pixel_claims, ray) ? d_pixel[ray] : 0.0;
+    const double d_pixel_ray = adgen::claim(pixel_claims, ray, d_pixel[ray]);
     const double d_light = d_pixel_ray;
     double d_opacity = -d_pixel_ray * 0.25;
     for (long long trip = trips - 1; trip >= 0; --trip) {

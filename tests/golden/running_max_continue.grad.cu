@@ -80,8 +80,7 @@ static __global__ void __launch_bounds__(1024) running_max_continue_grad_general
     }
 
     // running_max_continue.cu:18  best[i] = top;
-    // it may be stored twice, and counts once
-    const double d_best_i = adgen::claim(best_claims, i) ? d_best[i] : 0.0;
+    const double d_best_i = adgen::claim(best_claims, i, d_best[i]);  // it may be stored twice, and counts once
     double d_top = d_best_i;
     double d_x_i = 0.0;
     for (long long trip = static_cast<long long>(channels) - 1; trip >= 0; --trip) {

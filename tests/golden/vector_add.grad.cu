@@ -36,8 +36,7 @@ static __global__ void __launch_bounds__(1024) vector_add_grad_general_kernel(co
   const int i = blockIdx.x * blockDim.x + threadIdx.x;
   if (i < n) {
     // vector_add.cu:9  sum[i] = a[i] + b[i];
-    // it may be stored twice, and counts once
-    const float d_sum_i = adgen::claim(sum_claims, i) ? d_sum[i] : 0.0f;
+    const float d_sum_i = adgen::claim(sum_claims, i, d_sum[i]);  // it may be stored twice, and counts once
     atomicAdd(&d_a[i], d_sum_i);  // threads may share this element of a
     atomicAdd(&d_b[i], d_sum_i);  // threads may share this element of b
   }

@@ -13,11 +13,10 @@ namespace {
 
 constexpr std::size_t kDeepestCall = 256;
 
-unsigned countReturns(const clang::Stmt* stmt) {
-  if (!stmt || llvm::isa<clang::Expr>(stmt)) return 0;
-  unsigned count = llvm::isa<clang::ReturnStmt>(stmt) ? 1 : 0;
-  for (const clang::Stmt* child : stmt->children()) count += countReturns(child);
-  return count;
+void findReturns(const clang::Stmt* stmt, std::vector<const clang::Stmt*>& returns) {
+  if (!stmt || llvm::isa<clang::Expr>(stmt)) return;
+  if (llvm::isa<clang::ReturnStmt>(stmt)) returns.push_back(stmt);
+  for (const clang::Stmt* child : stmt->children()) findReturns(child, returns);
 }
 
 // A loop would need a tape, which only a kernel can be given.
@@ -225,7 +224,7 @@ void Importer::initializeMembers(const clang::CXXConstructorDecl& constructor, c
   for (const clang::CXXCtorInitializer* initializer : constructor.inits()) {
     Place part = self;
     if (initializer->isMemberInitializer()) part = builder_.member(self, initializer->getMember()->getNameAsString());
-    if (initializer->isBaseInitializer()) part.type = typeOf(clang::QualType(initializer->getBaseClass(), 0));
+    if (initializer->isBaseInitializer()) part = retyped(self, typeOf(clang::QualType(initializer->getBaseClass(), 0)));
     builder_.store(part, value(initializer->getInit()));
   }
 }
@@ -236,10 +235,14 @@ Value Importer::runBody(const clang::FunctionDecl& function) {
   const auto* body = llvm::dyn_cast<clang::CompoundStmt>(function.getBody());
   if (!body) refuseConstruct(*function.getBody());
   const auto* last = body->body_empty() ? nullptr : llvm::dyn_cast<clang::ReturnStmt>(body->body_back());
-  const bool mayStopDerivative = builder_.inactive || (last && !context_.annotations.before(*last).empty());
+  std::vector<const clang::Stmt*> returns;
+  findReturns(body, returns);
+  const bool mayStopDerivative = builder_.inactive || llvm::any_of(returns, [&](const clang::Stmt* stmt) {
+                                   return !context_.annotations.before(*stmt).empty();
+                                 });
 
   // With one `return`, at the end, the result needs no variable and may be any place.
-  if (last && !type->isVoidType() && countReturns(body) == 1 &&
+  if (last && !type->isVoidType() && returns.size() == 1 &&
       (type->isReferenceType() || type->isPointerType() || body->size() == 1) && !mayStopDerivative) {
     for (const clang::Stmt* stmt : llvm::drop_end(body->body())) importStmt(stmt);
     const llvm::SaveAndRestore origin(builder_.origin);
@@ -247,16 +250,23 @@ Value Importer::runBody(const clang::FunctionDecl& function) {
     return operand(last->getRetValue(), type);
   }
 
-  const bool byAddress = type->isReferenceType() && !type.getNonReferenceType().isConstQualified();
+  // A const reference that carries no derivative becomes a copy.
+  const bool isCopied = type->isReferenceType() && type.getNonReferenceType().isConstQualified() && mayStopDerivative;
+  frame_->returnsReference = type->isReferenceType() && !isCopied;
   if (!type->isVoidType()) {
     const TypePtr held = typeOf(type.getNonReferenceType());
     const std::string name = function.getIdentifier() ? function.getName().ltrim('_').str() + "_result" : "result";
-    frame_->result = builder_.declare(name, byAddress ? pointerTo(held) : held, Standing::Temporary);
+    frame_->result = builder_.declare(name, frame_->returnsReference ? pointerTo(held) : held, Standing::Temporary);
   }
   frame_->onReturn = std::make_shared<const Label>(Label{"returned"});
   emitScope(frame_->onReturn, [&] { importStmt(body); });
-  if (!frame_->result) return {};
-  return type->isReferenceType() && !byAddress ? Value{.target = frame_->result} : builder_.load(*frame_->result);
+  if (!frame_->result || isCopied) return {.target = frame_->result};
+  const Value result = builder_.load(*frame_->result);
+  if (result.target && result.target->object->age > frame_->result->object->age)
+    builder_.refuse(
+        "this returns the address of " + quote(result.target->object->name) + ", which is local to the call",
+        "return its value, or declare it outside the function");
+  return result;
 }
 
 }  // namespace adgen

@@ -47,9 +47,15 @@ Place Importer::sharedPlace(const clang::VarDecl& variable) {
 
 // Nothing unless the place is in memory that may be carved.
 std::optional<Place> Importer::reinterpreted(const Place& place, clang::QualType type) {
-  if (place.grain) return recarved(place, typeOf(type));
-  if (place.object->root && place.object->root->isShared) builder_.findings.carvedArrays.insert(place.object->name);
-  return std::nullopt;
+  bool isCarved = true;
+  for (const Place& option : optionsOf(place)) {
+    if (option.grain) continue;
+    isCarved = false;
+    if (option.object->root && option.object->root->isShared)
+      builder_.findings.carvedArrays.insert(option.object->name);
+  }
+  if (!isCarved) return std::nullopt;
+  return eachOf(place, [&](const Place& one) { return recarved(one, typeOf(type)); });
 }
 
 std::optional<Value> Importer::callCollective(const clang::FunctionDecl& function, const Arguments& arguments) {
@@ -100,10 +106,12 @@ bool Importer::importAtomicUpdate(const clang::CallExpr& expr) {
   if (!llvm::is_contained(kUnordered, llvm::StringRef(name).split('_').first)) return false;
   Value address = value(expr.getArg(0));
   const Expr term = after(address, [&] { return value(expr.getArg(1)); }).scalar;
-  const Expr target = builder_.scalarAt(pointee(address));
-  builder_.emit(Assign{target,
-                       atomicOutcome(name, target, builder_.inactive && term->type->isFloat() ? detach(term) : term),
-                       target->var->isMemory()});
+  builder_.branchOver(pointee(address), [&](const Place& element) {
+    const Expr target = builder_.scalarAt(element);
+    builder_.emit(Assign{target,
+                         atomicOutcome(name, target, builder_.inactive && term->type->isFloat() ? detach(term) : term),
+                         target->var->isMemory()});
+  });
   return true;
 }
 

@@ -93,6 +93,11 @@ std::optional<Value> Importer::callToolkit(const clang::FunctionDecl& function, 
     return Value{};
   if (name == "__builtin_expect" || name == "__builtin_assume_aligned") return value(arguments.front());
   if (startsWithAny(name, {"__ldg", "__ldc", "__ldlu"})) return builder_.load(pointee(value(arguments.front())));
+  if (name == "__stwt") {
+    const std::vector<Value> passed = operands(function, arguments);
+    builder_.store(pointee(passed[0]), passed[1]);
+    return Value{};
+  }
   if (function.isInStdNamespace() && arguments.size() == 1 && (name == "move" || name == "forward"))
     return Value{.target = place(arguments.front())};
 

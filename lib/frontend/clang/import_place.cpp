@@ -2,8 +2,30 @@
 #include <clang/AST/Attr.h>
 
 #include "frontend/clang/importer.h"
+#include "tree/walk.h"
 
 namespace adgen {
+namespace {
+
+// Takes the declarations out of a branch's arm, so that what it made can be used after the branch.
+Block hoistDeclarations(Block& arm) {
+  Block declarations, rest;
+  for (Stmt& stmt : arm) {
+    const Var var = stmt.as<Declare>() ? declaredBy(stmt) : nullptr;
+    if (!var) {
+      rest.push_back(std::move(stmt));
+      continue;
+    }
+    declarations.push_back({Declare{var, literal(0, var->scalarType())}, stmt.origin});
+    if (var->isArray()) continue;  // the importer starts those as zero
+    const Var made = stmt.as<Declare>()->var = makeVariable(*var);
+    rest.insert(rest.end(), {stmt, {Assign{refTo(var), refTo(made)}, stmt.origin}});
+  }
+  arm = std::move(rest);
+  return declarations;
+}
+
+}  // namespace
 
 Place Importer::place(const clang::Expr* expr) {
   expr = expr->IgnoreParens();
@@ -44,11 +66,21 @@ Place Importer::dispatchPlace(const clang::Expr& expr) {
   if (const auto* argument = llvm::dyn_cast<clang::CXXDefaultArgExpr>(&expr)) return place(argument->getExpr());
   if (const auto* compound = llvm::dyn_cast<clang::CompoundLiteralExpr>(&expr))
     return place(compound->getInitializer());
-  if (llvm::isa<clang::ConditionalOperator>(expr)) {
-    if (expr.getType().isConstQualified()) return materialize(value(&expr), expr.getType());
-    builder_.refuse("a conditional that chooses which variable to change is not supported yet", "use 'if' and 'else'");
-  }
+  if (const auto* choice = llvm::dyn_cast<clang::ConditionalOperator>(&expr)) return conditionalPlace(*choice);
   refuseConstruct(expr);
+}
+
+Place Importer::conditionalPlace(const clang::ConditionalOperator& expr) {
+  const Expr condition = builder_.pin(scalar(expr.getCond()), "chosen");
+  if (plainValue(condition)) return place(isOne(condition) ? expr.getTrueExpr() : expr.getFalseExpr());
+  Value then, otherwise;
+  If branch{condition, builder_.capture([&] { then.target = place(expr.getTrueExpr()); }),
+            builder_.capture([&] { otherwise.target = place(expr.getFalseExpr()); })};
+  if (!branch.then.empty() || !branch.otherwise.empty()) {
+    for (Block* arm : {&branch.then, &branch.otherwise}) builder_.emit(hoistDeclarations(*arm));
+    builder_.emit(std::move(branch));
+  }
+  return pointee(choose(condition, then, otherwise));
 }
 
 Place Importer::pointee(const Value& pointer) const {
@@ -88,17 +120,9 @@ Place Importer::castPlace(const clang::CastExpr& expr) {
   const clang::Expr* from = expr.getSubExpr();
   switch (expr.getCastKind()) {
     case clang::CK_NoOp:
-      // Nothing can be stored through a const view, so a copy of whichever side a conditional picks will do.
-      if (llvm::isa<clang::ConditionalOperator>(from->IgnoreParens()) && expr.getType().isConstQualified())
-        return materialize(value(from), expr.getType());
-      return place(from);
     case clang::CK_UserDefinedConversion: return place(from);
     case clang::CK_DerivedToBase:
-    case clang::CK_UncheckedDerivedToBase: {
-      Place base = place(from);
-      base.type = typeOf(expr.getType());
-      return base;
-    }
+    case clang::CK_UncheckedDerivedToBase: return retyped(place(from), typeOf(expr.getType()));
     default: return pointee(castValue(expr));
   }
 }
@@ -106,25 +130,29 @@ Place Importer::castPlace(const clang::CastExpr& expr) {
 Place Importer::assign(const clang::BinaryOperator& expr) {
   Value right = value(expr.getRHS());
   Place target = pointee(after(right, [&] { return Value{.target = place(expr.getLHS())}; }));
-  if (const auto* compound = llvm::dyn_cast<clang::CompoundAssignOperator>(&expr)) {
-    const Op op = binaryOpFor(expr.getOpcodeStr().drop_back().str());
-    const Value old = builder_.load(target);
-    if (target.type->isPointer()) {
-      right = pointerArithmetic(op, old, right, target.type);
-    } else {
-      const TypePtr type = scalarTypeOf(compound->getComputationLHSType());
-      right = {binary(op, cast(old.scalar, type), expr.isShiftAssignOp() ? right.scalar : cast(right.scalar, type))};
-    }
+  const auto* compound = llvm::dyn_cast<clang::CompoundAssignOperator>(&expr);
+  if (!compound) {
+    builder_.store(target, right);
+    return target;
   }
-  builder_.store(target, right);
+  const Op op = binaryOpFor(expr.getOpcodeStr().drop_back().str());
+  builder_.branchOver(target, [&](const Place& one) {
+    const Value old = builder_.load(one);
+    if (one.type->isPointer()) return builder_.store(one, pointerArithmetic(op, old, right, one.type));
+    const TypePtr type = scalarTypeOf(compound->getComputationLHSType());
+    builder_.store(
+        one, {binary(op, cast(old.scalar, type), expr.isShiftAssignOp() ? right.scalar : cast(right.scalar, type))});
+  });
   return target;
 }
 
 void Importer::step(const clang::UnaryOperator& expr, const Place& target) {
   const Op op = expr.isIncrementOp() ? Op::Add : Op::Subtract;
-  const Value old = builder_.load(target);
-  builder_.store(target, old.scalar ? Value{binary(op, old.scalar, literal(1, old.scalar->type))}
-                                    : pointerArithmetic(op, old, {integerLiteral(1)}, target.type));
+  builder_.branchOver(target, [&](const Place& one) {
+    const Value old = builder_.load(one);
+    builder_.store(one, old.scalar ? Value{binary(op, old.scalar, literal(1, old.scalar->type))}
+                                   : pointerArithmetic(op, old, {integerLiteral(1)}, one.type));
+  });
 }
 
 }  // namespace adgen

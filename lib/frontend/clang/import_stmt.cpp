@@ -248,13 +248,13 @@ void Importer::importLoop(const LoopParts& parts, Loop loop) {
   const auto leaveUnlessTrue = [&] {
     builder_.emit(If{unary(Op::Not, condition), builder_.capture([&] { builder_.emit(Jump{frame_->onBreak}); }), {}});
   };
-  loop.body = builder_.capture([&] {
+  loop.body = builder_.captureTrips([&] {
     if (!parts.testsLast) {
       Block effects = builder_.capture(importTest);
       const bool isPlain = effects.empty();
       builder_.emit(std::move(effects));
       if (!isPlain) leaveUnlessTrue();
-      if (isPlain && !isOne(condition)) loop.condition = condition;
+      loop.condition = isPlain && !isOne(condition) ? condition : nullptr;
     }
     emitScope(frame_->onContinue, [&] {
       for (const clang::Stmt* stmt : parts.body) importStmt(stmt);
@@ -307,8 +307,8 @@ void Importer::importSwitch(const clang::SwitchStmt& stmt) {
 
 void Importer::importReturn(const clang::ReturnStmt& stmt) {
   if (frame_->result) {
-    const bool byAddress = stmt.getRetValue()->isGLValue() && frame_->result->type->isPointer();
-    builder_.store(*frame_->result, byAddress ? Value{.target = place(stmt.getRetValue())} : value(stmt.getRetValue()));
+    builder_.store(*frame_->result,
+                   frame_->returnsReference ? Value{.target = place(stmt.getRetValue())} : value(stmt.getRetValue()));
   } else if (stmt.getRetValue()) {
     discard(stmt.getRetValue());
   }

@@ -19,20 +19,6 @@ const clang::Expr* unwrap(const clang::Expr* expr) {
   return nullptr;
 }
 
-Value selectParts(const Expr& condition, Value then, const Value& otherwise) {
-  if (then.scalar) then.scalar = select(condition, then.scalar, otherwise.scalar);
-  if (then.target && otherwise.target)
-    for (const auto& [index, other] : llvm::zip(then.target->indices, otherwise.target->indices))
-      index = select(condition, cast(index, offsetType()), cast(other, offsetType()));
-  for (const auto& [part, other] : llvm::zip(then.parts, otherwise.parts)) part = selectParts(condition, part, other);
-  return then;
-}
-
-bool pointIntoSameArrays(const Value& a, const Value& b) {
-  if (a.target || b.target) return a.target && b.target && a.target->hasSameBase(*b.target);
-  return std::ranges::equal(a.parts, b.parts, pointIntoSameArrays);
-}
-
 // The variable that an lvalue is, or is a member or an element of.
 const clang::VarDecl* underlyingVariable(const clang::Expr* expr) {
   expr = expr->IgnoreParenImpCasts();
@@ -63,7 +49,8 @@ Value Importer::value(const clang::Expr* expr) {
     }
   }
   const Place where = place(expr);
-  if (expr->getType().isVolatileQualified() && where.object->root)
+  const auto isExternal = [](const Place& option) { return option.object->root != nullptr; };
+  if (expr->getType().isVolatileQualified() && llvm::any_of(optionsOf(where), isExternal))
     builder_.refuse(
         "a volatile read suggests that threads communicate without a barrier, so adgen can't tell which store it sees",
         "drop 'volatile', and put __syncwarp() or __syncthreads() between each store and its readers");
@@ -151,20 +138,20 @@ Value Importer::castValue(const clang::CastExpr& expr) {
     case clang::CK_FloatingToBoolean: return {cast(scalar(from), scalarTypeOf(expr.getType()))};
     case clang::CK_ArrayToPointerDecay: return {.target = Builder::firstElement(place(from))};
     case clang::CK_NullToPointer: return {};
-    case clang::CK_PointerToBoolean: return {unary(Op::Not, builder_.isNull(value(from)))};
+    case clang::CK_PointerToBoolean: return {unary(Op::Not, Builder::isNull(value(from)))};
     case clang::CK_ToVoid: discard(from); return {};
     case clang::CK_DerivedToBase:
     case clang::CK_UncheckedDerivedToBase: {
-      Place base = pointee(value(from));
-      base.type = typeOf(expr.getType()->getPointeeType());
-      return {.target = base};
+      Value pointer = value(from);
+      pointer.target = retyped(pointee(pointer), typeOf(expr.getType()->getPointeeType()));
+      return pointer;
     }
     default:
       if (expr.getCastKind() == clang::CK_LValueBitCast || expr.getCastKind() == clang::CK_BitCast) {
-        const std::optional<Place> old = expr.isGLValue() ? place(from) : value(from).target;
+        Value pointer = expr.isGLValue() ? Value{.target = place(from)} : value(from);
         const clang::QualType type = expr.isGLValue() ? expr.getType() : expr.getType()->getPointeeType();
-        if (std::optional<Place> target = old ? reinterpreted(*old, type) : std::nullopt)
-          return {.target = std::move(target)};
+        if (pointer.target) pointer.target = reinterpreted(*pointer.target, type);
+        if (pointer.target) return pointer;
       }
       builder_.refuse("reinterpreting " + quote(context_.types.spell(from->getType())) + " as " +
                           quote(context_.types.spell(expr.getType())) +
@@ -212,10 +199,10 @@ Value Importer::pointerArithmetic(Op op, const Value& left, const Value& right, 
   if (left.scalar) return pointerArithmetic(op, right, left, type);
   if (right.scalar) {
     const Expr elements = op == Op::Add ? right.scalar : unary(Op::Negate, cast(right.scalar, offsetType()));
-    return {.target = builder_.advance(pointee(left), elements)};
+    return {.target = builder_.advance(pointee(left), elements), .nullWhen = left.nullWhen};
   }
   if ((op == Op::Equal || op == Op::NotEqual) && (!left.target || !right.target)) {
-    const Expr isNull = builder_.isNull(left.target ? left : right);
+    const Expr isNull = Builder::isNull(left.target ? left : right);
     return {op == Op::Equal ? isNull : unary(Op::Not, isNull)};
   }
   const auto [first, second] = builder_.offsets(left, right);
@@ -241,8 +228,8 @@ Value Importer::conditionalValue(const clang::ConditionalOperator& expr) {
   Value then, otherwise;
   If branch{condition, builder_.capture([&] { then = value(expr.getTrueExpr()); }),
             builder_.capture([&] { otherwise = value(expr.getFalseExpr()); })};
-  if (branch.then.empty() && branch.otherwise.empty() && pointIntoSameArrays(then, otherwise))
-    return selectParts(then.parts.empty() ? condition : builder_.pin(condition, "chosen"), then, otherwise);
+  if (branch.then.empty() && branch.otherwise.empty())
+    return choose(then.parts.empty() ? condition : builder_.pin(condition, "chosen"), then, otherwise);
   if (expr.getType()->isVoidType()) {
     builder_.emit(std::move(branch));
     return {};

@@ -50,6 +50,7 @@ class Importer {
     std::map<const clang::Decl*, Place> variables;
     std::optional<Place> self;
     std::optional<Place> result;
+    bool returnsReference = false;
     LabelPtr onReturn, onBreak, onContinue;
   };
   using Arguments = std::vector<const clang::Expr*>;
@@ -89,6 +90,7 @@ class Importer {
   // import_place.cpp
   Place place(const clang::Expr* expr);
   Place dispatchPlace(const clang::Expr& expr);
+  Place conditionalPlace(const clang::ConditionalOperator& expr);
   Place pointee(const Value& pointer) const;
   Place variablePlace(const clang::ValueDecl& declaration);
   Place globalPlace(const clang::VarDecl& variable);

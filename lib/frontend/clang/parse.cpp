@@ -132,6 +132,7 @@ class ImportAction : public clang::ASTFrontendAction {
 
 llvm::IntrusiveRefCntPtr<llvm::vfs::FileSystem> fileSystemFor(const SourceRequest& request) {
   const auto builtIn = llvm::makeIntrusiveRefCnt<llvm::vfs::InMemoryFileSystem>();
+  builtIn->addFile(missingIntrinsics().path, 0, llvm::MemoryBuffer::getMemBufferCopy(missingIntrinsics().text));
   builtIn->addFile(kDefinitionsPath, 0,
                    llvm::MemoryBuffer::getMemBuffer(resource("templates/frontend/definitions.cuh"), kDefinitionsPath));
   for (const char* header : {"/cooperative_groups.h", "/cooperative_groups/reduce.h", "/cooperative_groups/scan.h"})

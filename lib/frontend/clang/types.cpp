@@ -12,6 +12,7 @@ TypeImporter::TypeImporter(const clang::ASTContext& context) : context_(context)
   policy_.SuppressUnwrittenScope = true;
   policy_.SuppressTagKeyword = true;
   policy_.FullyQualifiedName = true;
+  policy_.SuppressDefaultTemplateArgs = false;  // a forward declaration has none
 }
 
 std::string TypeImporter::spell(clang::QualType type) const {
@@ -78,16 +79,47 @@ bool TypeImporter::addFields(const clang::CXXRecordDecl& record, std::uint64_t o
   return true;
 }
 
-std::optional<std::string> TypeImporter::forwardDeclaration(const clang::TagDecl& tag) const {
+std::optional<std::string> TypeImporter::forwardDeclaration(const clang::TagDecl& tag) {
   const auto& sources = context_.getSourceManager();
   if (sources.getFilename(sources.getExpansionLoc(tag.getLocation())).ends_with("/vector_types.h")) return "";
   const bool isPlain = tag.getIdentifier() && tag.getDeclContext()->getRedeclContext()->isFileContext() &&
-                       !tag.isInAnonymousNamespace() && !tag.getDeclContext()->isInlineNamespace() &&
-                       !llvm::isa<clang::ClassTemplateSpecializationDecl, clang::EnumDecl>(tag);
+                       !tag.isInAnonymousNamespace() && !tag.getDeclContext()->isInlineNamespace();
   if (!isPlain) return std::nullopt;
-  const std::string declaration = tag.getKindName().str() + " " + tag.getNameAsString() + ";";
+  std::string needed, declaration = tag.getKindName().str() + " " + tag.getNameAsString();
+  if (const auto* enumeration = llvm::dyn_cast<clang::EnumDecl>(&tag)) {
+    if (!enumeration->isFixed()) return std::nullopt;
+    declaration = (enumeration->isScoped() ? "enum class " : "enum ") + tag.getNameAsString() + " : " +
+                  spell(enumeration->getIntegerType());
+  }
+  if (const auto* instance = llvm::dyn_cast<clang::ClassTemplateSpecializationDecl>(&tag)) {
+    const std::optional<std::string> head = templateHeadOf(*instance, needed);
+    if (!head) return std::nullopt;
+    declaration = *head + declaration;
+  }
   const std::string space = llvm::join(namespacesOf(tag), "::");
-  return space.empty() ? declaration : "namespace " + space + " { " + declaration + " }";
+  return needed + (space.empty() ? declaration + ";" : "namespace " + space + " { " + declaration + "; }");
+}
+
+// "template <class, int> ", if the parameters are types and plain integers. Adds the arguments' declarations to
+// `needed`.
+std::optional<std::string> TypeImporter::templateHeadOf(const clang::ClassTemplateSpecializationDecl& instance,
+                                                        std::string& needed) {
+  std::vector<std::string> kinds;
+  for (const auto& [parameter, argument] :
+       llvm::zip(*instance.getSpecializedTemplate()->getTemplateParameters(), instance.getTemplateArgs().asArray())) {
+    const auto* number = llvm::dyn_cast<clang::NonTypeTemplateParmDecl>(parameter);
+    if (argument.getKind() == clang::TemplateArgument::Type) {
+      const std::optional<std::string> own = innermostElement(import(argument.getAsType()))->forwardDeclaration;
+      if (!own) return std::nullopt;
+      needed += *own;
+      kinds.emplace_back("class");
+    } else if (argument.getKind() == clang::TemplateArgument::Integral && number->getType()->isBuiltinType()) {
+      kinds.push_back(spell(number->getType()));
+    } else {
+      return std::nullopt;
+    }
+  }
+  return "template <" + llvm::join(kinds, ", ") + "> ";
 }
 
 }  // namespace adgen

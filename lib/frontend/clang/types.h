@@ -22,7 +22,9 @@ class TypeImporter {
  private:
   TypePtr importUncached(clang::QualType type);
   bool addFields(const clang::CXXRecordDecl& record, std::uint64_t offset, bool isPublic, Type& into);
-  std::optional<std::string> forwardDeclaration(const clang::TagDecl& tag) const;
+  std::optional<std::string> forwardDeclaration(const clang::TagDecl& tag);
+  std::optional<std::string> templateHeadOf(const clang::ClassTemplateSpecializationDecl& instance,
+                                            std::string& needed);
 
   const clang::ASTContext& context_;
   clang::PrintingPolicy policy_;

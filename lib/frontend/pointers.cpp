@@ -1,0 +1,225 @@
+// Pointers, and places that are chosen at run time.
+#include <llvm/ADT/STLExtras.h>
+
+#include <ranges>
+
+#include "frontend/builder.h"
+#include "tree/walk.h"
+
+namespace adgen {
+namespace {
+
+constexpr std::size_t kDeepestTarget = 4;  // levels of arrays, for a pointer whose first target has no more
+
+std::optional<Place> choosePlace(const Expr& condition, const std::optional<Place>& then,
+                                 const std::optional<Place>& otherwise) {
+  if (then && otherwise && then->alternatives.empty() && otherwise->alternatives.empty() &&
+      then->hasSameBase(*otherwise)) {
+    Place both = *then;
+    for (const auto& [index, other] : llvm::zip(both.indices, otherwise->indices))
+      index = select(condition, cast(index, offsetType()), cast(other, offsetType()));
+    return both;
+  }
+  std::vector<Place> options;
+  for (const auto& [side, holds] : {std::pair(then, condition), {otherwise, unary(Op::Not, condition)}}) {
+    if (!side) continue;
+    for (Place& option : optionsOf(*side)) {
+      option.when = option.when ? binary(Op::And, holds, option.when) : holds;
+      for (Expr& index : option.indices)
+        if (!index->operands.empty()) index = select(holds, index, literal(0, index->type));
+      options.push_back(std::move(option));
+    }
+  }
+  if (options.empty()) return std::nullopt;
+  Place chosen = std::move(options.back());
+  options.pop_back();
+  chosen.alternatives = std::move(options);
+  chosen.when = nullptr;
+  return chosen;
+}
+
+Expr madeNull(const Value& pointer) { return pointer.nullWhen ? pointer.nullWhen : boolLiteral(!pointer.target); }
+
+Expr selectLogically(const Expr& condition, const Expr& then, const Expr& otherwise) {
+  if (equal(then, otherwise)) return then;
+  return binary(Op::Or, binary(Op::And, condition, then), binary(Op::And, unary(Op::Not, condition), otherwise));
+}
+
+// What `valueOf` gives for whichever option is chosen.
+Expr selectOver(const Place& place, llvm::function_ref<Expr(const Place&)> valueOf) {
+  Expr chosen;
+  for (const Place& option : optionsOf(place) | std::views::reverse) {
+    const Expr value = valueOf(option);
+    chosen = !chosen || equal(value, chosen) ? value : select(option.when, value, chosen);
+  }
+  return chosen;
+}
+
+Expr offsetOf(const Value& pointer, std::size_t level) {
+  const auto offsetIn = [&](const Place& one) {
+    return cast(level < one.indices.size() ? one.indices[level] : integerLiteral(0), offsetType());
+  };
+  return pointer.target ? selectOver(*pointer.target, offsetIn) : integerLiteral(0, offsetType());
+}
+
+std::size_t depthOf(const Value& pointer) {
+  std::size_t depth = 0;
+  if (pointer.target)
+    for (const Place& option : optionsOf(*pointer.target)) depth = std::max(depth, option.indices.size());
+  return depth;
+}
+
+Expr isNullParameter(const Place& target) {
+  if (!target.isBehindPointer()) return boolLiteral(false);
+  const TypePtr type = opaqueType("pointer");
+  const std::string path = target.path.substr(0, target.path.find('['));
+  Var& address = target.object->scalars[path];
+  if (!address)
+    address = makeVariable({.type = type, .storage = Storage::Parameter, .root = target.object->root, .path = path});
+  static const Expr kNull = verbatim("nullptr", type);
+  return binary(Op::Equal, refTo(address), kNull);
+}
+
+}  // namespace
+
+std::vector<Place> optionsOf(Place place) {
+  std::vector<Place> options = std::exchange(place.alternatives, {});
+  place.when = nullptr;
+  options.push_back(std::move(place));
+  return options;
+}
+
+Place eachOf(Place place, llvm::function_ref<Place(Place)> change) {
+  std::vector<Place> alternatives = std::exchange(place.alternatives, {});
+  for (Place& alternative : alternatives) alternative = change(std::move(alternative));
+  place = change(std::move(place));
+  place.alternatives = std::move(alternatives);
+  return place;
+}
+
+Place retyped(Place place, const TypePtr& type) {
+  place.type = type;
+  for (Place& alternative : place.alternatives) alternative.type = type;
+  return place;
+}
+
+Value choose(const Expr& condition, Value then, const Value& otherwise) {
+  if (then.scalar) return {select(condition, then.scalar, otherwise.scalar)};
+  for (const auto& [part, other] : llvm::zip(then.parts, otherwise.parts)) part = choose(condition, part, other);
+  if (!then.target && !otherwise.target) return then;
+  const Expr nullWhen = selectLogically(condition, madeNull(then), madeNull(otherwise));
+  return {.target = choosePlace(condition, then.target, otherwise.target),
+          .nullWhen = isZero(nullWhen) ? nullptr : nullWhen};
+}
+
+// Tidying removes the variables that turn out not to be needed.
+void Builder::declarePointer(const Place& place, const std::string& name, const Value* value) {
+  if (!place.indices.empty()) refuse("arrays of pointers are not supported", "give each pointer a variable of its own");
+  PointerSlot& slot = place.object->pointers[place.path];
+  const Value start = value ? *value : Value{};
+  while (slot.offsets.size() < std::max(kDeepestTarget, depthOf(start))) {
+    const Expr offset = offsetOf(start, slot.offsets.size());
+    emit(Declare{slot.offsets.emplace_back(makeLocal(name + "_offset", offsetType(), Standing::Temporary)), offset});
+  }
+  slot.choice = makeLocal(name + "_choice", intType(), Standing::Temporary);
+  emit(Declare{slot.choice, value ? admit(place, start) : integerLiteral(0)});
+}
+
+// Adds the value's targets to the pointer's, and returns the choice that stands for it.
+Expr Builder::admit(const Place& pointer, const Value& value) {
+  PointerSlot& slot = pointer.object->pointers.at(pointer.path);
+  const auto widen = [&] { oldestWidened_ = std::min(oldestWidened_, pointer.object->age); };
+  if (!isZero(madeNull(value)) && !std::exchange(slot.mayBeNull, true)) widen();
+  const auto positionOf = [&](const Place& one) {
+    auto known = llvm::find_if(slot.targets, [&](const Place& target) { return target.hasSameBase(one); });
+    if (known == slot.targets.end()) {
+      if (one.indices.size() > slot.offsets.size())
+        refuse("this pointer's target is nested too deeply in arrays", "initialise a new pointer with it");
+      known = slot.targets.insert(known, one);
+      for (const auto& [index, offset] : llvm::zip(known->indices, slot.offsets)) index = refTo(offset);
+      widen();
+    }
+    return integerLiteral(known - slot.targets.begin());
+  };
+  const Expr choice = value.target ? selectOver(*value.target, positionOf) : nullptr;
+  // Every later use of the pointer mentions all of its targets, which must be in scope there.
+  for (const Place& target : slot.targets)
+    if (slot.targets.size() > 1 && target.object->age > pointer.object->age)
+      refuse(quote(pointer.object->name) + " points to several things, and is declared before " +
+                 quote(target.object->name),
+             "declare the pointer after what it points to");
+  return select(madeNull(value), integerLiteral(-1), choice);
+}
+
+Value Builder::loadPointer(const Place& place) const {
+  if (place.object->root) {
+    if (place.object->storage != Storage::Parameter || !place.indices.empty())
+      refuse("a pointer that is read from memory or from an array is not supported: it could point into any array",
+             "pass the array that it points to as a parameter");
+    return {.target = place.entered()};
+  }
+  const PointerSlot& slot = place.object->pointers.at(place.path);
+  if (slot.targets.empty() && !slot.mayBeNull)
+    refuse(quote(place.object->name) + " is used before it points anywhere", "initialise it");
+  const auto isChosen = [&](std::int64_t position) {
+    return binary(Op::Equal, refTo(slot.choice), integerLiteral(position));
+  };
+  if (slot.targets.empty()) return {};
+  Place target = slot.targets.back();
+  target.when = nullptr;
+  for (const Place& earlier : llvm::drop_end(slot.targets)) {
+    const Expr when = isChosen(std::ssize(target.alternatives));
+    target.alternatives.emplace_back(earlier).when = when;
+  }
+  return {.target = std::move(target), .nullWhen = slot.mayBeNull ? isChosen(-1) : nullptr};
+}
+
+void Builder::storePointer(const Place& place, Value value) {
+  if (place.object->root) refuse("storing a pointer in memory is not supported", "store an index in its place");
+  const PointerSlot& slot = place.object->pointers.at(place.path);
+  if (depthOf(value) > 1) pin(value, place.object->name);
+  const Expr choice = pin(admit(place, value), place.object->name + "_choice");
+  for (std::size_t level = 0; level < depthOf(value); ++level)
+    emit(Assign{refTo(slot.offsets[level]), offsetOf(value, level)});
+  emit(Assign{refTo(slot.choice), choice});
+}
+
+Block Builder::captureTrips(llvm::function_ref<void()> build) {
+  const unsigned outside = locals_;
+  for (unsigned widened = oldestWidened_;; widened = std::min(widened, oldestWidened_)) {
+    oldestWidened_ = outside + 1;
+    Block body = capture(build);
+    if (oldestWidened_ <= outside) continue;
+    oldestWidened_ = widened;
+    return body;
+  }
+}
+
+bool Builder::pointsIntoItself(const Place& place) {
+  return llvm::any_of(llvm::make_second_range(place.object->pointers), [&](const PointerSlot& slot) {
+    return std::ranges::count(slot.targets, place.object, &Place::object) > 0;
+  });
+}
+
+Expr Builder::isNull(const Value& pointer) {
+  return pointer.target ? binary(Op::Or, madeNull(pointer), selectOver(*pointer.target, isNullParameter))
+                        : boolLiteral(true);
+}
+
+std::pair<Expr, Expr> Builder::offsets(const Value& a, const Value& b) const {
+  const auto outerIndices = [](const Place& place) {
+    return std::vector(place.indices.begin(), place.indices.end() - 1);
+  };
+  if (!a.target || !b.target || !a.target->hasSameBase(*b.target) || !a.target->isElement() || a.nullWhen ||
+      b.nullWhen || !a.target->alternatives.empty() || !b.target->alternatives.empty() ||
+      !equal(outerIndices(*a.target), outerIndices(*b.target)))
+    refuse("comparing or subtracting pointers into different arrays is not supported",
+           "work it out on the host and pass the result as a parameter");
+  const Expr first = cast(a.target->indices.back(), offsetType()),
+             second = cast(b.target->indices.back(), offsetType());
+  if (a.target->type->bytes <= a.target->grain || !a.target->grain) return {first, second};
+  const Expr stride = integerLiteral(static_cast<std::int64_t>(a.target->type->bytes / a.target->grain), offsetType());
+  return {binary(Op::Divide, binary(Op::Subtract, first, second), stride), integerLiteral(0, offsetType())};
+}
+
+}  // namespace adgen
