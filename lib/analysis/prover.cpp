@@ -219,7 +219,12 @@ Coverage Prover::coverageOf(const Access& read) const {
   const bool mayWait = !loops.empty() && read.around.back().owner != loops.back();
   Coverage coverage = Coverage::ReadsOldContents;
   for (const Access* store : accesses_.of(read.ref->var)) {
-    if (store->kind != Access::Kind::Store || !mayFollow(*store, read)) continue;
+    // A stride may be assumed to keep two elements apart, but not a value that picks one of them, such as `k % 2`.
+    const bool isPicked = llvm::any_of((read.index - store->index).atoms(), [&](AtomId id) {
+      const Atom& atom = accesses_.atoms()[id];
+      return atom.isUniform && atom.host && !atom.host->is(ExprKind::Ref);
+    });
+    if (store->kind != Access::Kind::Store || !(isPicked ? withoutTests() : *this).mayFollow(*store, read)) continue;
     const bool isEarlier = store->order < read.order && !areInOppositeArms(*store, read);
     const bool isSameElement = store->index == read.index;
     if (isEarlier && isSameElement && includes(read.facts, store->facts) && llvm::all_of(store->loops(), repeatsIn))

@@ -119,7 +119,7 @@ class Converger {
       }
       if (declare) stale_.insert(declare->var);
       if (declare && isUsedLater(declare->var)) {
-        out.push_back({Declare{declare->var, literal(0, declare->var->type)}, stmt.origin});
+        out.push_back({Declare{declare->var, literal(0, declare->var->scalarType())}, stmt.origin});
         stmt.node = Assign{refTo(declare->var), declare->value};
       }
       masked.then.push_back(std::move(stmt));

@@ -67,14 +67,13 @@ std::optional<Counter> counterFor(const Loop& loop, const Expr& tested, Op compa
   return mayWrap ? std::nullopt : std::optional(counter);
 }
 
-// Moves the variable into the header. The original follows along, for any code after the loop that reads it.
-bool adoptCounter(Stmt& stmt, Counter counter, Block& before) {
+// Moves the variable into the header. The original follows along, for any code after its step that reads it.
+void adoptCounter(Stmt& stmt, Counter counter, Block& before) {
   Loop& loop = *stmt.as<Loop>();
   const Var original = counter.var;
   const auto increment =
       llvm::find_if(loop.body, [&](const Stmt& inner) { return writesOf(inner).contains(original); });
-  const Block rest(increment + 1, loop.body.end());
-  if (mentionsOf(rest).contains(original) || llvm::any_of(rest, isCompound)) return false;
+  
 
   counter.var = makeLocal(original->name, original->type);
   counter.begin = refTo(makeLocal("first_" + original->name, original->type, Standing::Temporary));
@@ -88,14 +87,24 @@ bool adoptCounter(Stmt& stmt, Counter counter, Block& before) {
   if (given && !mentions(given, original) && !mentionsAny(given, writesOf(loop.body))) counter.begin = given;
 
   const Substitution values = {{original, refTo(counter.var)}};
-  substitute(loop.body, values);
+  for (Stmt& inner : llvm::make_range(loop.body.begin(), increment + 1)) substitute(inner, values);
   increment->as<Assign>()->target = refTo(original);
   loop.counter = std::move(counter);
-  return true;
+}
+
+// What stands before the first `continue` runs on every trip, and may step the counter.
+void liftUnskipped(Block& body) {
+  auto* scope = body.empty() ? nullptr : body.front().as<Scope>();
+  if (!scope) return;
+  const auto skipped = llvm::find_if(scope->body, [](const Stmt& stmt) { return jumpsOut({stmt}); });
+  const Block lifted(scope->body.begin(), skipped);
+  scope->body.erase(scope->body.begin(), skipped);
+  body.insert(body.begin(), lifted.begin(), lifted.end());
 }
 
 void recognize(Stmt& stmt, Block& before) {
   Loop& loop = *stmt.as<Loop>();
+  liftUnskipped(loop.body);
   std::vector<Expr> tests;
   splitConjunction(loop.condition, tests);
   const bool hasOtherExits = tests.size() > 1 || jumpsOut(loop.body);
@@ -106,7 +115,8 @@ void recognize(Stmt& stmt, Block& before) {
     if (!counter) counter = counterFor(loop, test->operands[1], mirrored(test->op), test->operands[0], hasOtherExits);
     // The counter is tested first, so its limit must be safe to evaluate without the tests that stood before it.
     const auto isLoad = [](const Expr& node) { return node->var && node->var->isArray(); };
-    if (!counter || (i > 0 && anyNode(counter->end, isLoad)) || !adoptCounter(stmt, *counter, before)) continue;
+    if (!counter || (i > 0 && anyNode(counter->end, isLoad)) ) continue;
+    adoptCounter(stmt, *counter, before);
     tests.erase(tests.begin() + static_cast<long>(i));
     loop.condition = nullptr;
     for (const Expr& other : tests) {

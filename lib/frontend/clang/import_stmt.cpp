@@ -3,7 +3,7 @@
 
 #include "frontend/clang/importer.h"
 #include "frontend/shared_memory.h"
-#include "tree/walk.h"
+#include "tree/uses.h"
 
 namespace adgen {
 namespace {
@@ -54,6 +54,21 @@ Expr matches(const Expr& selector, const clang::CaseStmt& label, const clang::AS
   if (!label.getRHS()) return binary(Op::Equal, selector, bound(label.getLHS()));
   return binary(Op::And, binary(Op::GreaterEqual, selector, bound(label.getLHS())),
                 binary(Op::LessEqual, selector, bound(label.getRHS())));
+}
+
+// `while (k--) body` is `while (k) { k--; body } k--;`, whose trips can be counted. If the `effects` of a loop's test have
+// this form, rewrites them and the test, and returns the step that follows the loop.
+Block liftStep(Block& effects, Expr& test) {
+  const auto* old = effects.size() == 2 ? effects[0].as<Declare>() : nullptr;
+  const auto* step = old ? effects[1].as<Assign>() : nullptr;
+  if (!step || old->var->standing != Standing::Temporary || !step->target->type->isInteger() ||
+      !isVariable(step->target) || !old->value || !equal(old->value, step->target) || mentions(test, step->target->var))
+    return {};
+  const Substitution unstepped = {{old->var, step->target}};
+  test = substitute(test, unstepped);
+  effects.erase(effects.begin());
+  substitute(effects, unstepped);
+  return effects;
 }
 
 }  // namespace
@@ -241,6 +256,7 @@ void Importer::importLoop(const LoopParts& parts, Loop loop) {
   const llvm::SaveAndRestore onBreak(frame_->onBreak, makeLabel("done"));
   const llvm::SaveAndRestore onContinue(frame_->onContinue, makeLabel("skipped"));
   Expr condition = boolLiteral(true);
+  Block lastStep;
   const auto importTest = [&] {
     importStmt(parts.declaration);
     if (parts.condition) condition = scalar(parts.condition);
@@ -251,7 +267,8 @@ void Importer::importLoop(const LoopParts& parts, Loop loop) {
   loop.body = builder_.captureTrips([&] {
     if (!parts.testsLast) {
       Block effects = builder_.capture(importTest);
-      const bool isPlain = effects.empty();
+      if (!parts.declaration) lastStep = liftStep(effects, condition);
+      const bool isPlain = effects.empty() || !lastStep.empty();
       builder_.emit(std::move(effects));
       if (!isPlain) leaveUnlessTrue();
       loop.condition = isPlain && !isOne(condition) ? condition : nullptr;
@@ -267,6 +284,7 @@ void Importer::importLoop(const LoopParts& parts, Loop loop) {
   emitScope(frame_->onBreak, [&] {
     builder_.emit(std::move(setup));
     runsOnce ? builder_.emit(std::move(loop.body)) : builder_.emit(std::move(loop));
+    builder_.emit(std::move(lastStep));
   });
 }
 

@@ -73,3 +73,33 @@ __global__ void shrinking_limit(const float* x, float* y, int n) {
   }
   y[threadIdx.x] = h;
 }
+
+#pragma adgen reverse in(x) inout(z) size(x: 16, z: 8)
+#pragma adgen check grid(1) block(4) let(n = 5)
+__global__ void steps_before_body(const float* x, float* z, int n) {
+  float* pair = z + 2 * threadIdx.x;
+  int k = n;
+  while (k--) pair[k % 2] = sinf(pair[0] * pair[1] + x[k]);
+  pair[0] *= x[k + 1];
+  for (k = n; k-- > 0;) {
+    if (k == threadIdx.x) break;
+    pair[k % 2] *= cosf(pair[1 - k % 2]);
+  }
+  pair[1] *= x[k + 1];
+  k = 0;
+  while (x[k + 1] > -0.9f && k < n) {
+    k += 2;
+    if (k == 4) continue;
+    pair[k % 2] *= x[k] + pair[0];
+  }
+  pair[1] *= x[k + 1];
+}
+
+#pragma adgen reverse in(x) out(y) size(x: 4, y: 8)
+#pragma adgen check grid(1) block(4) let(which = 3)
+__global__ void picks_a_stored_element(const float* x, float* y, int which) {
+  const int i = threadIdx.x;
+  y[2 * i] = x[i] * x[i];
+  y[2 * i + 1] = sinf(x[i]);
+  y[2 * i] *= y[2 * i + which % 2];
+}
