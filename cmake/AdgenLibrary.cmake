@@ -6,11 +6,25 @@ target_link_libraries(adgen_options INTERFACE LLVM)
 target_compile_options(adgen_options INTERFACE -Wall -Wextra -Wno-missing-field-initializers
                                                $<$<BOOL:${ADGEN_WERROR}>:-Werror>)
 
-# adgen_library(NAME [DEPENDS target...]) builds the current folder's sources as adgen_NAME.
+# Parsing these takes most of a file's time, in the compiler and in clang-tidy.
+set(ADGEN_COMMON_HEADERS <algorithm> <cmath> <deque> <functional> <map> <memory> <numeric> <optional> <set> <span>
+    <string> <variant> <vector> <llvm/ADT/STLExtras.h> <llvm/ADT/StringExtras.h> <llvm/Support/FileSystem.h>
+    <llvm/Support/raw_ostream.h>)
+file(CONFIGURE OUTPUT common_headers.cpp CONTENT "")
+add_library(adgen_common_headers OBJECT ${PROJECT_BINARY_DIR}/common_headers.cpp)
+target_link_libraries(adgen_common_headers PRIVATE adgen_options)
+target_precompile_headers(adgen_common_headers PRIVATE ${ADGEN_COMMON_HEADERS})
+
+# adgen_library(NAME [DEPENDS target...] [PRECOMPILE header...]) builds the current folder's sources as adgen_NAME.
 function(adgen_library name)
-  cmake_parse_arguments(ARG "" "" "DEPENDS" ${ARGN})
+  cmake_parse_arguments(ARG "" "" "DEPENDS;PRECOMPILE" ${ARGN})
   file(GLOB sources CONFIGURE_DEPENDS *.cpp)
   add_library(adgen_${name} STATIC ${sources})
   target_link_libraries(adgen_${name} PUBLIC adgen_options ${ARG_DEPENDS})
+  if(ARG_PRECOMPILE)
+    target_precompile_headers(adgen_${name} PRIVATE ${ADGEN_COMMON_HEADERS} ${ARG_PRECOMPILE})
+  else()
+    target_precompile_headers(adgen_${name} REUSE_FROM adgen_common_headers)
+  endif()
   set_property(GLOBAL APPEND PROPERTY ADGEN_LIBRARIES adgen_${name})
 endfunction()

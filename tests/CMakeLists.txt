@@ -7,6 +7,7 @@ add_executable(adgen_unit_tests ${unit_sources})
 target_link_libraries(adgen_unit_tests PRIVATE ${libraries} GTest::gmock_main)
 target_compile_definitions(adgen_unit_tests PRIVATE ADGEN_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 target_compile_definitions(adgen_unit_tests PRIVATE ADGEN_PROGRAM="$<TARGET_FILE:adgen>")
+target_precompile_headers(adgen_unit_tests PRIVATE ${ADGEN_COMMON_HEADERS} <gmock/gmock.h>)
 add_dependencies(adgen_unit_tests adgen)
 
 # add_script_test(GROUP/NAME SCRIPT [ARGUMENT...]) runs a script of the current folder, with the tools in its environment.

@@ -16,7 +16,8 @@ Polynomial Polynomial::term(Monomial monomial, std::int64_t coefficient) {
 }
 
 void Polynomial::add(const Monomial& monomial, std::int64_t coefficient) {
-  if ((terms_[monomial] += coefficient) == 0) terms_.erase(monomial);
+  terms_[monomial] += coefficient;
+  if (terms_[monomial] == 0) terms_.erase(monomial);
 }
 
 std::optional<std::int64_t> Polynomial::constant() const {

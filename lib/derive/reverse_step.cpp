@@ -231,7 +231,7 @@ void Reverser::reverseStep(const Stmt& stmt, const Names& before, const Names& a
   const Expr increment = assign && (var->isArray() || activity.isVaried(stmt, target)) ? incrementOf(*assign) : nullptr;
   const Expr value = increment ? increment : valueOf(stmt);
   const bool isActive = activity.isVaried(stmt, value);
-  const Expr own = adjointOf(target, before);
+  Expr own = adjointOf(target, before);
   const auto take = [&](Step& step) {
     if (!assign) return own;
     const bool isFirstStore =

@@ -6,7 +6,7 @@
 namespace adgen::executor {
 namespace {
 
-constexpr std::uint64_t kMaxLocalBytes = 512 * 1024;  // CUDA's limit for a thread
+constexpr std::uint64_t kMaxLocalBytes = 512 << 10;  // CUDA's limit for a thread
 
 std::string verb(AccessKind kind) {
   return kind == AccessKind::Read ? "reads" : kind == AccessKind::Write ? "writes" : "atomically updates";

@@ -39,7 +39,7 @@ class Executor {
   std::optional<int> exitStatus() const { return exitStatus_; }
 
  private:
-  cudaError_t validate(std::size_t kernel, const LaunchShape& shape) const;
+  cudaError_t validate(std::size_t number, const LaunchShape& shape) const;
 
   static inline Executor* running_ = nullptr;
 

@@ -101,14 +101,14 @@ class Machine {
   // scheduler.cpp
   void runBlock();
   bool runWarp(unsigned warp);
-  void runThread(unsigned thread);
+  void runThread(unsigned number);
   bool releaseLanes(unsigned warp, bool othersCanRun);
   std::uint32_t lanesIn(unsigned warp, State state) const;
   void releaseBarrier();
   void collectWideFloats();
   Extent blockAt(std::uint64_t turn) const;
   std::string nameThread(unsigned thread, const Extent& block) const;
-  [[noreturn]] void failAt(unsigned thread, std::uint32_t site, const std::string& action, std::string remedy) const;
+  [[noreturn]] void failAt(unsigned thread, std::uint32_t where, const std::string& action, std::string remedy) const;
 
   // access.cpp
   Place find(Address address) {
@@ -118,8 +118,8 @@ class Machine {
   }
   void watch(Place place, std::uint64_t bytes, AccessKind kind, std::uint32_t site, const void* value);
   [[noreturn]] void failAccess(Address address, std::uint64_t bytes, std::uint32_t alignment, AccessKind kind,
-                               std::uint32_t site);
-  [[noreturn]] void failRace(Place place, AccessKind kind, std::uint32_t site, const Conflict& conflict) const;
+                               std::uint32_t where);
+  [[noreturn]] void failRace(Place place, AccessKind kind, std::uint32_t where, const Conflict& conflict) const;
 
   static inline thread_local Machine* running_ = nullptr;
 

@@ -125,7 +125,7 @@ bool Machine::releaseLanes(unsigned warp, bool othersCanRun) {
   if (waiting == 0) return false;
   const std::uint32_t live = waiting | lanesIn(warp, State::Ready) | lanesIn(warp, State::AtBarrier);
   const WarpRequests& requests = requests_[warp];
-  Thread* const lanes = &threads_[warp * kWarpSize];
+  Thread* const lanes = &threads_[std::size_t{warp} * kWarpSize];
   bool released = false;
   for (std::uint32_t left = waiting; left != 0;) {
     const unsigned first = std::countr_zero(left);

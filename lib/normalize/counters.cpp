@@ -73,7 +73,6 @@ void adoptCounter(Stmt& stmt, Counter counter, Block& before) {
   const Var original = counter.var;
   const auto increment =
       llvm::find_if(loop.body, [&](const Stmt& inner) { return writesOf(inner).contains(original); });
-  
 
   counter.var = makeLocal(original->name, original->type);
   counter.begin = refTo(makeLocal("first_" + original->name, original->type, Standing::Temporary));
@@ -115,7 +114,7 @@ void recognize(Stmt& stmt, Block& before) {
     if (!counter) counter = counterFor(loop, test->operands[1], mirrored(test->op), test->operands[0], hasOtherExits);
     // The counter is tested first, so its limit must be safe to evaluate without the tests that stood before it.
     const auto isLoad = [](const Expr& node) { return node->var && node->var->isArray(); };
-    if (!counter || (i > 0 && anyNode(counter->end, isLoad)) ) continue;
+    if (!counter || (i > 0 && anyNode(counter->end, isLoad))) continue;
     adoptCounter(stmt, *counter, before);
     tests.erase(tests.begin() + static_cast<long>(i));
     loop.condition = nullptr;

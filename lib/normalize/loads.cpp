@@ -66,7 +66,7 @@ class LoadNamer {
     std::vector<Expr> operands = expr->operands;
     for (Expr& operand : llvm::MutableArrayRef(operands).take_front(isLazy(expr) ? 1 : operands.size()))
       operand = nameIn(operand);
-    const Expr node = withOperands(expr, std::move(operands));
+    Expr node = withOperands(expr, std::move(operands));
     if (!node->is(ExprKind::Ref) || !changing_.contains(node->var)) return node;
     const auto found = llvm::find_if(known_, [&](const auto& entry) { return equal(entry.first, node); });
     if (found != known_.end()) return found->second;

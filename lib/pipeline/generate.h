@@ -20,9 +20,9 @@ struct Request {
 };
 
 struct Generated {
-  std::string source;      // includes the user's file by its path from the output's folder, or else as given
-  std::string header;      // empty without an outputPath: `source` then holds it
-  std::string headerName;  // the file name by which the user's source may include the header
+  std::string source;                 // includes the user's file by its path from the output's folder, or else as given
+  std::string header;                 // empty without an outputPath: `source` then holds it
+  std::string headerName;             // the file name by which the user's source may include the header
   std::vector<Signature> signatures;  // one for each `reverse` line and `instantiate` entry
 };
 

@@ -53,8 +53,8 @@ class GridSummer {
   }
 
   Stmt addTotal(const Expr& element, const Expr& sum, const OriginPtr& origin) const {
-    const Stmt add{Invoke{call("adgen::add_block_sum", {unary(Op::Address, element), sum}, intType(), true), {}},
-                   origin, false, "all threads share it: one atomic a block"};
+    Stmt add{Invoke{call("adgen::add_block_sum", {unary(Op::Address, element), sum}, intType(), true), {}}, origin,
+             false, "all threads share it: one atomic a block"};
     if (!arrays_.byAdjoint.at(element->var).mayBeNull) return add;
     return {If{isPassed(element->var), {add}, {}}, origin};
   }

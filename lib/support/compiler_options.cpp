@@ -31,6 +31,9 @@ std::vector<std::string> clangCommand(const CompilerOptions& options, CudaSide s
       "-resource-dir=" ADGEN_CLANG_RESOURCE_DIR,
       "-isystem" + toolkit + "/include/cccl",
       "-include" + missingIntrinsics().path,
+      // Clang's texture intrinsics take a third of the parse, and come down to asm that adgen can't see into.
+      "-D__CLANG_CUDA_TEXTURE_INTRINSICS_H__",
+      R"(-D__nv_tex_surf_handler(name, data, ...)=asm volatile("tex [%0]" :: "l"(data)))",
       "-std=" + options.standard,
       "-w",
       "-Wno-c++11-narrowing",  // nvcc only warns

@@ -56,8 +56,8 @@ Expr matches(const Expr& selector, const clang::CaseStmt& label, const clang::AS
                 binary(Op::LessEqual, selector, bound(label.getRHS())));
 }
 
-// `while (k--) body` is `while (k) { k--; body } k--;`, whose trips can be counted. If the `effects` of a loop's test have
-// this form, rewrites them and the test, and returns the step that follows the loop.
+// `while (k--) body` is `while (k) { k--; body } k--;`, whose trips can be counted. If the `effects` of a loop's test
+// have this form, rewrites them and the test, and returns the step that follows the loop.
 Block liftStep(Block& effects, Expr& test) {
   const auto* old = effects.size() == 2 ? effects[0].as<Declare>() : nullptr;
   const auto* step = old ? effects[1].as<Assign>() : nullptr;
