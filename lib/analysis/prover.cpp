@@ -78,13 +78,17 @@ bool Prover::isOwnedInPhase(const AccessList& accesses) const {
   return proveOwned(accesses, owners, varies, tests);
 }
 
-// Threads that differ only in what the kernel ignores compute the same values, and have nothing to tell one another.
 bool Prover::isPrivate(const Var& array) const {
   if (!array->isMemory() || !accesses_.phases().hasBarriers()) return true;
   if (const auto known = private_.find(array); known != private_.end()) return known->second;
+  return private_[array] = isPrivate(accesses_.of(array));
+}
+
+// Threads that differ only in what the kernel ignores compute the same values, and have nothing to tell one another.
+bool Prover::isPrivate(const AccessList& accesses) const {
   const auto varies = [&](AtomId id) { return !accesses_.atoms()[id].isCommon || accesses_.atoms()[id].depth > 0; };
   Tests ignored;
-  return private_[array] = proveOwned(accesses_.of(array), positionsIn(Builtin::ThreadIdx, ignored), varies, {});
+  return proveOwned(accesses, positionsIn(Builtin::ThreadIdx, ignored), varies, {});
 }
 
 bool Prover::mayCrossThreads(const Access& earlier, const Access& later) const {

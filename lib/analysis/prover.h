@@ -26,6 +26,8 @@ class Prover {
   bool isOwnedInPhase(const AccessList& accesses) const;
   // Threads never pass values to one another through this array.
   bool isPrivate(const Var& array) const;
+  // No two threads of a block touch one element, in any phases.
+  bool isPrivate(const AccessList& accesses) const;
   // No element is stored twice: by any threads, or by one thread.
   bool isStoredOnce(const AccessList& stores) const;
   bool isStoredOncePerThread(const AccessList& stores) const;

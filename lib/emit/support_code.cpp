@@ -34,12 +34,13 @@ const std::vector<Piece>& pieces() {
       {"add_by_warp", {"add_by_warp"}},
       {"add_anywhere", {"add_anywhere"}},
       {"block_sum", {"add_block_sum"}},
-      {"tape", {"tape"}},
+      {"tape", {"tape", "Footprint"}},
       {"checkpoints", {"Checkpoints"}},
       {"claims", {"Claims"}},
       {"atomic_take", {"atomic_take"}},
       {"copy_array", {"copy_array"}},
-      {"journal", {"Journal"}},
+      {"journal", {"Journal", "Footprint"}},
+      {"footprint", {"Footprint"}},
   };
   return kPieces;
 }

@@ -92,7 +92,7 @@ AdjointKernel deriveKernel(Kernel kernel, const Module& module, HelperAdjoints& 
   shareSubexpressions(adjoint.body);
   tidy(adjoint.body, kept);
 
-  keepJournals(adjoint, kernel, arrays, prover, reversed.saves, parameters);
+  keepJournals(adjoint, kernel, arrays, prover, tapes, reversed.saves, parameters);
   tapes.place(adjoint, reversed.saves, parameters);
   placeSharedMemory(adjoint, parameters, assumptions, isDeviceFunction);
   if (isDeviceFunction) refuseLauncherWork(kernel, adjoint, parameters);

@@ -4,6 +4,7 @@
 #include <llvm/ADT/STLExtras.h>
 
 #include "analysis/roles.h"
+#include "analysis/store_counts.h"
 #include "tree/collectives.h"
 #include "tree/uses.h"
 
@@ -35,48 +36,17 @@ VarMap<Var> retypeMarks(Block& body, VarMap<const Stmt*>& saves) {
   return marks;
 }
 
-bool isWithin(const Access& access, const Stmt& stmt) { return access.stmt == &stmt || access.isInside(stmt); }
-
-// The most stores that a thread can make while the marks of these statements stand, if the launcher can tell.
-std::optional<Polynomial> mostStores(const AccessList& stores, const std::vector<const Stmt*>& marked,
-                                     const Accesses& accesses) {
-  const AccessList undone = only(stores, [&](const Access& store) {
-    return llvm::any_of(marked, [&](const Stmt* stmt) { return isWithin(store, *stmt); });
-  });
-  std::vector<Nesting> outside = undone.front()->around;
-  for (const Access* store : undone) outside.erase(std::ranges::mismatch(outside, store->around).in1, outside.end());
-  outside.erase(
-      llvm::find_if(outside, [&](const Nesting& nesting) { return llvm::is_contained(marked, nesting.owner); }),
-      outside.end());
-  // A snapshot takes care of what the block does to a shared array after a thread's own loop.
-  const bool isAlone =
-      stores.front()->ref->var->isShared() && (!outside.back().owner || holdsBarrier(*outside.back().owner));
-
-  Polynomial total;
-  for (const Access* store : isAlone ? undone : stores) {
-    if (store->order < undone.front()->order || !llvm::is_contained(store->around, outside.back())) continue;
-    Polynomial count = 1;
-    for (const Nesting& nesting : llvm::drop_begin(store->around, outside.size())) {
-      if (!nesting.owner->as<Loop>()) continue;
-      const std::optional<Polynomial>& trips = accesses.factsOf(*nesting.owner).mostTrips;
-      if (!trips) return std::nullopt;
-      count = count * accesses.atoms().greatest(*trips, 0);
-    }
-    total = total + count;
-  }
-  return total;
-}
-
 // Keeps a journal of one working copy through each stretch of code in which a mark of it stands.
 class JournalKeeper {
  public:
   JournalKeeper(const Var& primal, Var copy, const Argument* argument, VarMap<const Stmt*> marks, const Prover& prover,
-                KernelParameters& parameters)
+                const TapePlanner& tapes, KernelParameters& parameters)
       : primal_(primal),
         copy_(std::move(copy)),
         argument_(argument),
         marks_(std::move(marks)),
         prover_(prover),
+        tapes_(tapes),
         parameters_(parameters),
         stores_(only(prover.accesses().of(primal), [](const Access& access) { return access.writes(); })),
         // A statement that stores no element twice can keep its entry at the element's own position.
@@ -117,29 +87,66 @@ class JournalKeeper {
     std::vector<const Stmt*> marked;
     for (const Var& mark : standing) marked.push_back(marks_.at(mark));
     const OriginPtr& origin = marked.front()->origin;
-    const std::string scalar = "<" + copy_->scalarType()->name + ">", entry = "adgen::JournalEntry" + scalar;
-    journal_ = refTo(makeLocal(primal_->name + "_journal", opaqueType("adgen::Journal" + scalar)));
+    const StoreCounts counts(stores_, marked, prover_.accesses());
+    const bool keepsFootprint = !isByElement_ && !counts.mostStores();
+    const Expr elements = keepsFootprint ? countElements(counts, stretch, origin->location) : nullptr;
+    rows_.clear();
+    for (const Var& mark : keepsFootprint ? standing : VarSet{})
+      rows_[mark] = addRows(mark->name + "_rows", copy_->scalarType()->name,
+                            mark->isLocal() ? integerLiteral(1) : tapes_.slotsOf(*marks_.at(mark)), elements);
+
+    journal_ = refTo(makeLocal(primal_->name + (keepsFootprint ? "_footprint" : "_journal"),
+                               opaqueType(typeOf(keepsFootprint ? "Footprint" : "Journal"))));
     sites_ = 0;
     expandEach(stretch, [&](Stmt stmt, Block& out) { rewriteStmt(std::move(stmt), out); });
-    const RootPtr entries =
-        parameters_.addWorkspace(copy_->name + "_undo", pointerTo(opaqueType(entry)),
-                                 (isByElement_ ? "room_for<" : "tape<") + entry + ">", {countEntries(marked)});
-    const Expr start = call("adgen::open_journal",
-                            {refTo(makeExternal(entries, Storage::Parameter)), integerLiteral(sites_)}, journal_->type);
+    const Expr start = keepsFootprint ? openFootprint(elements) : openJournal(counts, origin->location);
     stretch.insert(stretch.begin(), {Declare{journal_->var, start}, origin});
   }
 
-  Expr countEntries(const std::vector<const Stmt*>& marked) const {
-    const Location& at = marked.front()->origin->location;
-    if (isByElement_) return scaledSize(requireSize(*argument_, at, "to undo stores to it"), sites_);
-    const std::optional<Polynomial> most = mostStores(stores_, marked, prover_.accesses());
-    if (!most)
+  std::string typeOf(const std::string& name) const { return "adgen::" + name + "<" + copy_->scalarType()->name + ">"; }
+
+  Expr openJournal(const StoreCounts& counts, const Location& at) {
+    const std::string entry = typeOf("JournalEntry");
+    const Expr count = isByElement_ ? scaledSize(requireSize(*argument_, at, "to undo stores to it"), sites_)
+                                    : prover_.accesses().atoms().hostExpr(*counts.mostStores());
+    const RootPtr entries = parameters_.addWorkspace(copy_->name + "_undo", pointerTo(opaqueType(entry)),
+                                                     (isByElement_ ? "room_for<" : "tape<") + entry + ">", {count});
+    return call("adgen::open_journal", {refTo(makeExternal(entries, Storage::Parameter)), integerLiteral(sites_)},
+                journal_->type);
+  }
+
+  Expr openFootprint(const Expr& elements) {
+    return call("adgen::open_footprint",
+                {addRows(copy_->name + "_undo", typeOf("FootprintEntry"), integerLiteral(1), elements)},
+                journal_->type);
+  }
+
+  Expr addRows(const std::string& name, const std::string& entry, const Expr& count, const Expr& length) {
+    return refTo(makeExternal(parameters_.addWorkspace(name, opaqueType("adgen::Rows<" + entry + ">"),
+                                                       "rows<" + entry + ">", {count, length}),
+                              Storage::Parameter));
+  }
+
+  // A thread puts back its whole footprint at once, so no other may store there meanwhile.
+  Expr countElements(const StoreCounts& counts, const Block& stretch, const Location& at) const {
+    const bool isOwn = llvm::none_of(counts.stores(), [](const Access* store) { return store->isAtomic(); }) &&
+                       (!holdsBarrier(stretch) || prover_.isPrivate(counts.stores()));
+    const std::optional<Polynomial> most = counts.mostElements();
+    if (!most || !isOwn)
       refuse(at,
              "a loop whose length only the device knows overwrites elements of " +
-                 quote(argument_ ? argument_->name : primal_->name) +
-                 " again and again, and the adjoint needs their old values",
-             "work on a local array and store it at the end, or bound the loop by a parameter");
+                 quote(argument_ ? argument_->name : primal_->name) + " again and again, and adgen can't tell " +
+                 (most ? "that each has one writer" : "how many"),
+             "work on a local or __shared__ array and store it at the end, or bound the loop by a parameter");
     return prover_.accesses().atoms().hostExpr(*most);
+  }
+
+  // The arguments that follow a mark: where it saves the footprint, if one is kept.
+  std::vector<Expr> withRow(std::vector<Expr> arguments, const Expr& mark) const {
+    if (!rows_.empty())
+      arguments.insert(arguments.end(),
+                       {rows_.at(mark->var), mark->operands.empty() ? integerLiteral(0) : mark->operands[0]});
+    return arguments;
   }
 
   bool isMark(const Expr& expr) const { return expr && expr->var && marks_.contains(expr->var); }
@@ -151,9 +158,9 @@ class JournalKeeper {
     };
     const Expr target = stmt.as<Declare>() ? refTo(declaredBy(stmt)) : targetOf(stmt);
     if (isMark(valueOf(stmt))) {
-      stmt.node = invoke("undo_stores", {valueOf(stmt)});
+      stmt.node = invoke("undo_stores", withRow({valueOf(stmt)}, valueOf(stmt)));
     } else if (isMark(target)) {
-      *expressionsOf(stmt).front() = call("adgen::mark", {journal_}, target->type, true);
+      *expressionsOf(stmt).front() = call("adgen::mark", withRow({journal_}, target), target->type, true);
     } else if (stmt.as<Barrier>() && !prover_.isPrivate(primal_)) {
       out.push_back({invoke("end_phase", {}), stmt.origin});
     } else if (target && target->var == copy_) {
@@ -172,24 +179,26 @@ class JournalKeeper {
   const Argument* argument_;  // null for a shared array
   VarMap<const Stmt*> marks_;
   const Prover& prover_;
+  const TapePlanner& tapes_;
   KernelParameters& parameters_;
   AccessList stores_;
   bool isByElement_;
   Expr journal_;
+  VarMap<Expr> rows_;  // by mark, while a footprint is kept
   std::int64_t sites_ = 0;
 };
 
 }  // namespace
 
 void keepJournals(AdjointKernel& adjoint, const Kernel& kernel, const ArrayPlan& arrays, const Prover& prover,
-                  VarMap<const Stmt*>& saves, KernelParameters& parameters) {
+                  const TapePlanner& tapes, VarMap<const Stmt*>& saves, KernelParameters& parameters) {
   const VarMap<Var> copiesByMark = retypeMarks(adjoint.body, saves);
   for (const auto& [primal, copy] : arrays.workingCopies) {
     VarMap<const Stmt*> marks;
     for (const auto& [mark, marked] : copiesByMark)
       if (marked == copy->var) marks[mark] = saves.at(mark);
     if (marks.empty()) continue;
-    JournalKeeper keeper(primal, copy->var, argumentOf(kernel, primal), std::move(marks), prover, parameters);
+    JournalKeeper keeper(primal, copy->var, argumentOf(kernel, primal), std::move(marks), prover, tapes, parameters);
     keeper.keep(adjoint.body);
     adjoint.walksGrid = adjoint.walksGrid || keeper.needsStacks();
   }

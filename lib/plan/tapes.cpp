@@ -51,6 +51,12 @@ std::string TapePlanner::scheduleOf(const Stmt& loop) const {
   return "adgen::Checkpoints<" + std::to_string(spacingOf(source)) + ">";
 }
 
+Expr TapePlanner::slotsOf(const Stmt& loop) const {
+  const std::string schedule = scheduleOf(loop);
+  return schedule.empty() ? accesses_.atoms().hostExpr(accesses_.factsOf(loop).mostTrips.value())
+                          : verbatim(schedule + "::kSlots", intType());
+}
+
 Var TapePlanner::arrayFor(const Var& tape, const Stmt& loop) const {
   const std::optional<std::int64_t> trips = fixedTripsOf(loop);
   const std::uint64_t slots = trips ? *trips : spacingOf(*loop.as<Loop>()) + kSparseSlots;
@@ -74,10 +80,8 @@ void TapePlanner::place(AdjointKernel& adjoint, const VarMap<const Stmt*>& tapes
       if (array->isLocal()) locals.insert(array);
       continue;
     }
-    const std::string schedule = scheduleOf(loop);
-    const Expr slots = schedule.empty() ? accesses_.atoms().hostExpr(accesses_.factsOf(loop).mostTrips.value())
-                                        : verbatim(schedule + "::kSlots", intType());
-    if (schedule.empty() && !fixedTripsOf(loop)) assumptions_->memoryFits = true;
+    const Expr slots = slotsOf(loop);
+    if (scheduleOf(loop).empty() && !fixedTripsOf(loop)) assumptions_->memoryFits = true;
     const std::string of = "<" + spell(tape->snapshotOf ? tape->scalarType() : entry) + ">";
     const RootPtr root =
         tape->snapshotOf ? parameters.addWorkspace(tape->name, opaqueType("adgen::BlockTape" + of), "block_tape" + of,

@@ -15,6 +15,9 @@ class TapePlanner {
   // The loop's checkpoint schedule, a type in the support code; empty if its tape has a slot for every trip.
   std::string scheduleOf(const Stmt& loop) const;
 
+  // The length of the loop's tapes, for the launcher.
+  Expr slotsOf(const Stmt& loop) const;
+
   // Gives each tape that is still in use a local array or a piece of the workspace.
   void place(AdjointKernel& adjoint, const VarMap<const Stmt*>& tapes, KernelParameters& parameters) const;
 
