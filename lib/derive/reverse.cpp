@@ -75,6 +75,10 @@ void Reverser::declareAdjoints(llvm::ArrayRef<Stmt> body, Block& out) {
     const auto* declare = stmt.as<Declare>();
     if (declare && declare->var->standing == Standing::Shorthand) namedLoads_[declare->var] = declare->value;
     if (!declare || !hasAdjoint(declare->var) || namedLoads_.contains(declare->var)) continue;
+    // A collective's result has a name only to keep the call in its place, which its adjoint doesn't need.
+    if (collectiveCallOf(stmt))
+      localAdjoints_.try_emplace(declare->var,
+                                 makeAdjoint(declare->var->name, declare->var->type, Standing::Temporary));
     const auto seed = inputs_.seeds.find(declare->var);
     out.push_back({Declare{adjointOf(refTo(declare->var), {})->var,
                            seed == inputs_.seeds.end() ? literal(0, declare->var->scalarType()) : seed->second},
@@ -181,8 +185,7 @@ Expr Reverser::adjointOf(const Expr& reference, const Names& names) {
   const Var& var = reference->var;
   if (const auto load = namedLoads_.find(var); load != namedLoads_.end()) return adjointOf(load->second, names);
   if (var->isLocal() && !localAdjoints_.contains(var))
-    localAdjoints_[var] =
-        makeVariable({.name = "d_" + var->name, .type = var->type, .standing = var->standing, .isAdjoint = true});
+    localAdjoints_[var] = makeAdjoint(var->name, var->type, var->standing);
   const Expr whole = var->isLocal() ? refTo(localAdjoints_[var]) : inputs_.adjoints.at(var);
   std::vector<Expr> indices = whole->operands;
   for (const Expr& index : reference->operands) indices.push_back(substitute(index, names));

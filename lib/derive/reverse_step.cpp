@@ -14,10 +14,6 @@ namespace {
 
 Expr isNonZero(const Expr& adjoint) { return binary(Op::NotEqual, adjoint, literal(0, adjoint->type)); }
 
-Var makeAdjoint(const std::string& of, const TypePtr& type, Standing standing = Standing::Temporary) {
-  return makeVariable({.name = "d_" + of, .type = type, .standing = standing, .isAdjoint = true});
-}
-
 std::string describe(const Expr& expr) {
   if (expr->is(ExprKind::Ref)) return elementName(expr);
   if (expr->is(ExprKind::Call)) return "call";

@@ -30,7 +30,7 @@ const std::vector<Piece>& pieces() {
       {"threads", {}},
       {"grid", {"Grid"}},
       {"block_memory", {"clear_block", "copy_block", "SharedArray", "BlockArray"}},
-      {"shuffles", {"lane", "sum_into_lanes", "shfl_", "sum_down"}},
+      {"shuffles", {"lane", "sum_into_lanes", "shfl_", "sum_down", "sum_across"}},
       {"add_by_warp", {"add_by_warp"}},
       {"add_anywhere", {"add_anywhere"}},
       {"block_sum", {"add_block_sum"}},

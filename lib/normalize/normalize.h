@@ -20,7 +20,7 @@ void removeJumps(Block& body);
 void convergeThreads(Kernel& kernel);
 
 // Gives each shuffle whose pattern is the same in all lanes its cheap adjoint, and makes one call of a loop that sums
-// down the lanes.
+// over the lanes.
 void recognizeShuffles(Kernel& kernel);
 
 // Gives a __device__ function its own copy of each small array that it works in, since its adjoint has no workspace.

@@ -9,10 +9,16 @@
 namespace adgen {
 namespace {
 
-// Whether these two statements are `v += __shfl_down_sync(mask, v, distance, width)`.
-bool addsFromAbove(const Stmt& first, const Stmt& second, const Var& distance) {
+// The support function for a loop that sums with this shuffle; empty if there is none.
+std::string sumFor(const Expr& shuffle) {
+  const std::string& name = shuffle->callee->name;
+  return name == "__shfl_down_sync" ? "adgen::sum_down" : name == "__shfl_xor_sync" ? "adgen::sum_across" : "";
+}
+
+// Whether these two statements are `v += shuffle(mask, v, distance, width)`.
+bool addsShuffled(const Stmt& first, const Stmt& second, const Var& distance) {
   const Expr shuffle = collectiveCallOf(first);
-  if (!shuffle || shuffle->callee->name != "__shfl_down_sync" || !second.as<Assign>()) return false;
+  if (!shuffle || sumFor(shuffle).empty() || !second.as<Assign>()) return false;
   const Expr sum = targetOf(second), term = incrementOf(*second.as<Assign>());
   return isVariable(sum) && sum->type->isFloat() && term && equal(term, refTo(declaredBy(first))) &&
          equal(shuffle->operands[1], sum) &&
@@ -20,7 +26,7 @@ bool addsFromAbove(const Stmt& first, const Stmt& second, const Var& distance) {
          constantOf(shuffle->operands[3]) && !mentions(shuffle->operands[0], distance);
 }
 
-// Nothing unless the loop does no more than sum variables down the lanes, at distances that halve down to 1.
+// Nothing unless the loop does no more than sum variables over the lanes, at distances that halve down to 1.
 Block collapseSums(const Stmt& stmt) {
   const Loop& loop = *stmt.as<Loop>();
   if (!loop.counter || loop.condition || loop.body.size() % 2 == 0 || !loop.body.front().as<Declare>()) return {};
@@ -35,7 +41,7 @@ Block collapseSums(const Stmt& stmt) {
   Block sums;
   VarSet summed;
   for (std::size_t i = 1; i < loop.body.size(); i += 2) {
-    if (!addsFromAbove(loop.body[i], loop.body[i + 1], distance) ||
+    if (!addsShuffled(loop.body[i], loop.body[i + 1], distance) ||
         !summed.insert(targetOf(loop.body[i + 1])->var).second)
       return {};
     std::vector<Expr> operands = collectiveCallOf(loop.body[i])->operands;
@@ -43,9 +49,9 @@ Block collapseSums(const Stmt& stmt) {
     const Expr sum = operands[1];
     const Var total = makeLocal(sum->var->name + "_total", sum->type);
     const OriginPtr& origin = loop.body[i].origin;
-    sums.push_back({Declare{total, collectiveCall("adgen::sum_down", Collective::Shuffle, operands, sum->type,
-                                                  "adgen::sum_down_grad")},
-                    origin});
+    const std::string name = sumFor(collectiveCallOf(loop.body[i]));
+    sums.push_back(
+        {Declare{total, collectiveCall(name, Collective::Shuffle, operands, sum->type, name + "_grad")}, origin});
     sums.push_back({Assign{sum, refTo(total)}, origin});
   }
   return sums;

@@ -63,3 +63,16 @@ __device__ T sum_down_grad(unsigned mask, T adjoint, int farthest, int width) {
   for (int distance = 1; distance <= farthest; distance *= 2) adjoint += shfl_down_grad(mask, adjoint, distance, width);
   return adjoint;
 }
+
+// The butterfly reduction, which leaves the sum in every lane. Across a whole warp it is its own adjoint.
+template <class T>
+__device__ T sum_across(unsigned mask, T value, int farthest, int width) {
+  for (int distance = farthest; distance > 0; distance /= 2) value += __shfl_xor_sync(mask, value, distance, width);
+  return value;
+}
+
+template <class T>
+__device__ T sum_across_grad(unsigned mask, T adjoint, int farthest, int width) {
+  for (int distance = 1; distance <= farthest; distance *= 2) adjoint += shfl_xor_grad(mask, adjoint, distance, width);
+  return adjoint;
+}
