@@ -127,6 +127,7 @@ class Accesses::Collector {
     if (var->isArray() || var->isMemory()) record(Access::Kind::Load, expr, subscripts);
     if (var->isLocal() || changing_.contains(var)) return unknown();
     return Atoms::valueOf(atoms_.intern("read " + std::to_string(var->id), subscripts, [&](Atom& atom) {
+      atom.isUnsigned = isNarrowUnsigned(expr->type);
       if (kernel_.differsByThread(var))
         atom.isUniform = atom.isCommon = false;
       else if (var->storage == Storage::Parameter && (var->type->isInteger() || var->type->isBool()))
@@ -157,7 +158,9 @@ class Accesses::Collector {
   unsigned depth_ = 0;
 };
 
-Accesses::Accesses(const Kernel& kernel) : phases_(kernel.body) { Collector(*this, kernel); }
+Accesses::Accesses(const Kernel& kernel, Assumptions* assumptions) : phases_(kernel.body), atoms_(assumptions) {
+  Collector(*this, kernel);
+}
 
 const AccessList& Accesses::of(const Var& array) const {
   static const AccessList kNone;

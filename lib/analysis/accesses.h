@@ -40,8 +40,8 @@ using AccessList = std::vector<const Access*>;
 
 class Accesses {
  public:
-  // The body has no jumps, and must outlive the table unchanged.
-  explicit Accesses(const Kernel& kernel);
+  // The body has no jumps, and must outlive the table unchanged. Its facts may add tests to `assumptions`.
+  Accesses(const Kernel& kernel, Assumptions* assumptions);
   Accesses(const Accesses&) = delete;
   Accesses& operator=(const Accesses&) = delete;
 

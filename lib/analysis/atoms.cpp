@@ -51,7 +51,7 @@ Range operator+(const Range& a, const Range& b) {
           a.high && b.high ? std::optional(*a.high + *b.high) : std::nullopt};
 }
 
-Atoms::Atoms() {
+Atoms::Atoms(Assumptions* assumptions) : assumptions_(assumptions) {
   for (const Builtin extent : {Builtin::BlockDim, Builtin::GridDim})
     for (unsigned axis = 0; axis < kAxes; ++axis)
       add({.isCommon = extent == Builtin::GridDim, .range = {0, valueOf(idOf(extent, axis)) - 1}});
@@ -96,6 +96,21 @@ int Atoms::signOf(const Polynomial& value) const {
   if (value.isZero() || llvm::any_of(value.atoms(), [&](AtomId id) { return !atoms_[id].isPositive; })) return 0;
   const auto positive = llvm::count_if(value.terms(), [](const auto& term) { return term.second > 0; });
   return positive == 0 ? -1 : static_cast<int>(std::cmp_equal(positive, value.terms().size()));
+}
+
+bool Atoms::isNeverNegative(const Polynomial& value) const {
+  return llvm::all_of(value.terms(), [](const auto& term) { return term.second > 0; }) &&
+         llvm::all_of(value.atoms(), [&](AtomId id) {
+           const Atom& atom = atoms_[id];
+           return atom.isPositive || atom.isUnsigned || (atom.range.low && isNeverNegative(*atom.range.low));
+         });
+}
+
+bool Atoms::assumeNotNegative(const Polynomial& value) {
+  if (!assumptions_ || !isOnHost(value) || value.constant()) return false;
+  const Expr host = hostExpr(value), number = host->type->isSigned ? host : cast(host, offsetType());
+  assumptions_->require(binary(Op::GreaterEqual, number, literal(0, number->type)));
+  return true;
 }
 
 Expr Atoms::hostExpr(const Polynomial& value) const {

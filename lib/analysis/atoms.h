@@ -7,7 +7,7 @@
 #include <string>
 
 #include "analysis/polynomial.h"
-#include "tree/expr.h"
+#include "tree/kernel.h"
 
 namespace adgen {
 
@@ -27,11 +27,13 @@ struct Atom {
   unsigned depth = 0;       // the number of loops around the code in which it changes
   bool isTrip = false;      // it counts a loop's trips
   bool isPositive = false;  // a dimension of the launch
+  bool isUnsigned = false;  // and too narrow to pass for a negative offset
   Expr host;                // its value in the launcher, if it has one there
   Range range;
   std::vector<Polynomial> atMost;  // the operands of a minimum
   Polynomial step;                 // of a loop's trip number: what its counter moves by, which can't be zero
   Facts whenTrue, whenFalse;       // of a condition
+  bool saysMore = false;           // than those facts, which then don't imply it
 };
 
 // One independently varying part of an index, which adds stride * form to it. A guard such as `row < rows` bounds a
@@ -53,7 +55,8 @@ using AtomTest = llvm::function_ref<bool(AtomId)>;
 
 class Atoms {
  public:
-  Atoms();
+  // With `assumptions`, tests of the launch may be added there.
+  explicit Atoms(Assumptions* assumptions);
 
   const Atom& operator[](AtomId id) const { return atoms_[id]; }
   static AtomId idOf(Builtin which, unsigned axis) { return static_cast<unsigned>(which) * kAxes + axis; }
@@ -70,6 +73,9 @@ class Atoms {
   unsigned depthOf(const Polynomial& value) const;
   // 1 or -1 if that is the sign in every launch, else 0.
   int signOf(const Polynomial& value) const;
+  bool isNeverNegative(const Polynomial& value) const;
+  // Has the launcher test that the value isn't negative. False if it can't.
+  bool assumeNotNegative(const Polynomial& value);
   Expr hostExpr(const Polynomial& value) const;
   // A value that the launcher computes with one of its support functions.
   Polynomial hostCall(const std::string& function, const std::vector<Polynomial>& operands);
@@ -88,6 +94,7 @@ class Atoms {
   void applyFact(std::vector<Digit>& digits, const Polynomial& fact, AtomTest varies);
   Range rangeOfSum(const std::vector<Digit>& digits);
 
+  Assumptions* assumptions_;
   std::deque<Atom> atoms_;
   std::map<std::pair<std::string, std::vector<Polynomial>>, AtomId> interned_;
 };

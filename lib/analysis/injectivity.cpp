@@ -13,8 +13,9 @@ using Tests = std::vector<Expr>;
 // some proofs and spoils others.
 enum class FactUse : std::uint8_t { Unmixed, All, None };
 
+// Whether each of its atoms has only one value. `row == column` fixes a difference, and neither of its parts.
 bool isFixed(const Digit& digit) {
-  return digit.range.count() == 1 || (!digit.parts.empty() && llvm::all_of(digit.parts, isFixed));
+  return digit.parts.empty() ? digit.range.count() == 1 : llvm::all_of(digit.parts, isFixed);
 }
 
 class Proof {
@@ -120,7 +121,9 @@ class Proof {
   bool areDistinct(std::vector<Digit> digits, Tests& tests) {
     std::erase_if(digits, isFixed);
     for (const Digit& digit : digits)
-      if (digit.stride.isZero() || (!digit.partsAreDistinct && !areDistinct(digit.parts, tests))) return false;
+      if (!digit.partsAreDistinct && !areDistinct(digit.parts, tests)) return false;
+    std::erase_if(digits, [](const Digit& digit) { return digit.range.count() == 1; });
+    if (llvm::any_of(digits, [](const Digit& digit) { return digit.stride.isZero(); })) return false;
     if (digits.empty() ||
         llvm::any_of(digits, [&](const Digit& first) { return isNonZero(first) && isChain(first, digits); }))
       return true;

@@ -31,9 +31,7 @@ bool includes(const Facts& known, const Facts& wanted) {
 bool Prover::accept(const std::optional<Tests>& tests, const Var& array) const {
   if (!tests || tests->empty()) return tests.has_value();
   if (!assumptions_ || !array->isMemory()) return false;
-  for (const Expr& test : *tests)
-    if (llvm::none_of(assumptions_->tests, [&](const Expr& known) { return equal(known, test); }))
-      assumptions_->tests.push_back(test);
+  for (const Expr& test : *tests) assumptions_->require(test);
   return true;
 }
 

@@ -132,9 +132,9 @@ ActivityQuestion questionFor(const Kernel& kernel, const Prover& prover) {
 }
 
 void settleRoles(Kernel& kernel) {
-  const Accesses accesses(kernel);
   // What holds for any sensible launch is enough to judge a role by.
   Assumptions sensible;
+  const Accesses accesses(kernel, &sensible);
   const Prover prover(accesses, &sensible);
   for (Parameter& parameter : kernel.signature.parameters)
     for (Argument& argument : parameter.arguments) {

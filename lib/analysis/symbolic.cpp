@@ -23,10 +23,14 @@ bool isModest(const Polynomial& value, const Expr& expr) {
          llvm::all_of(value.terms(), [&](const auto& term) { return std::abs(term.second) <= largest; });
 }
 
-// An unsigned difference may have wrapped around, and then is larger than its polynomial.
+// An unsigned value is larger than its polynomial where that is negative.
 bool mayWrap(const Atoms& atoms, const Polynomial& value, const TypePtr& type) {
-  return !type->isSigned && !atoms.isUniform(value) &&
-         llvm::any_of(value.terms(), [](const auto& term) { return term.second < 0; });
+  return !type->isSigned && !atoms.isNeverNegative(value);
+}
+
+// Whether the value can bound `other`. To bound what differs from thread to thread is worth a test in the launcher.
+bool canBound(Atoms& atoms, const Polynomial& value, const Polynomial& other, const TypePtr& type) {
+  return !mayWrap(atoms, value, type) || (!atoms.isUniform(other) && atoms.assumeNotNegative(value));
 }
 
 std::optional<Polynomial> arithmetic(const Atoms& atoms, const Expr& expr, const std::vector<Polynomial>& operands) {
@@ -65,21 +69,21 @@ Facts atLeastZero(const Atoms& atoms, const Polynomial& value) {
   return facts;
 }
 
-Facts comparisonFacts(const Atoms& atoms, Op op, const Polynomial& a, const Polynomial& b, const TypePtr& type) {
+Facts comparisonFacts(Atoms& atoms, Op op, const Polynomial& a, const Polynomial& b, const TypePtr& type) {
   const auto ordered = [&](const Polynomial& smaller, const Polynomial& larger, int gap) {
-    return mayWrap(atoms, larger, type) ? Facts{} : atLeastZero(atoms, larger - smaller - gap);
+    return canBound(atoms, larger, smaller, type) ? atLeastZero(atoms, larger - smaller - gap) : Facts{};
   };
   switch (op) {
     case Op::Less: return ordered(a, b, 1);
     case Op::LessEqual: return ordered(a, b, 0);
     case Op::Greater: return ordered(b, a, 1);
     case Op::GreaterEqual: return ordered(b, a, 0);
-    case Op::Equal: return mayWrap(atoms, a, type) || mayWrap(atoms, b, type) ? Facts{} : Facts{a - b, b - a};
+    case Op::Equal: return canBound(atoms, a, b, type) && canBound(atoms, b, a, type) ? Facts{a - b, b - a} : Facts{};
     default: return {};
   }
 }
 
-void describeCondition(const Atoms& atoms, const Expr& expr, const std::vector<Polynomial>& operands, Atom& atom) {
+void describeCondition(Atoms& atoms, const Expr& expr, const std::vector<Polynomial>& operands, Atom& atom) {
   if (expr->is(Op::Not)) {
     atom.whenTrue = factsOf(atoms, operands[0], false);
     atom.whenFalse = factsOf(atoms, operands[0], true);
@@ -89,6 +93,7 @@ void describeCondition(const Atoms& atoms, const Expr& expr, const std::vector<P
       llvm::append_range(outcome ? atom.whenTrue : atom.whenFalse, factsOf(atoms, operand, outcome));
   } else if (isComparison(expr->op) && expr->operands[0]->type->isInteger()) {
     const TypePtr& type = expr->operands[0]->type;
+    atom.saysMore = mayWrap(atoms, operands[0], type) || mayWrap(atoms, operands[1], type);
     atom.whenTrue = comparisonFacts(atoms, expr->op, operands[0], operands[1], type);
     atom.whenFalse = comparisonFacts(atoms, unary(Op::Not, expr)->op, operands[0], operands[1], type);
   }
@@ -136,12 +141,18 @@ Range rangeOfOperation(Atoms& atoms, const Expr& expr, const std::vector<Polynom
   return result;
 }
 
+Expr extremeOnHost(Atoms& atoms, const Expr& expr, const Polynomial& a, const Polynomial& b) {
+  if (!mayWrap(atoms, a, expr->type) && !mayWrap(atoms, b, expr->type))
+    return atoms.hostExpr(calls(expr, "min") ? atoms.least(a, b) : atoms.greatest(a, b));
+  const Expr first = cast(atoms.hostExpr(a), expr->type), second = cast(atoms.hostExpr(b), expr->type);
+  return select(binary(calls(expr, "min") ? Op::Less : Op::Greater, first, second), first, second);
+}
+
 // Null where the launcher can't repeat the operation, or could divide by zero in doing so.
 Expr onHost(Atoms& atoms, const Expr& expr, const std::vector<Polynomial>& operands) {
   if (expr->type->isFloat() || !llvm::all_of(operands, [&](const Polynomial& p) { return atoms.isOnHost(p); }))
     return nullptr;
-  if (calls(expr, "min")) return atoms.hostExpr(atoms.least(operands[0], operands[1]));
-  if (calls(expr, "max")) return atoms.hostExpr(atoms.greatest(operands[0], operands[1]));
+  if (calls(expr, "min") || calls(expr, "max")) return extremeOnHost(atoms, expr, operands[0], operands[1]);
   const bool mayTrap = (expr->is(Op::Divide) || expr->is(Op::Remainder)) && atoms.signOf(operands[1]) <= 0;
   if (mayTrap && expr->is(Op::Divide)) return atoms.hostExpr(atoms.hostCall("quotient", operands));
   if (mayTrap || expr->callee) return nullptr;
@@ -166,6 +177,10 @@ std::optional<Polynomial> tripsAcross(Atoms& atoms, const Polynomial& span, cons
 
 }  // namespace
 
+bool isNarrowUnsigned(const TypePtr& type) {
+  return type->isInteger() && !type->isSigned && type->bytes < offsetType()->bytes;
+}
+
 Polynomial evaluateOperation(Atoms& atoms, const Expr& expr, const std::vector<Polynomial>& operands) {
   if (expr->is(ExprKind::Detach)) return operands[0];
   if (expr->is(ExprKind::Literal) && !expr->type->isFloat() && expr->integer >= -kLargestCoefficient &&
@@ -174,6 +189,7 @@ Polynomial evaluateOperation(Atoms& atoms, const Expr& expr, const std::vector<P
   if (const std::optional<Polynomial> exact = arithmetic(atoms, expr, operands); exact && isModest(*exact, expr))
     return *exact;
   return Atoms::valueOf(atoms.intern(operationOf(expr), operands, [&](Atom& atom) {
+    atom.isUnsigned = isNarrowUnsigned(expr->type);
     if (!expr->is(ExprKind::Literal)) atom.host = onHost(atoms, expr, operands);
     if (expr->type->isBool()) describeCondition(atoms, expr, operands, atom);
     if (expr->type->isInteger()) atom.range = rangeOfOperation(atoms, expr, operands);
@@ -184,10 +200,11 @@ Polynomial evaluateOperation(Atoms& atoms, const Expr& expr, const std::vector<P
 }
 
 Facts factsOf(const Atoms& atoms, const Polynomial& condition, bool outcome) {
-  if (condition.constant()) return {};
+  if (condition.constant()) return condition.isZero() == outcome ? Facts{-1} : Facts{};
   const Atom& atom = atoms[*condition.atoms().begin()];
-  const Facts& known = outcome ? atom.whenTrue : atom.whenFalse;
-  return known.empty() ? Facts{outcome ? condition - 1 : -condition} : known;
+  Facts facts = outcome ? atom.whenTrue : atom.whenFalse;
+  if (facts.empty() || atom.saysMore) facts.push_back(outcome ? condition - 1 : -condition);
+  return facts;
 }
 
 LoopFacts describeLoop(Atoms& atoms, const Loop& loop, const std::vector<Polynomial>& header, unsigned depth,

@@ -6,10 +6,13 @@
 
 namespace adgen {
 
+// Polynomials are 64-bit and signed, so only a narrower unsigned type rules out their negative values.
+bool isNarrowUnsigned(const TypePtr& type);
+
 // The value of an expression that is no Ref, given those of its operands.
 Polynomial evaluateOperation(Atoms& atoms, const Expr& expr, const std::vector<Polynomial>& operands);
 
-// What follows from a condition's having this outcome.
+// Facts that hold exactly when a condition has this outcome.
 Facts factsOf(const Atoms& atoms, const Polynomial& condition, bool outcome);
 
 struct LoopFacts {

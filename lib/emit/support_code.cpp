@@ -3,6 +3,7 @@
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/ADT/StringRef.h>
 #include <llvm/Support/FormatVariadic.h>
+#include <llvm/Support/xxhash.h>
 
 #include <vector>
 
@@ -10,9 +11,6 @@
 
 namespace adgen {
 namespace {
-
-// Must change whenever a piece does, so that files from different releases can be linked together.
-constexpr const char* kVersion = "support_v1";
 
 struct Piece {
   std::string file;
@@ -28,6 +26,7 @@ const std::vector<Piece>& pieces() {
       {"arithmetic", {"least", "greatest", "quotient", "trip_count"}},
       {"collisions", {"never_collide"}},
       {"threads", {}},
+      {"stop", {"stop", "stored", "Footprint"}},
       {"grid", {"Grid"}},
       {"block_memory", {"clear_block", "copy_block", "SharedArray", "BlockArray"}},
       {"shuffles", {"lane", "sum_into_lanes", "shfl_", "sum_down", "sum_across"}},
@@ -45,19 +44,28 @@ const std::vector<Piece>& pieces() {
   return kPieces;
 }
 
+std::string textOf(const Piece& piece) { return std::string(resource("templates/runtime/" + piece.file + ".cuh")); }
+
+// It changes whenever a piece does, so that files from different releases can be linked together.
+std::string namespaceName() {
+  std::string all;
+  for (const Piece& piece : pieces()) all += textOf(piece);
+  return llvm::formatv("support_{0:x-8}", llvm::xxh3_64bits(all) >> 32);
+}
+
 }  // namespace
 
 std::string supportCodeFor(const std::string& code) {
   const auto isUsed = [&](const std::string& name) { return code.find("adgen::" + name) != std::string::npos; };
+  const std::string version = namespaceName();
   std::string text = "#include <cmath>\n#include <cstdint>\n#include <cstdio>\n#include <type_traits>\n\n";
-  text += llvm::formatv("namespace adgen {{\ninline namespace {0} {{\n", kVersion);
+  text += llvm::formatv("namespace adgen {{\ninline namespace {0} {{\n", version);
   for (const Piece& piece : pieces()) {
     if (!piece.neededBy.empty() && llvm::none_of(piece.neededBy, isUsed)) continue;
-    const std::string guard = llvm::StringRef("ADGEN_" + std::string(kVersion) + "_" + piece.file).upper();
-    text += llvm::formatv("\n#ifndef {0}\n#define {0}\n{1}#endif\n", guard,
-                          resource("templates/runtime/" + piece.file + ".cuh"));
+    const std::string guard = llvm::StringRef("ADGEN_" + version + "_" + piece.file).upper();
+    text += llvm::formatv("\n#ifndef {0}\n#define {0}\n{1}#endif\n", guard, textOf(piece));
   }
-  return text + llvm::formatv("\n}  // namespace {0}\n}  // namespace adgen\n", kVersion).str();
+  return text + llvm::formatv("\n}  // namespace {0}\n}  // namespace adgen\n", version).str();
 }
 
 }  // namespace adgen

@@ -32,19 +32,32 @@ Expr declareBool(const std::string& name, const Expr& value, const OriginPtr& or
   return refTo(var);
 }
 
-// Lanes in both arms may be meant to meet, which they no longer would.
-void refuseMeetingArms(const If& branch) {
+Expr declareBallot(const std::string& name, const Expr& holds, const OriginPtr& origin, Block& out) {
+  const Var var = makeLocal(name, unsignedType());
+  out.push_back(
+      {Declare{var, collectiveCall("__ballot_sync", Collective::WarpVote, {allLanes(), holds}, var->type)}, origin});
+  return refTo(var);
+}
+
+// A statement of the second arm whose lanes may be meant to meet those in the first, which they no longer would.
+const Stmt* findMeeting(const If& branch) {
+  const Stmt* found = nullptr;
   forEachStmt(branch.otherwise, [&](const Stmt& second) {
     const Expr lanes = lanesOf(second);
     const auto mayMeet = [&](const Stmt& first) {
       const Expr others = lanesOf(first);
       return others && !(constantOf(lanes) && constantOf(others) && (*constantOf(lanes) & *constantOf(others)) == 0);
     };
-    if (lanes && anyStmt(branch.then, mayMeet))
-      refuse(second.origin->location,
-             "lanes of one warp may take different arms of a branch, and both arms make lanes cooperate",
-             "move the shuffle, vote or __syncwarp out of the branch, and choose its operand with '?:'");
+    if (!found && lanes && anyStmt(branch.then, mayMeet)) found = &second;
   });
+  return found;
+}
+
+void refuseMeetingArms(const If& branch) {
+  if (const Stmt* meeting = findMeeting(branch))
+    refuse(meeting->origin->location,
+           "lanes of one warp may take different arms of a branch, and both arms make lanes cooperate",
+           "move the shuffle, vote or __syncwarp out of the branch, and choose its operand with '?:'");
 }
 
 // Lanes that leave such a loop at different trips couldn't replay it together.
@@ -140,8 +153,24 @@ class Converger {
     const Expr passed = unary(Op::Not, branch.then.empty() ? branch.condition : then);
     const Expr otherwise =
         declareBool(branch.isEarlyExit ? "alive" : "not_taken", binary(Op::And, mask, passed), stmt.origin, out);
+    const bool mayMeet = findMeeting(branch) != nullptr;
     converge(std::move(branch.then), then, out);
+    if (mayMeet) rivals_.push_back(declareBallot("first_arm", then, stmt.origin, out));
     converge(std::move(branch.otherwise), otherwise, out);
+    if (mayMeet) rivals_.pop_back();
+  }
+
+  // Whether the lanes of a warp agree on a branch can depend on the launch's shape.
+  void stopIfArmsMeet(const Stmt& stmt, const Expr& mask, Block& out) const {
+    for (const Expr& rival : lanesOf(stmt) ? rivals_ : std::vector<Expr>{}) {
+      const Expr meet = cast(binary(Op::BitAnd, cast(lanesOf(stmt), rival->type), rival), boolType());
+      const Expr why =
+          verbatim("\"lanes of one warp took both arms of a branch, and cooperate in both\"", opaqueType("text"));
+      out.push_back({If{binary(Op::And, mask, meet),
+                        {{Invoke{call("adgen::stop", {why}, intType(), true), {}}, stmt.origin}},
+                        {}},
+                     stmt.origin});
+    }
   }
 
   // The loop goes on until the last thread has left it.
@@ -188,6 +217,7 @@ class Converger {
   }
 
   void convergeCollective(Stmt stmt, const Expr& mask, Block& out) {
+    stopIfArmsMeet(stmt, mask, out);
     if (auto* barrier = stmt.as<Barrier>()) {
       barrier->lanes = nullptr;
       return out.push_back(std::move(stmt));
@@ -214,12 +244,9 @@ class Converger {
   // The lanes that take part vote among themselves.
   void appendWarpVote(const Stmt& stmt, const Expr& mask, Block& out) {
     const auto& [var, made] = *stmt.as<Declare>();
-    const Var present = makeLocal("present", unsignedType()), outcome = makeVariable(*var);
+    const Var outcome = makeVariable(*var);
     std::vector<Expr> operands = made->operands;
-    operands[0] = binary(Op::BitAnd, operands[0], refTo(present));
-    out.push_back(
-        {Declare{present, collectiveCall("__ballot_sync", Collective::WarpVote, {allLanes(), mask}, unsignedType())},
-         stmt.origin});
+    operands[0] = binary(Op::BitAnd, operands[0], declareBallot("present", mask, stmt.origin, out));
     out.push_back({Declare{var, literal(0, var->type)}, stmt.origin});
     out.push_back({If{mask,
                       {{Declare{outcome, withOperands(made, std::move(operands))}, stmt.origin},
@@ -230,7 +257,8 @@ class Converger {
   }
 
   const Uniformity& uniformity_;
-  VarSet stale_;  // variables that masked threads don't keep up
+  VarSet stale_;              // variables that masked threads don't keep up
+  std::vector<Expr> rivals_;  // the lanes in the other arm of each branch around, if that makes lanes cooperate too
 };
 
 }  // namespace

@@ -38,7 +38,7 @@ Stmt copyElements(const Var& to, const Var& from, const TypePtr& type, std::vect
 void localizeArrays(Kernel& function) {
   Block before, after;
   Substitution copies;
-  const Accesses accesses(function);
+  const Accesses accesses(function, nullptr);
   const Prover prover(accesses, nullptr);
   // Threads that passed one array would then race in the source, so each must have its own.
   const auto isSameInAllThreads = [&](const Access* access) {

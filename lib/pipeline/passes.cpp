@@ -33,13 +33,13 @@ void normalize(Block& body, const Results& results) {
 void simplifyMemory(Kernel& kernel, Assumptions* assumptions) {
   Block& body = kernel.body;
   {
-    const Accesses accesses(kernel);
+    const Accesses accesses(kernel, assumptions);
     body = promoteElements(body, Prover(accesses, assumptions));
   }
   tidy(body, {.stores = true});
   VarSet changing;
   {
-    const Accesses accesses(kernel);
+    const Accesses accesses(kernel, assumptions);
     const Prover prover(accesses, assumptions);
     for (const auto& [array, list] : accesses.byArray())
       if (array->isLocal() || prover.isReadBack(array)) changing.insert(array);
@@ -51,7 +51,7 @@ void simplifyMemory(Kernel& kernel, Assumptions* assumptions) {
 // With `assumptions`, the kernel for launches that pass the tests that are added there. Without, one for any launch.
 AdjointKernel deriveKernel(Kernel kernel, const Module& module, HelperAdjoints& helpers, Assumptions* assumptions) {
   simplifyMemory(kernel, assumptions);
-  const Accesses accesses(kernel);
+  const Accesses accesses(kernel, assumptions);
   const bool isDeviceFunction = kernel.signature.isDeviceFunction;
   const Prover prover(accesses, assumptions);
   const Activity activity(kernel.body, questionFor(kernel, prover));
@@ -92,6 +92,7 @@ AdjointKernel deriveKernel(Kernel kernel, const Module& module, HelperAdjoints& 
   shareSubexpressions(adjoint.body);
   tidy(adjoint.body, kept);
 
+  guardDoubtfulReads(adjoint.body, arrays);
   keepJournals(adjoint, kernel, arrays, prover, tapes, reversed.saves, parameters);
   tapes.place(adjoint, reversed.saves, parameters);
   placeSharedMemory(adjoint, parameters, assumptions, isDeviceFunction);

@@ -72,6 +72,11 @@ class ArrayPlanner {
     const RootPtr root = copyInWorkspace(var, *argument, argument->identifier() + "_copy",
                                          isOutput ? "poisoned" : "copy_of", isOutput ? "" : argument->name);
     plan_.workingCopies[var] = refTo(mirror(var, *argument, root, false));
+    const auto isDoubtful = [&](const Access* access) {
+      return !isKind(access, Access::Kind::Store) && prover_.coverageOf(*access) != Coverage::Proved;
+    };
+    if (isOutput && var->scalarType()->isFloat() && llvm::any_of(accessesOf(var), isDoubtful))
+      plan_.doubtful[plan_.workingCopies[var]->var] = argument->name;
     if (!prover_.isPrivate(var)) plan_.exchanged.insert(plan_.workingCopies[var]->var);
   }
 
@@ -115,7 +120,7 @@ class ArrayPlanner {
           "remove it from the clause, and pass zeros");
     const bool isOutput = argument.role == Role::Out || argument.role == Role::InOut;
     if (isOutput && (array.seedUse == SeedUse::Read ||
-                     (prover_.withoutTests().isStoredOncePerThread(stores) && !isOverwritten(array.accesses))))
+                     (prover_.withoutTests().isStoredOncePerThread(stores) && !isOverwritten(var))))
       plan_.finalStores.insert(var);
     const Var adjoint = mirror(var, argument, root, true);
     plan_.adjoints[var] = argument.isArray() ? refTo(adjoint) : refTo(adjoint, {integerLiteral(0)});
@@ -124,8 +129,9 @@ class ArrayPlanner {
     plan_.byAdjoint[adjoint] = std::move(array);
   }
 
-  // Whether a store may replace what the thread has added to an element.
-  bool isOverwritten(const AccessList& accesses) const {
+  // Whether a store may replace what has been added to an element.
+  bool isOverwritten(const Var& var) const {
+    const AccessList& accesses = accessesOf(var);
     return llvm::any_of(accesses, [&](const Access* update) {
       return isKind(update, Access::Kind::Update) && llvm::any_of(accesses, [&](const Access* store) {
                return isKind(store, Access::Kind::Store) && prover_.mayFollow(*update, *store);
@@ -141,8 +147,8 @@ class ArrayPlanner {
     if (has(Access::Kind::Load)) return false;
     // Each call of a __device__ function answers for the seeds of what it stores.
     const bool isOneCall = kernel_.signature.isDeviceFunction;
-    if (!isOverwritten(array.accesses) &&
-        (isOneCall ? prover_.isStoredOncePerThread(stores) : prover_.isStoredOnce(stores))) {
+    if (isOverwritten(array.primal)) return false;
+    if (isOneCall ? prover_.isStoredOncePerThread(stores) : prover_.isStoredOnce(stores)) {
       array.seedUse = SeedUse::Read;
     } else if (!has(Access::Kind::Update)) {
       array.seedUse = SeedUse::Claim;
@@ -181,6 +187,20 @@ class ArrayPlanner {
 ArrayPlan planArrays(const Kernel& kernel, const Prover& prover, const Activity& activity,
                      KernelParameters& parameters) {
   return ArrayPlanner(kernel, prover, activity, parameters).run();
+}
+
+void guardDoubtfulReads(Block& body, const ArrayPlan& plan) {
+  const auto guard = [&](const Expr& node) {
+    if (!node->var || !node->type->isFloat() || !plan.doubtful.contains(node->var)) return node;
+    const Expr name = verbatim('"' + plan.doubtful.at(node->var) + '"', opaqueType("text"));
+    return call("adgen::stored_or_stop", {node, name}, node->type);
+  };
+  forEachStmtIn(body, [&](Stmt& stmt) {
+    if (stmt.as<Assign>() && stmt.as<Assign>()->atomic) return;
+    auto expressions = expressionsOf(stmt);
+    if (targetOf(stmt)) expressions.pop_back();
+    for (Expr* expr : expressions) *expr = rewrite(*expr, guard);
+  });
 }
 
 Expr isPassed(const Var& adjoint) {

@@ -29,13 +29,17 @@ struct ArrayPlan {
   Substitution adjoints;       // by primal
   Substitution workingCopies;  // by primal
   VarMap<AdjointArray> byAdjoint;
-  VarSet exchanged;    // the working copies and adjoints through which the threads of a block pass values
-  VarSet finalStores;  // outputs in which no thread overwrites a store of its own
+  VarSet exchanged;              // the working copies and adjoints through which the threads of a block pass values
+  VarSet finalStores;            // outputs in which no thread overwrites a store of its own
+  VarMap<std::string> doubtful;  // working copies of outputs whose old contents may be read, with their names
 };
 
 // Throws Refusal if an array must be copied and has no size.
 ArrayPlan planArrays(const Kernel& kernel, const Prover& prover, const Activity& activity,
                      KernelParameters& parameters);
+
+// Where adgen couldn't prove that an `out` array is read only after it is stored, has the adjoint test each read.
+void guardDoubtfulReads(Block& body, const ArrayPlan& plan);
 
 // Whether the caller passed this adjoint, which is `optional`.
 Expr isPassed(const Var& adjoint);

@@ -65,6 +65,9 @@ struct Assumptions {
   bool distinctAdjoints = false;  // no two inputs share adjoint memory
   bool memoryFits = false;        // whole tapes stay within the budget, and shared arrays within a block's limit
 
+  void require(const Expr& test) {
+    if (std::ranges::none_of(tests, [&](const Expr& known) { return equal(known, test); })) tests.push_back(test);
+  }
   bool empty() const { return tests.empty() && !distinctAdjoints && !memoryFits; }
 };
 

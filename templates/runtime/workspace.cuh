@@ -22,7 +22,7 @@ Memory zeros(long long count) {
   return {bytes_for(count, sizeof(T)), Memory::kOnce, Memory::kZeros};
 }
 
-// All NaN, so that a read of an output that was never stored can't pass for a gradient.
+// All bits set, a NaN that no arithmetic gives, so that a read of an element that was never stored can be told.
 template <class T>
 Memory poisoned(long long count) {
   return {bytes_for(count, sizeof(T)), Memory::kOnce, Memory::kPoison};

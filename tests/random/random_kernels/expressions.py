@@ -164,4 +164,8 @@ def condition(scope: Scope, depth: int = 1) -> Expr:
         return Expr(BOOL, f"$0 {relation} {threshold}", (real(scope, type, 1),))
     value = integer(scope, 1)
     middle = scope.random.randint(0, int(value.size))
+    if scope.chance(0.15):
+        return Expr(BOOL, scope.pick("$0 == $1", "$0 != $1", "$0 < $1"), (value, integer(scope, 0)))
+    if scope.chance(0.15):  # a difference that wraps around
+        return Expr(BOOL, f"(unsigned)($0 - $1) {scope.pick('<', '>=')} {middle}u", (value, integer(scope, 0)))
     return Expr(BOOL, scope.pick("$0 % 2 == 0", "$0 % 3 != 1", f"$0 > {middle}", f"$0 <= {middle}"), (value,))

@@ -1,6 +1,6 @@
 """Global arrays. Any thread may read any input, but it writes only elements that belong to its `i`."""
 
-from ..expressions import elements, index, tame
+from ..expressions import condition, elements, index, tame, typed
 from ..scope import Array, Integer, Real, Scope
 from ..statements import accumulate, blend, block, construct, writable
 from ..tree import PLACE, Expr, Stmt
@@ -71,6 +71,19 @@ def read_back(scope: Scope) -> Stmt | None:
         inner.reals.append(elements(inner.arrays[-1], scope.trips))
     values = tuple(tame(scope, type) for _ in stores)
     return Stmt("\n".join([*stores, "@0"]), values, (block(inner, fresh=1),), binds=(token,))
+
+
+@construct("memory", 1)
+def guarded_reset(scope: Scope) -> Stmt | None:
+    """A read that an earlier store covers in only some threads, or in none."""
+    if not scope.elements:
+        return None
+    type, flag = scope.real_type(), scope.draft.name("reset")
+    element = scope.draft.array("z", type, "inout", "n") + "[i]"
+    template = f"bool {flag} = {scope.pick('$0', '$0', 'false')};\nif ({flag}) {element} = $1;\n"
+    template += f"if ($2) {element} = sin~({element} + $3);"
+    args = (condition(scope), tame(scope, type), condition(scope), tame(scope, type))
+    return Stmt(typed(type, template), args, declares=(flag,))
 
 
 @construct("memory", 0.7)

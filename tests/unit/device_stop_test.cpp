@@ -1,0 +1,31 @@
+// Faults that show only in some launches must stop the adjoint, since it would go on to a wrong gradient.
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+#include "check/check.h"
+
+namespace adgen {
+namespace {
+
+using testing::AllOf;
+using testing::HasSubstr;
+
+std::string failuresOf(const std::string& program) {
+  Request request;
+  request.sourcePath = ADGEN_SOURCE_DIR "/tests/unit/programs/" + program;
+  request.outputPath = outputPathForCheck(request.sourcePath);
+  std::string text;
+  for (const Diagnostic& failure : check(request, generate(request)).failures) text += render(failure);
+  return text;
+}
+
+TEST(DeviceStop, AnOutputsOldContentsAreRead) {
+  EXPECT_THAT(failuresOf("reads_old_output.cu"), AllOf(HasSubstr("traps"), HasSubstr("stored_or_stop(y_copy")));
+}
+
+TEST(DeviceStop, LanesMeetFromTwoArms) {
+  EXPECT_THAT(failuresOf("arms_meet.cu"), AllOf(HasSubstr("traps"), HasSubstr("both arms")));
+}
+
+}  // namespace
+}  // namespace adgen
