@@ -27,6 +27,12 @@ bool isInvariant(const Loop& loop, const Expr& expr) {
   return !mentionsAny(expr, changing);
 }
 
+bool failsIfSet(const Expr& condition, const Var& flag) {
+  if (condition->is(Op::And))
+    return std::ranges::any_of(condition->operands, [&](const Expr& part) { return failsIfSet(part, flag); });
+  return condition->is(Op::Not) && equal(condition->operands[0], refTo(flag));
+}
+
 }  // namespace
 
 Expr strideOf(const Loop& loop, const Var& var) {
@@ -60,7 +66,7 @@ bool isOnlySummed(const Loop& loop, const Var& var) {
 }
 
 bool endsLoop(const Loop& loop, const Var& var) {
-  return var->isFlag && loop.condition && mentions(loop.condition, var);
+  return var->isFlag && loop.condition && failsIfSet(loop.condition, var);
 }
 
 }  // namespace adgen

@@ -207,16 +207,19 @@ Expr Builder::isNull(const Value& pointer) {
 }
 
 std::pair<Expr, Expr> Builder::offsets(const Value& a, const Value& b) const {
-  const auto outerIndices = [](const Place& place) {
-    return std::vector(place.indices.begin(), place.indices.end() - 1);
-  };
   if (!a.target || !b.target || !a.target->hasSameBase(*b.target) || !a.target->isElement() || a.nullWhen ||
-      b.nullWhen || !a.target->alternatives.empty() || !b.target->alternatives.empty() ||
-      !equal(outerIndices(*a.target), outerIndices(*b.target)))
+      b.nullWhen || !a.target->alternatives.empty() || !b.target->alternatives.empty())
     refuse("comparing or subtracting pointers into different arrays is not supported",
            "work it out on the host and pass the result as a parameter");
-  const Expr first = cast(a.target->indices.back(), offsetType()),
-             second = cast(b.target->indices.back(), offsetType());
+  const Expr first = cast(a.target->indices.back(), offsetType());
+  Expr second = cast(b.target->indices.back(), offsetType());
+  for (const auto& [from, to, level] :
+       llvm::zip(llvm::drop_end(a.target->indices), b.target->indices, a.target->levels)) {
+    if (equal(from, to)) continue;
+    const auto row = static_cast<std::int64_t>(level->element->bytes / a.target->type->bytes);
+    const Expr rows = binary(Op::Subtract, cast(to, offsetType()), cast(from, offsetType()));
+    second = binary(Op::Add, second, binary(Op::Multiply, rows, integerLiteral(row, offsetType())));
+  }
   if (a.target->type->bytes <= a.target->grain || !a.target->grain) return {first, second};
   const Expr stride = integerLiteral(static_cast<std::int64_t>(a.target->type->bytes / a.target->grain), offsetType());
   return {binary(Op::Divide, binary(Op::Subtract, first, second), stride), integerLiteral(0, offsetType())};

@@ -44,9 +44,15 @@ bool isPositive(const Expr& step) {
   return (step->is(ExprKind::Cast) || step->is(Op::Multiply)) && llvm::all_of(step->operands, isPositive);
 }
 
+// The value that the statement just before the loop gives the variable, if it does.
+Expr startOf(const Var& var, const Block& before) {
+  if (before.empty() || before.back().as<Invoke>()) return nullptr;
+  return declaredBy(before.back()) == var || writesOf(before.back()).contains(var) ? valueOf(before.back()) : nullptr;
+}
+
 // The counter that `var compare end` describes, with `var` itself standing for its start.
-std::optional<Counter> counterFor(const Loop& loop, const Expr& tested, Op compare, const Expr& end,
-                                  bool hasOtherExits) {
+std::optional<Counter> counterFor(const Loop& loop, const Expr& tested, Op compare, const Expr& end, bool hasOtherExits,
+                                  const Block& before) {
   if (!isVariable(withoutCast(tested)) || !end->type->isInteger()) return std::nullopt;
   const Var var = withoutCast(tested)->var;
   const Expr stride = var->isLocal() ? strideOf(loop, var) : nullptr;
@@ -58,7 +64,11 @@ std::optional<Counter> counterFor(const Loop& loop, const Expr& tested, Op compa
   const Expr step = cast(withoutCast(magnitude ? magnitude : stride), var->type);
 
   // Where the test is the only way out, the loop would never end if the step had the wrong sign or missed the limit.
-  if (compare == Op::NotEqual && isOne(step) && !hasOtherExits) compare = magnitude ? Op::Greater : Op::Less;
+  // An unsigned counter would wrap around to it, unless the lower of the two ends is zero.
+  const Expr lower = magnitude ? end : startOf(var, before);
+  const bool staysInOrder = (var->type->isSigned && end->type->isSigned) || (lower && isZero(lower));
+  if (compare == Op::NotEqual && isOne(step) && !hasOtherExits && staysInOrder)
+    compare = magnitude ? Op::Greater : Op::Less;
   const Counter counter{var, refTo(var), compare, end, step};
   if (compare == Op::NotEqual || compare == Op::Equal || counter.descends() != (magnitude != nullptr))
     return std::nullopt;
@@ -76,12 +86,8 @@ void adoptCounter(Stmt& stmt, Counter counter, Block& before) {
 
   counter.var = makeLocal(original->name, original->type);
   counter.begin = refTo(makeLocal("first_" + original->name, original->type, Standing::Temporary));
-  const auto isOriginal = [&](const Stmt& earlier) {
-    return declaredBy(earlier) == original || writesOf(earlier).contains(original);
-  };
   // The start is usually given just before the loop, and reads better in the header.
-  const Expr given =
-      !before.empty() && isOriginal(before.back()) && !before.back().as<Invoke>() ? valueOf(before.back()) : nullptr;
+  const Expr given = startOf(original, before);
   before.push_back({Declare{counter.begin->var, refTo(original)}, stmt.origin});
   if (given && !mentions(given, original) && !mentionsAny(given, writesOf(loop.body))) counter.begin = given;
 
@@ -110,8 +116,10 @@ void recognize(Stmt& stmt, Block& before) {
   for (std::size_t i = 0; i < tests.size(); ++i) {
     const Expr test = tests[i];
     if (!isComparison(test->op)) continue;
-    std::optional<Counter> counter = counterFor(loop, test->operands[0], test->op, test->operands[1], hasOtherExits);
-    if (!counter) counter = counterFor(loop, test->operands[1], mirrored(test->op), test->operands[0], hasOtherExits);
+    std::optional<Counter> counter =
+        counterFor(loop, test->operands[0], test->op, test->operands[1], hasOtherExits, before);
+    if (!counter)
+      counter = counterFor(loop, test->operands[1], mirrored(test->op), test->operands[0], hasOtherExits, before);
     // The counter is tested first, so its limit must be safe to evaluate without the tests that stood before it.
     const auto isLoad = [](const Expr& node) { return node->var && node->var->isArray(); };
     if (!counter || (i > 0 && anyNode(counter->end, isLoad))) continue;

@@ -103,3 +103,19 @@ __global__ void picks_a_stored_element(const float* x, float* y, int which) {
   y[2 * i + 1] = sinf(x[i]);
   y[2 * i] *= y[2 * i + which % 2];
 }
+
+#pragma adgen reverse in(x) out(y) size(x: 8, y: 8)
+#pragma adgen check grid(1) block(8) let(n = 4)
+__global__ void wraps_below_zero(const float* x, float* y, int n) {
+  float a = x[threadIdx.x];
+  for (size_t i = n - 1; i != (size_t)-1; --i) a = cosf(a) + x[i];
+  y[threadIdx.x] = a;
+}
+
+#pragma adgen reverse in(x) out(y) size(x: 8, y: 8)
+#pragma adgen check grid(1) block(8) let(head = 4294967294u, tail = 3)
+__global__ void wraps_around_ring(const float* x, float* y, unsigned head, unsigned tail) {
+  float a = x[threadIdx.x];
+  for (unsigned i = head; i != tail; ++i) a = cosf(a) + x[i & 7];
+  y[threadIdx.x] = a;
+}

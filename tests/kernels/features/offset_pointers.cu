@@ -55,3 +55,18 @@ __global__ void rows_of_fixed_width(const float (*x)[3], float y[][2]) {
   y[threadIdx.x][0] = x[threadIdx.x][0] * x[0][1];
   y[threadIdx.x][1] = y[threadIdx.x][0] * x[threadIdx.x][2];
 }
+
+struct Triple { float d[3]; };
+#pragma adgen reverse inout(v) size(v: 8)
+#pragma adgen check grid(1) block(8)
+__global__ void ranges_over_member(Triple* v) {
+  for (float& e : v[threadIdx.x].d) e *= e;
+}
+
+#pragma adgen reverse in(x) out(y) size(x: 6, y: 2)
+#pragma adgen check grid(1) block(2)
+__global__ void subtracts_across_rows(const float* x, float* y) {
+  float table[2][3] = {{x[0], x[1], x[2]}, {x[3], x[4], x[5]}};
+  const float *from = &table[0][1], *to = &table[threadIdx.x][2];
+  y[threadIdx.x] = (to - from) * *to * *from;
+}

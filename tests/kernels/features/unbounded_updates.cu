@@ -51,3 +51,14 @@ __global__ void own_slots_in_shared(const float* x, const int* rounds, float* y)
   __syncthreads();
   y[t] = slots[0][3 - t] * slots[1][t];
 }
+
+#pragma adgen reverse in(x) out(y) size(x: 16, y: 16)
+#pragma adgen check grid(1) block(16)
+__global__ void tests_what_it_updates(const float* x, float* y) {
+  __shared__ float s[16];
+  int t = threadIdx.x;
+  s[t] = 1;
+  while (s[t] > 0.1f) s[t] *= 0.6f + 0.1f * x[t];
+  __syncthreads();
+  y[t] = s[15 - t];
+}
