@@ -127,6 +127,7 @@ class Accesses::Collector {
     if (var->isArray() || var->isMemory()) record(Access::Kind::Load, expr, subscripts);
     if (var->isLocal() || changing_.contains(var)) return unknown();
     return Atoms::valueOf(atoms_.intern("read " + std::to_string(var->id), subscripts, [&](Atom& atom) {
+      atom.followsTrips = false;
       atom.isUnsigned = isNarrowUnsigned(expr->type);
       if (kernel_.differsByThread(var))
         atom.isUniform = atom.isCommon = false;

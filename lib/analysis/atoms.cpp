@@ -68,10 +68,11 @@ AtomId Atoms::add(Atom atom) {
 AtomId Atoms::intern(const std::string& operation, const std::vector<Polynomial>& operands,
                      llvm::function_ref<void(Atom&)> describe) {
   if (const auto known = interned_.find({operation, operands}); known != interned_.end()) return known->second;
-  Atom atom{.isUniform = true, .isCommon = true};
+  Atom atom{.isUniform = true, .isCommon = true, .followsTrips = true};
   for (const Polynomial& operand : operands) {
     atom.isUniform = atom.isUniform && isUniform(operand);
     atom.isCommon = atom.isCommon && llvm::all_of(operand.atoms(), [&](AtomId id) { return atoms_[id].isCommon; });
+    atom.followsTrips = atom.followsTrips && followsTrips(operand);
     atom.depth = std::max(atom.depth, depthOf(operand));
   }
   describe(atom);
@@ -80,6 +81,10 @@ AtomId Atoms::intern(const std::string& operation, const std::vector<Polynomial>
 
 bool Atoms::isUniform(const Polynomial& value) const {
   return llvm::all_of(value.atoms(), [&](AtomId id) { return atoms_[id].isUniform; });
+}
+
+bool Atoms::followsTrips(const Polynomial& value) const {
+  return llvm::all_of(value.atoms(), [&](AtomId id) { return atoms_[id].isTrip || atoms_[id].followsTrips; });
 }
 
 bool Atoms::isOnHost(const Polynomial& value) const {

@@ -22,13 +22,14 @@ struct Range {
 };
 
 struct Atom {
-  bool isUniform = false;   // the same in every thread
-  bool isCommon = false;    // the same in the threads of a block, while they are in one phase
-  unsigned depth = 0;       // the number of loops around the code in which it changes
-  bool isTrip = false;      // it counts a loop's trips
-  bool isPositive = false;  // a dimension of the launch
-  bool isUnsigned = false;  // and too narrow to pass for a negative offset
-  Expr host;                // its value in the launcher, if it has one there
+  bool isUniform = false;     // the same in every thread
+  bool isCommon = false;      // the same in the threads of a block, while they are in one phase
+  unsigned depth = 0;         // the number of loops around the code in which it changes
+  bool isTrip = false;        // it counts a loop's trips
+  bool followsTrips = false;  // it is computed from trips and constants alone
+  bool isPositive = false;    // a dimension of the launch
+  bool isUnsigned = false;    // and too narrow to pass for a negative offset
+  Expr host;                  // its value in the launcher, if it has one there
   Range range;
   std::vector<Polynomial> atMost;  // the operands of a minimum
   Polynomial step;                 // of a loop's trip number: what its counter moves by, which can't be zero
@@ -69,6 +70,7 @@ class Atoms {
                 llvm::function_ref<void(Atom&)> describe);
 
   bool isUniform(const Polynomial& value) const;
+  bool followsTrips(const Polynomial& value) const;
   bool isOnHost(const Polynomial& value) const;
   unsigned depthOf(const Polynomial& value) const;
   // 1 or -1 if that is the sign in every launch, else 0.

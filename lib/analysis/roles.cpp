@@ -106,6 +106,21 @@ void refuseReadsOfAtomicSums(const Prover& prover) {
   }
 }
 
+// `volatile` is how lanes passed values with no barrier, so with it the source can't be taken to be free of races.
+void refuseVolatileExchanges(const Kernel& kernel, const Prover& prover) {
+  for (const auto& [array, location] : kernel.volatileReads) {
+    const AccessList& all = prover.accesses().of(array);
+    for (const Access* store : only(all, [](const Access& access) { return access.writes(); }))
+      for (const Access* load : only(all, [](const Access& access) { return !access.writes(); }))
+        if (prover.accesses().phases().areConcurrent(store->phase, load->phase) &&
+            !prover.isOwnedInPhase({store, load}))
+          refuse(location,
+                 quote(array->root->name) +
+                     " is volatile, and one thread may read what another stores with no barrier between",
+                 "load into a local, call __syncwarp(), store, and call __syncwarp() again");
+  }
+}
+
 }  // namespace
 
 const Argument* argumentOf(const Kernel& kernel, const Var& var) {
@@ -151,6 +166,7 @@ void settleRoles(Kernel& kernel) {
   activity.refuseUnknownDerivatives(kernel.body);
 
   refuseReadsOfAtomicSums(prover);
+  refuseVolatileExchanges(kernel, prover);
 }
 
 }  // namespace adgen

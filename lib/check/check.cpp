@@ -9,6 +9,7 @@
 #include "check/export.h"
 #include "check/harness.h"
 #include "check/reference.h"
+#include "check/rounding.h"
 
 namespace adgen {
 namespace checking {
@@ -23,27 +24,32 @@ class Checker {
   Checker(const std::vector<CasePlan>& plans, executor::Build build)
       : plans_(plans), executor_(std::move(build), entryPoints(plans)), cpu_(executor_) {}
 
-  // Returns the trials of all cases whose forward kernel runs soundly.
-  std::vector<Trial> drawCases() {
-    std::vector<Trial> trials;
+  // Keeps the cases whose forward kernel runs soundly.
+  void drawCases() {
     for (const auto [number, plan] : llvm::enumerate(plans_)) {
       try {
         cases_.push_back({&plan, Reference::draw(cpu_, plan, number)});
-        llvm::append_range(trials, cases_.back().reference.trials());
       } catch (executor::Fault& fault) {
         fault.diagnostic.message = "in the forward kernel, " + fault.diagnostic.message;
         addFault(plan, plan.title(), std::move(fault.diagnostic));
       }
     }
+  }
+
+  std::vector<Trial> trials() const {
+    std::vector<Trial> trials;
+    for (const Case& one : cases_) llvm::append_range(trials, one.reference.trials());
     return trials;
   }
 
   // Runs each trial twice through `run`, with a workspace and without.
   void runCases(llvm::function_ref<Result(const Trial&, Workspace)> run) {
-    for (const Case& one : cases_) {
-      for (const Trial& trial : one.reference.trials()) {
+    for (Case& one : cases_) {
+      for (Trial& trial : one.reference.trials()) {
         try {
           const std::array results = {run(trial, Workspace::Given), run(trial, Workspace::FromPool)};
+          for (const Result& result : results)
+            if (!passes(trial, result)) allowForRounding(cpu_, *one.plan, trial, result);
           addResult(one, trial, passes(trial, results[0]) && !passes(trial, results[1]) ? results[1] : results[0]);
         } catch (executor::Fault& fault) {
           addFault(*one.plan, trial.title, std::move(fault.diagnostic));
@@ -139,8 +145,13 @@ CheckReport check(const Request& request, const Generated& adjoints, const Check
   Folder folder = exportSources(request, generated, build);
 
   Checker checker(plans, std::move(build));
-  adgen_check::pack(folder[kTrialsFile], checker.drawCases());
-  if (!options.exportFolder.empty()) writeFolder(options.exportFolder, folder);
+  checker.drawCases();
+  const auto packTrials = [&] {
+    folder.erase(kTrialsFile);
+    adgen_check::pack(folder[kTrialsFile], checker.trials());
+    if (!options.exportFolder.empty()) writeFolder(options.exportFolder, folder);
+  };
+  packTrials();
   if (options.device == CheckDevice::Cpu) {
     checker.runCases([&](const Trial& trial, Workspace workspace) { return checker.runOnCpu(trial, workspace); });
   } else {
@@ -148,6 +159,7 @@ CheckReport check(const Request& request, const Generated& adjoints, const Check
     std::size_t next = 0;
     checker.runCases([&](const Trial&, Workspace) { return results.at(next++); });
   }
+  packTrials();  // again, with any tolerances that rounding has widened
   for (const Signature& signature : generated.signatures)
     if (signature.checks.empty())
       checker.report.lines.push_back("note  " + citation(signature.location) + " " +

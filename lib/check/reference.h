@@ -13,6 +13,7 @@ class Reference {
 
   // The second, if there are optional adjoints, passes null for them.
   const std::vector<Trial>& trials() const { return trials_; }
+  std::vector<Trial>& trials() { return trials_; }
   // Outputs on a kink get a zero seed, which takes them out of the check.
   std::size_t kinkedOutputs() const { return kinkedOutputs_; }
 

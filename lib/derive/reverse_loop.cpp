@@ -38,8 +38,11 @@ Expr tripCountOf(const Counter& counter) {
   if (counter.begin->type->isSigned && !counter.end->type->isSigned && !counter.descends())
     span = select(binary(Op::Less, counter.begin, literal(0, counter.begin->type)), wide(0), span);
   if (isOne(counter.step)) return span;
-  if (!plainValue(span) || !plainValue(counter.step))
-    return call("adgen::trip_count", {span, wide(counter.step)}, offsetType());
+  if (!plainValue(span) || !plainValue(counter.step)) {
+    const Expr count = call("adgen::trip_count", {span, wide(counter.step)}, offsetType());
+    // A loop that doesn't run never evaluates its step.
+    return mayFault(counter.step) ? select(binary(Op::Greater, span, wide(0)), count, wide(0)) : count;
+  }
   return wide(span->integer <= 0 ? 0 : (span->integer - 1) / counter.step->integer + 1);
 }
 

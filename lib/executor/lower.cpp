@@ -227,7 +227,7 @@ Value* readSpecialRegister(llvm::IRBuilder<>& builder, llvm::StringRef name) {
   if (name == "warpid") return read(Register::Warp);
   if (name == "dynamic_smem_size") return read(Register::DynamicSharedBytes);
   if (name == "warpsize") return builder.getInt32(kWarpSize);
-  if (name == "smid") return builder.getInt32(0);
+  if (name == "smid" || name.starts_with("envreg")) return builder.getInt32(0);
   if (name == "clock" || name == "clock64" || name == "globaltimer")
     return builder.CreateTrunc(callHook(builder, "clock", builder.getInt64Ty(), {}),
                                builder.getIntNTy(name == "clock" ? 32 : 64));

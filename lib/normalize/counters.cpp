@@ -121,8 +121,7 @@ void recognize(Stmt& stmt, Block& before) {
     if (!counter)
       counter = counterFor(loop, test->operands[1], mirrored(test->op), test->operands[0], hasOtherExits, before);
     // The counter is tested first, so its limit must be safe to evaluate without the tests that stood before it.
-    const auto isLoad = [](const Expr& node) { return node->var && node->var->isArray(); };
-    if (!counter || (i > 0 && anyNode(counter->end, isLoad))) continue;
+    if (!counter || (i > 0 && mayFault(counter->end))) continue;
     adoptCounter(stmt, *counter, before);
     tests.erase(tests.begin() + static_cast<long>(i));
     loop.condition = nullptr;

@@ -42,7 +42,10 @@ void localizeArrays(Kernel& function) {
   const Prover prover(accesses, nullptr);
   // Threads that passed one array would then race in the source, so each must have its own.
   const auto isSameInAllThreads = [&](const Access* access) {
-    return llvm::all_of(access->index.atoms(), [&](AtomId id) { return accesses.atoms()[id].isTrip; }) &&
+    const auto picksThreads = [](const Polynomial& fact) {
+      return llvm::any_of(fact.atoms(), Atoms::isThreadPosition);
+    };
+    return accesses.atoms().followsTrips(access->index) && llvm::none_of(access->facts, picksThreads) &&
            !access->isAtomic();
   };
   for (const auto& [array, list] : accesses.byArray()) {

@@ -34,7 +34,7 @@ Block collapseSums(const Stmt& stmt) {
   const auto& [distance, halved] = *loop.body.front().as<Declare>();
   const std::int64_t trips = constantOf(counter.end).value_or(0);
   if (!isZero(counter.begin) || !isOne(counter.step) || counter.compare != Op::Less || trips < 1 || trips > 5 ||
-      !halved)
+      !halved || !distance->type->isInteger())
     return {};
   const Expr farthest = integerLiteral(1 << (trips - 1), distance->type);
   if (!equal(halved, binary(Op::ShiftRight, farthest, refTo(counter.var)))) return {};

@@ -129,9 +129,11 @@ bool canDelay(const Run& run, const Block& block, bool isExchanged) {
   bool isSafe = true;
   for (std::size_t i = run.first; i <= run.last; ++i)
     forEachStmt(block[i], [&](const Stmt& stmt) {
-      if (stmt.as<Accumulate>()) return;
       VarSet touched;
-      addOwnReads(stmt, touched);
+      if (const auto* add = stmt.as<Accumulate>())
+        addReads(add->value, touched);
+      else
+        addOwnReads(stmt, touched);
       const auto isInAddress = [&](const Var& var) { return var && address.contains(var); };
       if ((stmt.as<Barrier>() && isExchanged) || touched.contains(run.target->var) || isInAddress(declaredBy(stmt)) ||
           llvm::any_of(ownWrites(stmt), isInAddress))

@@ -18,6 +18,7 @@ struct Kernel {
   bool infersRoles = false;    // the `reverse` line has no role clause
   std::vector<RootPtr> roots;  // one for each of the signature's parameters
   Block body;
+  VarMap<Location> volatileReads;  // of shared arrays: the first of each
 
   // Whether threads may get different values for it, or different arrays.
   bool differsByThread(const Var& var) const {

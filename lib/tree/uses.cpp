@@ -106,6 +106,14 @@ bool loadsFromMemory(const Expr& expr) {
 
 bool readsOnEntry(const Block& block, const Var& var) { return firstUse(block, var) == FirstUse::Read; }
 
+bool mayFault(const Expr& expr) {
+  return anyNode(expr, [](const Expr& node) {
+    const bool divides = (node->is(Op::Divide) || node->is(Op::Remainder)) && node->type->isInteger();
+    return (node->var && node->var->isArray()) || (node->callee && node->callee->body) ||
+           (divides && constantOf(node->operands[1]).value_or(0) == 0);
+  });
+}
+
 Expr incrementOf(const Assign& assign) {
   const Expr sum = withoutResizing(assign.value);
   if (!sum->is(Op::Add) && !sum->is(Op::Subtract)) return nullptr;

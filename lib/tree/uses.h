@@ -24,6 +24,8 @@ bool mentionsAny(const Expr& expr, const VarSet& vars);
 bool hasEffects(const Expr& expr);
 // Whether it reads an element that another thread might change.
 bool loadsFromMemory(const Expr& expr);
+// Whether it indexes an array or divides integers by a variable, and so must stay behind its guards.
+bool mayFault(const Expr& expr);
 // Whether the block may read `var` before it has assigned all of it.
 bool readsOnEntry(const Block& block, const Var& var);
 

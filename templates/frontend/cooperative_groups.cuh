@@ -6,15 +6,18 @@
 
 namespace cooperative_groups {
 
-class thread_group {
- public:
-  __device__ void sync() const;
-  __device__ unsigned long long size() const;
-  __device__ unsigned long long num_threads() const;
-  __device__ unsigned long long thread_rank() const;
-};
+// The importer takes a struct's members one by one.
+#define ADGEN_SHUFFLE_STRUCTS(name, Lane) \
+  using ::name;                           \
+  template <class T, class = int T::*>    \
+  __device__ T name(unsigned lanes, T value, Lane lane, int width);
+ADGEN_SHUFFLE_STRUCTS(__shfl_sync, int)
+ADGEN_SHUFFLE_STRUCTS(__shfl_up_sync, unsigned)
+ADGEN_SHUFFLE_STRUCTS(__shfl_down_sync, unsigned)
+ADGEN_SHUFFLE_STRUCTS(__shfl_xor_sync, int)
+#undef ADGEN_SHUFFLE_STRUCTS
 
-class thread_block : public thread_group {
+class thread_block {
  public:
   static __device__ void sync() { __syncthreads(); }
   static __device__ unsigned size() { return blockDim.x * blockDim.y * blockDim.z; }
@@ -28,8 +31,9 @@ class thread_block : public thread_group {
   static __device__ dim3 dim_threads() { return group_dim(); }
 };
 
-class grid_group : public thread_group {
+class grid_group {
  public:
+  __device__ void sync() const;
   static __device__ unsigned long long num_blocks() { return 1ULL * gridDim.x * gridDim.y * gridDim.z; }
   static __device__ unsigned long long block_rank() {
     return (1ULL * blockIdx.z * gridDim.y + blockIdx.y) * gridDim.x + blockIdx.x;
@@ -44,10 +48,16 @@ class grid_group : public thread_group {
   static __device__ dim3 group_dim() { return dim_blocks(); }
 };
 
-class coalesced_group : public thread_group {};
+class coalesced_group {
+ public:
+  __device__ void sync() const;
+  __device__ unsigned size() const;
+  __device__ unsigned num_threads() const;
+  __device__ unsigned thread_rank() const;
+};
 
 template <unsigned kSize, class Parent = void>
-class thread_block_tile : public thread_group {
+class thread_block_tile {
  public:
   __device__ explicit thread_block_tile(unsigned parent_size) : parent_size_(parent_size) {}
   template <class Other>
@@ -102,10 +112,38 @@ class thread_block_tile : public thread_group {
   static __device__ unsigned tiles_wider_than_a_warp();
 };
 
+// A block, or a tile of it whose size is known only at run time.
+class thread_group {
+ public:
+  __device__ thread_group(const thread_block&) : tile_size_(0) {}
+  template <unsigned kSize, class Parent>
+  __device__ thread_group(const thread_block_tile<kSize, Parent>&) : tile_size_(kSize) {
+    static_assert(kSize <= 32, "tiles wider than a warp are not supported");
+  }
+  __device__ thread_group(const grid_group&);
+  __device__ thread_group(const coalesced_group&);
+  __device__ explicit thread_group(unsigned tile_size) : tile_size_(tile_size) {}
+
+  __device__ unsigned long long size() const { return tile_size_ == 0 ? thread_block::size() : tile_size_; }
+  __device__ unsigned long long num_threads() const { return size(); }
+  __device__ unsigned long long thread_rank() const {
+    return tile_size_ == 0 ? thread_block::thread_rank() : thread_block::thread_rank() % tile_size_;
+  }
+  __device__ void sync() const {
+    if (tile_size_ == 0)
+      __syncthreads();
+    else
+      __syncwarp((0xffffffffu >> (32 - tile_size_)) << (thread_block::thread_rank() % 32 / tile_size_ * tile_size_));
+  }
+
+ private:
+  unsigned tile_size_;
+};
+
 inline __device__ thread_block this_thread_block() { return {}; }
 inline __device__ grid_group this_grid() { return {}; }
 __device__ coalesced_group coalesced_threads();
-__device__ thread_group tiled_partition(const thread_group& parent, unsigned size);
+inline __device__ thread_group tiled_partition(const thread_group&, unsigned size) { return thread_group(size); }
 
 template <unsigned kSize>
 __device__ thread_block_tile<kSize, thread_block> tiled_partition(const thread_block& block) {

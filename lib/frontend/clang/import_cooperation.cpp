@@ -30,6 +30,25 @@ Expr atomicOutcome(llvm::StringRef name, const Expr& target, const Expr& operand
   return std::make_shared<const Expression>(Expression{ExprKind::Binary, target->type, {target, operand}, op});
 }
 
+Value emitCollective(Builder& builder, const Expr& made) {
+  const Collective kind = made->callee->collective;
+  const Var result = makeLocal(kind == Collective::Shuffle ? "shuffled" : "vote", made->type);
+  if (kind == Collective::BlockVote) builder.emit(Barrier{});
+  builder.emit(Declare{result, made});
+  return {builder.inactive && made->type->isFloat() ? detach(refTo(result)) : refTo(result)};
+}
+
+// A tile shuffles a struct member by member. The second of `operands` is left for each.
+Value shuffleParts(Builder& builder, const CalleePtr& shuffle, Value whole, std::vector<Expr> operands) {
+  if (!whole.scalar && whole.parts.empty())
+    builder.refuse("shuffling a pointer is not supported", "shuffle an index in its place");
+  for (Value& part : whole.parts) part = shuffleParts(builder, shuffle, part, operands);
+  if (!whole.scalar) return whole;
+  const TypePtr type = whole.scalar->type, sent = type->bytes < intType()->bytes ? intType() : type;
+  operands[1] = cast(whole.scalar, sent);
+  return {cast(emitCollective(builder, call(shuffle, std::move(operands), sent)).scalar, type)};
+}
+
 }  // namespace
 
 Place Importer::sharedPlace(const clang::VarDecl& variable) {
@@ -76,12 +95,13 @@ std::optional<Value> Importer::callCollective(const clang::FunctionDecl& functio
   if (name.starts_with("__reduce_") || name.starts_with("__match_"))
     callee.unknown = {builder_.location, "the gradient passes through " + quote(name) + " as integer bits",
                       "combine the floating-point values with shuffles"};
-  const TypePtr type = scalarTypeOf(function.getReturnType());
-  const Var result = makeLocal(kind == Collective::Shuffle ? "shuffled" : "vote", type);
-  const Expr made = call(std::make_shared<const Callee>(std::move(callee)), scalars(arguments), type);
-  if (kind == Collective::BlockVote) builder_.emit(Barrier{});
-  builder_.emit(Declare{result, made});
-  return Value{builder_.inactive && type->isFloat() ? detach(refTo(result)) : refTo(result)};
+  const auto shared = std::make_shared<const Callee>(std::move(callee));
+  if (function.getReturnType()->isRecordType()) {
+    std::vector<Expr> operands = scalars({arguments[0], arguments[2], arguments[3]});
+    operands.insert(operands.begin() + 1, nullptr);
+    return shuffleParts(builder_, shared, value(arguments[1]), std::move(operands));
+  }
+  return emitCollective(builder_, call(shared, scalars(arguments), scalarTypeOf(function.getReturnType())));
 }
 
 Value Importer::callAtomic(const clang::FunctionDecl& function, const Arguments& arguments) {

@@ -116,6 +116,7 @@ Kernel importKernel(const Target& target, const clang::FunctionDecl& declared, I
     Importer importer(context, known);
     try {
       kernel.body = importer.importKernel(*function, kernel.roots);
+      kernel.volatileReads = importer.volatileReads();
     } catch (const Refusal&) {
       if (importer.findings() == known) throw;
     }

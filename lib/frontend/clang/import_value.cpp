@@ -49,12 +49,18 @@ Value Importer::value(const clang::Expr* expr) {
     }
   }
   const Place where = place(expr);
-  const auto isExternal = [](const Place& option) { return option.object->root != nullptr; };
-  if (expr->getType().isVolatileQualified() && llvm::any_of(optionsOf(where), isExternal))
+  if (!expr->getType().isVolatileQualified()) return builder_.load(where);
+  const auto isGlobal = [](const Place& option) { return option.object->root && !option.object->root->isShared; };
+  if (llvm::any_of(optionsOf(where), isGlobal) || (!where.type->isScalar() && where.object->root))
     builder_.refuse(
         "a volatile read suggests that threads communicate without a barrier, so adgen can't tell which store it sees",
         "drop 'volatile', and put __syncwarp() or __syncthreads() between each store and its readers");
-  return builder_.load(where);
+  Value loaded = builder_.load(where);
+  if (loaded.scalar)
+    forEachNode(loaded.scalar, [&](const Expr& node) {
+      if (node->var && node->var->isShared()) volatileReads_.try_emplace(node->var, builder_.location);
+    });
+  return loaded;
 }
 
 Expr Importer::scalar(const clang::Expr* expr) {

@@ -44,6 +44,7 @@ class Importer {
   Block importKernel(const clang::FunctionDecl& kernel, const std::vector<RootPtr>& roots);
   const Findings& findings() const { return builder_.findings; }
   const std::vector<DeviceVariable>& deviceVariables() const { return deviceVariables_; }
+  const VarMap<Location>& volatileReads() const { return volatileReads_; }
 
  private:
   struct Frame {
@@ -143,6 +144,7 @@ class Importer {
   std::optional<Place> dynamicShared_;  // all `extern __shared__` arrays are this one
   std::vector<std::shared_ptr<Object>> carved_;
   std::vector<DeviceVariable> deviceVariables_;
+  VarMap<Location> volatileReads_;
 };
 
 }  // namespace adgen

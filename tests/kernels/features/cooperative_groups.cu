@@ -40,3 +40,38 @@ __global__ void product_over_largest(const float* x, float* y) {
   float value = x[threadIdx.x];
   y[threadIdx.x] = value * tile_product(quad, value) / cg::reduce(quad, value, cg::greater<float>());
 }
+
+__device__ float group_sum(cooperative_groups::thread_group group, float* room, float value) {
+  const int rank = group.thread_rank();
+  for (int half = group.size() / 2; half > 0; half /= 2) {
+    room[rank] = value;
+    group.sync();
+    if (rank < half) value += room[rank + half];
+    group.sync();
+  }
+  return value;
+}
+
+#pragma adgen reverse in(x) out(y) size(x: 32, y: 32)
+#pragma adgen check grid(1) block(32)
+__global__ void sums_over_any_group(const float* x, float* y) {
+  __shared__ float room[32];
+  const cooperative_groups::thread_block block = cooperative_groups::this_thread_block();
+  const int t = block.thread_rank();
+  const float sum = group_sum(block, room, x[t]);
+  y[t] = group_sum(cooperative_groups::tiled_partition(block, 8), room + t / 8 * 8, sinf(sum));
+}
+
+struct Tagged {
+  float2 point;
+  short tag;
+};
+
+#pragma adgen reverse in(x) out(y) size(x: 32, y: 32)
+#pragma adgen check grid(2) block(16)
+__global__ void shuffles_structs(const float2* x, float* y) {
+  const auto tile = cooperative_groups::tiled_partition<8>(cooperative_groups::this_thread_block());
+  const int i = cooperative_groups::this_grid().thread_rank();
+  const Tagged other = tile.shfl_down(Tagged{tile.shfl_xor(x[i], 1), static_cast<short>(i)}, 2);
+  y[i] = other.point.x * sinf(other.point.y) * other.tag;
+}

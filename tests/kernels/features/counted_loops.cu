@@ -119,3 +119,20 @@ __global__ void wraps_around_ring(const float* x, float* y, unsigned head, unsig
   for (unsigned i = head; i != tail; ++i) a = cosf(a) + x[i & 7];
   y[threadIdx.x] = a;
 }
+
+#pragma adgen reverse in(x) out(y) size(x: 32, y: 32, step: n)
+#pragma adgen check grid(1) block(32) let(n = 4) fill(step: random(1, 4))
+__global__ void step_only_where_it_runs(const float* x, float* y, const int* step, int n) {
+  int t = threadIdx.x;
+  float a = x[t];
+  for (int j = t; j < n; j += step[t]) a = sinf(a) + x[j];
+  y[t] = a;
+}
+
+#pragma adgen reverse in(x) out(y) size(x: 32, y: 32)
+#pragma adgen check grid(1) block(32) let(z = 0)
+__global__ void limit_behind_guard(const float* x, float* y, int z) {
+  float a = x[threadIdx.x];
+  for (int j = 0; z != 0 && j < 8 / z; j++) a = sinf(a);
+  y[threadIdx.x] = a;
+}

@@ -66,3 +66,9 @@ __device__ float block_product(float factor) {
   }
   return partial[0];
 }
+
+#pragma adgen reverse inout(a) size(a: 4)
+#pragma adgen check grid(1) block(1)
+__device__ void mix_neighbours(float* a) {
+  for (int i = 0; i < 4; i++) a[i] = tanhf(a[i] + a[(i + 1) % 4]);
+}

@@ -89,3 +89,10 @@ __global__ void insertion_sort(float* z, int n) {
     row[k + 1] = key;
   }
 }
+
+#pragma adgen reverse inout(z) size(z: 8)
+#pragma adgen check grid(1) block(4) let(n = 3, which = 0)
+#pragma adgen check grid(1) block(4) let(n = 3, which = 1)
+__global__ void adds_to_itself(float* z, int n, int which) {
+  for (int k = 0; k < n; ++k) z[2 * threadIdx.x] += 0.5f * z[2 * threadIdx.x + which];
+}

@@ -53,3 +53,22 @@ __global__ void tiled_product(const float* a, const float* b, float* c, int n) {
   }
   if (row < n && column < n) c[row * n + column] = sum;
 }
+
+#pragma adgen reverse in(x) out(y) size(x: 64, y: 1)
+#pragma adgen check grid(1) block(64)
+__global__ void volatile_last_warp(const float* x, float* y) {
+  __shared__ float terms[64];
+  const int t = threadIdx.x;
+  terms[t] = x[t] * x[t];
+  __syncthreads();
+  if (t >= 32) return;
+  volatile float* sums = terms;
+  float sum = sums[t];
+  for (int distance = 32; distance > 0; distance >>= 1) {
+    sum += sums[t + distance];
+    __syncwarp();
+    sums[t] = sum;
+    __syncwarp();
+  }
+  if (t == 0) y[0] = sum;
+}
