@@ -6,6 +6,7 @@ import subprocess
 import sys
 import tempfile
 import unittest
+from dataclasses import replace
 from pathlib import Path
 
 from random_kernels.generate import generate
@@ -40,6 +41,12 @@ class RandomKernelsTest(unittest.TestCase):
             self.assertNotIn(word, solo)
             self.assertIn(word, together)
 
+    def test_widening_changes_only_the_types(self) -> None:
+        narrow = kernel_of("float v = erff(x[i]) * 0.5f + erf(1e-05f);\ny[i & 0x1f] = v;")
+        text = print_file([replace(narrow, widened=True)])[0]
+        self.assertIn("double v = erf(x[i]) * 0.5 + erf(1e-05);", text)
+        self.assertIn("y[i & 0x1f] = v;", text)
+
     def test_each_kernel_in_a_file_gets_its_own_verdict(self) -> None:
         cases = {
             "y[i] = x[i] * x[i];": Outcome.PASSED,
@@ -58,7 +65,7 @@ class RandomKernelsTest(unittest.TestCase):
     def test_a_wrong_rule_is_found_and_shrunk(self) -> None:
         rule = {"names": ["tanh", "tanhf"], "args": ["x"], "partials": ["2 - result * result"]}
         kernels = [generate(seed, SOLO) for seed in range(100)]
-        large = [kernel for kernel in kernels if 15 < print_file([kernel])[0].count(";") < 25][:5]
+        large = [kernel for kernel in kernels if 11 < print_file([kernel])[0].count(";") < 16][:8]
         with tempfile.TemporaryDirectory() as name:
             folder = Path(name)
             (folder / "wrong.json").write_text(json.dumps({"version": 1, "rules": [rule]}))

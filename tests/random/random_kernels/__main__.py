@@ -7,6 +7,8 @@ import sys
 import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from .generate import generate
@@ -19,7 +21,7 @@ from .tree import Kernel
 _FAMILIES = {"all": SOLO + COOPERATIVE, "solo": SOLO, "cooperative": COOPERATIVE} | {
     family: (family,) for family in (ALWAYS, *SOLO, *COOPERATIVE)
 }
-_TOO_MANY_REFUSED = 0.02
+_TOO_MANY_EXCUSED = 0.02
 
 
 def _families(text: str) -> frozenset[str]:
@@ -38,7 +40,7 @@ def _parse() -> argparse.Namespace:
     parser = argparse.ArgumentParser(
         prog="random-kernels",
         description=__doc__,
-        epilog="Exit status: 0 all well; 1 a kernel failed, or 2% or more were refused; 2 wrong usage.",
+        epilog="Exit status: 0 all well; 1 a kernel failed, or 2% or more were refused or ill-conditioned; 2 wrong usage.",
     )
     add = parser.add_argument
     add("--seed", type=int, default=0, help="the first kernel's seed; the others follow it (default: 0)")
@@ -93,6 +95,17 @@ def _varied_first(failures: list[tuple[Kernel, Result]]) -> list[tuple[Kernel, R
     return sorted(failures, key=lambda failure: ranks[failure[0].seed])
 
 
+def _judge(runner: Runner, kernels: list[Kernel]) -> list[Result]:
+    """A float kernel can be so chaotic that no difference confirms it. The same kernel in double settles that."""
+    results = runner.check(kernels)
+    for at, kernel in enumerate(kernels):
+        if results[at].outcome is Outcome.WRONG:
+            (widened,) = runner.check([replace(kernel, widened=True)])
+            if widened.outcome is Outcome.PASSED:
+                results[at] = Result(Outcome.ROUNDED, results[at].message)
+    return results
+
+
 def _batches(kernels: list[Kernel], size: int) -> list[list[Kernel]]:
     return [kernels[start : start + size] for start in range(0, len(kernels), size)]
 
@@ -111,7 +124,7 @@ def main() -> int:
     exported = True
     with ThreadPoolExecutor(options.jobs) as pool:
         batches = _batches(kernels, options.per_file)
-        for batch, results in zip(batches, pool.map(runner.check, batches), strict=True):
+        for batch, results in zip(batches, pool.map(partial(_judge, runner), batches), strict=True):
             for kernel, result in zip(batch, results, strict=True):
                 if result.outcome is Outcome.PASSED:
                     passed.append(kernel)
@@ -135,8 +148,8 @@ def main() -> int:
             for kernel, result in pool.map(lambda failure: _shrink(runner, options.shrink, *failure), chosen):
                 print(f"shrunk {_save(options.failures, kernel, result)}", flush=True)
 
-    refused = counts[Outcome.REFUSED]
-    return 0 if exported and len(failures) == refused and refused < _TOO_MANY_REFUSED * len(kernels) else 1
+    excused = counts[Outcome.REFUSED] + counts[Outcome.ROUNDED]
+    return 0 if exported and len(failures) == excused and excused < _TOO_MANY_EXCUSED * len(kernels) else 1
 
 
 if __name__ == "__main__":

@@ -70,6 +70,12 @@ def _pragmas(launch: str, parameters: Sequence[Parameter]) -> list[str]:
     return [f"#pragma adgen reverse{roles}{sizes}", f"#pragma adgen check {launch}{lets}{fills}"]
 
 
+def _widen(text: str) -> str:
+    text = re.sub(r"\b(?!erf\(|normcdf\()(\w+)f\(", r"\1(", text.replace("float", "double"))
+    text = re.sub(r"\b([\d.e-]*\d)f\b", r"\1", text)
+    return text.replace(" shared(", " shared(2 * ")
+
+
 def print_kernel(kernel: Kernel, namespace: str) -> str:
     body = list(_lines(kernel.body))
     used = words(re.sub(r"\.\w+", "", "\n".join(body)))
@@ -83,7 +89,8 @@ def print_kernel(kernel: Kernel, namespace: str) -> str:
         *body,
         "}",
     ]
-    return f"// Seed {kernel.seed}\nnamespace {namespace} {{\n{_indent(lines)}}}\n"
+    text = f"// Seed {kernel.seed}\nnamespace {namespace} {{\n{_indent(lines)}}}\n"
+    return _widen(text) if kernel.widened else text
 
 
 def print_file(kernels: Sequence[Kernel]) -> tuple[str, list[range]]:

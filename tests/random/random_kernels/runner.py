@@ -17,6 +17,7 @@ _SOURCE = "random.cu"
 class Outcome(Enum):
     PASSED = "passed"
     REFUSED = "refused"
+    ROUNDED = "ill-conditioned"
     WRONG = "wrong gradient"
     FAULT = "fault in the adjoint"
     CRASH = "crash or timeout"

@@ -62,6 +62,7 @@ class Kernel:
     definitions: Block  # structs and helpers
     body: Block
     names: frozenset[str]  # all that a statement declares or binds
+    widened: bool = False  # printed with double for float
 
 
 def words(text: str) -> set[str]:
