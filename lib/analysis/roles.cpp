@@ -2,6 +2,7 @@
 
 #include <llvm/ADT/STLExtras.h>
 
+#include "analysis/exchanges.h"
 #include "tree/uses.h"
 
 namespace adgen {
@@ -88,39 +89,6 @@ void refuseLostDerivatives(const Kernel& kernel, const Prover& prover, const Act
   }
 }
 
-// Atomics are for elements that threads share, so another access beside them may see other threads' work half done.
-void refuseReadsOfAtomicSums(const Prover& prover) {
-  for (const auto& [array, accesses] : prover.accesses().byArray()) {
-    const AccessList atomic = only(accesses, [](const Access& access) { return access.isAtomic(); });
-    const AccessList plain = only(accesses, [&](const Access& access) {
-      return !access.isAtomic() && llvm::any_of(atomic, [&](const Access* update) {
-        return prover.accesses().phases().areConcurrent(update->phase, access.phase);
-      });
-    });
-    if (!plain.empty() && !array->isShared() && array->scalarType()->isFloat())
-      refuse(plain.front()->stmt->origin->location,
-             quote(array->root->name) +
-                 " is used here and also summed into by atomicAdd, with no barrier between, so threads may communicate "
-                 "through it",
-             "clear it before the launch, and read it in a later kernel");
-  }
-}
-
-// `volatile` is how lanes passed values with no barrier, so with it the source can't be taken to be free of races.
-void refuseVolatileExchanges(const Kernel& kernel, const Prover& prover) {
-  for (const auto& [array, location] : kernel.volatileReads) {
-    const AccessList& all = prover.accesses().of(array);
-    for (const Access* store : only(all, [](const Access& access) { return access.writes(); }))
-      for (const Access* load : only(all, [](const Access& access) { return !access.writes(); }))
-        if (prover.accesses().phases().areConcurrent(store->phase, load->phase) &&
-            !prover.isOwnedInPhase({store, load}))
-          refuse(location,
-                 quote(array->root->name) +
-                     " is volatile, and one thread may read what another stores with no barrier between",
-                 "load into a local, call __syncwarp(), store, and call __syncwarp() again");
-  }
-}
-
 }  // namespace
 
 const Argument* argumentOf(const Kernel& kernel, const Var& var) {
@@ -165,8 +133,7 @@ void settleRoles(Kernel& kernel) {
   refuseLostDerivatives(kernel, prover, activity);
   activity.refuseUnknownDerivatives(kernel.body);
 
-  refuseReadsOfAtomicSums(prover);
-  refuseVolatileExchanges(kernel, prover);
+  refuseHiddenExchanges(kernel, prover);
 }
 
 }  // namespace adgen

@@ -57,6 +57,28 @@ Selection::Selection(const Block& body, const Activity& activity, VarSet results
   findSure(body, usedOnEntry_);
   VarSet trusted;
   findGuarded(body, trusted);
+  findUnbounded(body);
+}
+
+// A function that grows like its own derivative overflows for ordinary arguments.
+void Selection::findUnbounded(const Block& body) {
+  const auto isUnbounded = [&](const Expr& node) {
+    if (node->is(ExprKind::Literal)) return node->type->isFloat() && std::isinf(node->real);
+    if (node->var) return unbounded_.contains(node->var);
+    return node->callee && node->callee->partials.size() == 1 && node->callee->partials[0] &&
+           equal(node->callee->partials[0], refTo(node->callee->result));
+  };
+  for (bool grew = true; std::exchange(grew, false);) {
+    forEachStmt(body, [&](const Stmt& stmt) {
+      const Var var = assignedBy(stmt);
+      if (var && var->scalarType()->isFloat() && valueOf(stmt) && anyNode(valueOf(stmt), isUnbounded))
+        grew = unbounded_.insert(var).second || grew;
+    });
+  }
+}
+
+bool Selection::scalesByUnbounded(const Expr& expr) const {
+  return anyNode(expr, [&](const Expr& node) { return node->is(Op::Multiply) && mentionsAny(node, unbounded_); });
 }
 
 // `used` holds the scalars whose present value is sure to reach a result.

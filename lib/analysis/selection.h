@@ -21,17 +21,21 @@ class Selection {
   Selection(const Block& body, const Activity& activity, VarSet results);
 
   bool needsGuard(const Stmt& stmt) const { return guarded_.contains(&stmt); }
+  // Whether the expression multiplies by a local that may be infinite while the outputs are not, such as exp's result
+  // or a masked score.
+  bool scalesByUnbounded(const Expr& expr) const;
   // Whether the value that the variable has on entry reaches a result on every path.
   bool isAlwaysUsed(const Var& var) const { return usedOnEntry_.contains(var); }
 
  private:
+  void findUnbounded(const Block& body);
   void findSure(const Block& block, VarSet& used);
   void findGuarded(const Block& block, VarSet& trusted);
   bool scalesByUntrusted(const Stmt& stmt, const Expr& expr, const VarSet& trusted) const;
 
   const Activity& activity_;
   VarSet results_;
-  VarSet usedOnEntry_;
+  VarSet usedOnEntry_, unbounded_;
   llvm::DenseMap<const Stmt*, VarSet> atLoopHead_;
   llvm::DenseSet<const Stmt*> sure_, guarded_;
 };

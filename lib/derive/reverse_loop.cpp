@@ -34,9 +34,11 @@ Expr tripCountOf(const Counter& counter) {
   const Expr begin = wide(cast(counter.begin, counter.end->type)), end = wide(counter.end);
   Expr span = counter.descends() ? binary(Op::Subtract, begin, end) : binary(Op::Subtract, end, begin);
   span = binary(Op::Add, span, wide(counter.isInclusive() ? 1 : 0));
-  // A negative start is beyond any unsigned limit, which the span is too narrow to show.
-  if (counter.begin->type->isSigned && !counter.end->type->isSigned && !counter.descends())
-    span = select(binary(Op::Less, counter.begin, literal(0, counter.begin->type)), wide(0), span);
+  // The span is signed, so it would take a huge unsigned bound for a negative one.
+  const TypePtr& compared = counter.end->type;
+  if (!compared->isSigned && compared->bytes == offsetType()->bytes &&
+      !isZero(counter.descends() ? counter.end : counter.begin))
+    span = select(binary(counter.compare, cast(counter.begin, compared), counter.end), span, wide(0));
   if (isOne(counter.step)) return span;
   if (!plainValue(span) || !plainValue(counter.step)) {
     const Expr count = call("adgen::trip_count", {span, wide(counter.step)}, offsetType());

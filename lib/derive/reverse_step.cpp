@@ -124,22 +124,22 @@ class Reverser::Step {
 
   // As exp does in a sigmoid's divisor, which leaves the quotient finite and the divisor's adjoint zero.
   bool mayOverflow(const Expr& divisor) const {
-    return anyNode(divisor, [&](const Expr& node) {
-      if (!node->callee || !reverser_.inputs_.activity.isVaried(stmt_, node)) return false;
-      return node->callee->body ||
-             llvm::any_of(node->callee->partials, [](const Expr& p) { return p && !splitPartial(p).condition; });
-    });
+    return reverser_.inputs_.selection.scalesByUnbounded(divisor) || anyNode(divisor, [&](const Expr& node) {
+             if (!node->callee || !reverser_.inputs_.activity.isVaried(stmt_, node)) return false;
+             return node->callee->body ||
+                    llvm::any_of(node->callee->partials, [](const Expr& p) { return p && !splitPartial(p).condition; });
+           });
   }
 
   // A function may flatten an infinite argument, as exp does a masked score, and then hands it an adjoint of zero.
   bool maySaturate(const Expr& argument) const {
-    return anyNode(argument, [&](const Expr& node) {
-      if (node->is(ExprKind::Literal)) return std::isinf(node->real);
-      return node->callee && reverser_.inputs_.activity.isVaried(stmt_, node) &&
-             llvm::any_of(node->callee->partials, [&](const Expr& p) {
-               return p && !splitPartial(p).condition && mentions(p, node->callee->result);
-             });
-    });
+    return reverser_.inputs_.selection.scalesByUnbounded(argument) || anyNode(argument, [&](const Expr& node) {
+             if (node->is(ExprKind::Literal)) return std::isinf(node->real);
+             return node->callee && reverser_.inputs_.activity.isVaried(stmt_, node) &&
+                    llvm::any_of(node->callee->partials, [&](const Expr& p) {
+                      return p && !splitPartial(p).condition && mentions(p, node->callee->result);
+                    });
+           });
   }
 
   void collectUnlessZero(const Expr& expr, const Expr& adjoint, const std::string& of, bool mayBeUnused) {

@@ -48,14 +48,15 @@ class BodyPrinter {
                 [&](const Stmt& stmt) { llvm::copy(ownWrites(stmt), std::inserter(assigned_, assigned_.end())); });
     forEachNode(block, [&](const Expr& node) {
       if (node->var && node->var->root) visible_.insert(leadingName(node->var->root->name));
+      visible_.insert(leadingName(innermostElement(node->type)->name));
       visible_.insert(leadingName(node->callee ? node->callee->name : node->spelling));
     });
   }
 
   std::string declare(const Var& var) {
     const auto isTaken = [&](const std::string& name) { return visible_.contains(name) || macroNames_.contains(name); };
-    const std::string plain =
-        llvm::StringRef(var->name).ltrim('_').empty() ? "unnamed" : llvm::StringRef(var->name).ltrim('_').str();
+    std::string plain = llvm::StringRef(var->name).ltrim('_').str();
+    if (plain.empty() || llvm::isDigit(plain.front())) plain.insert(0, "unnamed");
     const std::string wish = isTaken(plain) && !var->suffix.empty() ? plain + "_" + var->suffix : plain;
     std::string name = wish;
     for (unsigned number = 2; isTaken(name); ++number) name = wish + "_" + std::to_string(number);

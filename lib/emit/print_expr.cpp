@@ -92,6 +92,15 @@ Expr implicitly(const Expr& expr) {
   return wins ? expr->operands[0] : expr;
 }
 
+// Whether `target op= right` would convert its target to this operation's type too.
+bool isTypeOfCompound(const Expr& operation, const TypePtr& target) {
+  const TypePtr& type = operation->type;
+  if (operation->is(Op::ShiftLeft) || operation->is(Op::ShiftRight))
+    return target->bytes < type->bytes && sameType(type, intType());
+  if (type->isFloat() != target->isFloat()) return type->isFloat();
+  return type->bytes > target->bytes || (type->bytes == target->bytes && !type->isSigned);
+}
+
 }  // namespace
 
 std::string ExprPrinter::print(const Expr& expr, int context) const {
@@ -172,6 +181,7 @@ std::string ExprPrinter::printAssignment(const Expr& target, const Expr& value) 
   const Expr operation = value->is(ExprKind::Cast) ? value->operands[0] : value;
   const bool isCompound =
       operation->is(ExprKind::Binary) && !operation->type->isBool() && !target->type->isEnum &&
+      (operation == value || isTypeOfCompound(operation, target->type)) &&
       equal(operation == value ? operation->operands[0] : implicitly(operation->operands[0]), target);
   if (!isCompound) return print(target) + " = " + printConverted(value);
   const Expr& rest = operation->operands[1];

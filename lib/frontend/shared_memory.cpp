@@ -69,7 +69,11 @@ Expr carvedScalarAt(const Place& place) {
     std::string name = object.scalars.size() == 1 ? object.name : object.name + "_" + type->name;
     std::ranges::replace(name, ' ', '_');
     const TypePtr& whole = object.root->type;
-    view = makeShared(name, whole->isPointer() ? pointerTo(type) : arrayOf(type, whole->length / type->bytes));
+    Variable made =
+        *makeShared(name, whole->isPointer() ? pointerTo(type) : arrayOf(type, whole->length / type->bytes));
+    made.root = std::make_shared<const Root>(
+        Root{.name = name, .type = made.root->type, .isShared = true, .carvedFrom = object.name});
+    view = makeVariable(std::move(made));
   }
   return refTo(view, place.indices);
 }

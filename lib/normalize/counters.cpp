@@ -38,11 +38,21 @@ bool jumpsOut(const Block& body) {
   return found;
 }
 
-bool isPositive(const Expr& step) {
+// `constants` holds the values of the locals that never change.
+bool isPositive(const Expr& step, const Substitution& constants) {
   if (step->is(ExprKind::Literal)) return step->integer > 0;
+  if (isVariable(step) && constants.contains(step->var)) return isPositive(constants.at(step->var), constants);
   if (step->var) return step->var->storage == Storage::Builtin && step->var->name.ends_with("Dim");
-  return (step->is(ExprKind::Cast) || step->is(Op::Multiply)) && llvm::all_of(step->operands, isPositive);
+  return (step->is(ExprKind::Cast) || step->is(Op::Multiply)) &&
+         llvm::all_of(step->operands, [&](const Expr& operand) { return isPositive(operand, constants); });
 }
+
+// What a loop is judged by, besides itself.
+struct Setting {
+  const Block& before;
+  const Substitution& constants;
+  bool hasOtherExits;
+};
 
 // The value that the statement just before the loop gives the variable, if it does.
 Expr startOf(const Var& var, const Block& before) {
@@ -51,8 +61,9 @@ Expr startOf(const Var& var, const Block& before) {
 }
 
 // The counter that `var compare end` describes, with `var` itself standing for its start.
-std::optional<Counter> counterFor(const Loop& loop, const Expr& tested, Op compare, const Expr& end, bool hasOtherExits,
-                                  const Block& before) {
+std::optional<Counter> counterFor(const Loop& loop, const Expr& tested, Op compare, const Expr& end,
+                                  const Setting& setting) {
+  const auto& [before, constants, hasOtherExits] = setting;
   if (!isVariable(withoutCast(tested)) || !end->type->isInteger()) return std::nullopt;
   const Var var = withoutCast(tested)->var;
   const Expr stride = var->isLocal() ? strideOf(loop, var) : nullptr;
@@ -72,7 +83,10 @@ std::optional<Counter> counterFor(const Loop& loop, const Expr& tested, Op compa
   const Counter counter{var, refTo(var), compare, end, step};
   if (compare == Op::NotEqual || compare == Op::Equal || counter.descends() != (magnitude != nullptr))
     return std::nullopt;
-  if (hasOtherExits && !isPositive(step)) return std::nullopt;
+  // A negative step would end the loop by wrapping around an unsigned test.
+  const bool mayLeaveBackwards =
+      hasOtherExits || (!end->type->isSigned && withoutCast(magnitude ? magnitude : stride)->type->isSigned);
+  if (mayLeaveBackwards && !isPositive(step, constants)) return std::nullopt;
   const bool mayWrap = counter.descends() && !end->type->isSigned && (counter.isInclusive() || !isOne(step));
   return mayWrap ? std::nullopt : std::optional(counter);
 }
@@ -107,19 +121,17 @@ void liftUnskipped(Block& body) {
   body.insert(body.begin(), lifted.begin(), lifted.end());
 }
 
-void recognize(Stmt& stmt, Block& before) {
+void recognize(Stmt& stmt, Block& before, const Substitution& constants) {
   Loop& loop = *stmt.as<Loop>();
   liftUnskipped(loop.body);
   std::vector<Expr> tests;
   splitConjunction(loop.condition, tests);
-  const bool hasOtherExits = tests.size() > 1 || jumpsOut(loop.body);
+  const Setting setting{before, constants, tests.size() > 1 || jumpsOut(loop.body)};
   for (std::size_t i = 0; i < tests.size(); ++i) {
     const Expr test = tests[i];
     if (!isComparison(test->op)) continue;
-    std::optional<Counter> counter =
-        counterFor(loop, test->operands[0], test->op, test->operands[1], hasOtherExits, before);
-    if (!counter)
-      counter = counterFor(loop, test->operands[1], mirrored(test->op), test->operands[0], hasOtherExits, before);
+    std::optional<Counter> counter = counterFor(loop, test->operands[0], test->op, test->operands[1], setting);
+    if (!counter) counter = counterFor(loop, test->operands[1], mirrored(test->op), test->operands[0], setting);
     // The counter is tested first, so its limit must be safe to evaluate without the tests that stood before it.
     if (!counter || (i > 0 && mayFault(counter->end))) continue;
     adoptCounter(stmt, *counter, before);
@@ -136,8 +148,13 @@ void recognize(Stmt& stmt, Block& before) {
 }  // namespace
 
 void recognizeCounters(Block& body) {
-  expandEach(body, [](Stmt stmt, Block& out) {
-    if (const auto* loop = stmt.as<Loop>(); loop && loop->condition && !loop->counter) recognize(stmt, out);
+  Substitution constants;
+  forEachStmt(body, [&](const Stmt& stmt) {
+    if (stmt.as<Declare>() && valueOf(stmt)) constants[declaredBy(stmt)] = valueOf(stmt);
+    for (const Var& var : ownWrites(stmt)) constants.erase(var);
+  });
+  expandEach(body, [&](Stmt stmt, Block& out) {
+    if (const auto* loop = stmt.as<Loop>(); loop && loop->condition && !loop->counter) recognize(stmt, out, constants);
     out.push_back(std::move(stmt));
   });
 }

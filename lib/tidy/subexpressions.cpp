@@ -17,7 +17,7 @@ using Available = std::vector<Declare>;
 
 bool isValue(const Expr& expr) {
   return expr->type->isFloat() && !expr->operands.empty() && !expr->is(ExprKind::Cast) && !expr->is(Op::Negate) &&
-         !hasEffects(expr) && !(expr->callee && expr->callee->collective != Collective::None);
+         !expr->keepsShape && !hasEffects(expr) && !(expr->callee && expr->callee->collective != Collective::None);
 }
 
 bool isCostly(const Expr& expr) {

@@ -178,6 +178,11 @@ Expr detach(const Expr& operand) {
 
 Expr withOperands(const Expr& expr, std::vector<Expr> operands) {
   if (operands == expr->operands) return expr;
+  if (expr->keepsShape) {
+    Expression changed = *expr;
+    changed.operands = std::move(operands);
+    return make(std::move(changed));
+  }
   switch (expr->kind) {
     case ExprKind::Ref: return refTo(expr->var, std::move(operands));
     case ExprKind::Unary: return unary(expr->op, operands[0]);

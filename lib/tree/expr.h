@@ -76,6 +76,7 @@ struct Expression {
   double real = 0;           // of a floating-point literal
   std::int64_t integer = 0;  // of any other
   std::string spelling;      // of a literal that has a name
+  bool keepsShape = false;   // it is an atomic's outcome, and is neither folded nor shared
 
   bool is(ExprKind k) const { return kind == k; }
   bool is(Op o) const { return op == o; }

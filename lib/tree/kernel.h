@@ -30,7 +30,7 @@ struct Kernel {
 struct Module {
   std::vector<Kernel> kernels;
   std::vector<std::shared_ptr<Function>> helpers;  // each after those that it calls
-  std::set<std::string> macroNames;                // which generated code must not use
+  std::set<std::string> macroNames;                // and keywords, which generated code must not use
   std::set<std::string> globalNames;               // which generated functions must not take
 };
 

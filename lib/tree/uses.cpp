@@ -117,7 +117,9 @@ bool mayFault(const Expr& expr) {
 Expr incrementOf(const Assign& assign) {
   const Expr sum = withoutResizing(assign.value);
   if (!sum->is(Op::Add) && !sum->is(Op::Subtract)) return nullptr;
-  const auto isTarget = [&](const Expr& operand) { return equal(withoutResizing(operand), assign.target); };
+  const auto isTarget = [&](const Expr& operand) {
+    return operand->type->bytes >= assign.target->type->bytes && equal(withoutResizing(operand), assign.target);
+  };
   const Expr &left = sum->operands[0], &right = sum->operands[1];
   if (isTarget(left)) return sum->is(Op::Add) ? right : negated(right);
   return sum->is(Op::Add) && isTarget(right) ? left : nullptr;

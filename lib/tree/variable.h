@@ -17,6 +17,7 @@ struct Root {
   TypePtr type;
   bool isShared = false;     // an array in shared memory; a pointer if the launch gives its size
   bool isReference = false;  // a pointer to one element, which is spelled without the index
+  std::string carvedFrom;    // for shared memory seen as one of several types, the name of the whole
 };
 using RootPtr = std::shared_ptr<const Root>;
 

@@ -19,6 +19,13 @@ void findReturns(const clang::Stmt* stmt, std::vector<const clang::Stmt*>& retur
   for (const clang::Stmt* child : stmt->children()) findReturns(child, returns);
 }
 
+// Whether generated code, which stands outside all classes and functions, can refer to it.
+bool canBeNamed(const clang::NamedDecl& member) {
+  const auto* owner = llvm::dyn_cast<clang::CXXRecordDecl>(member.getDeclContext());
+  if (!owner) return !member.getDeclContext()->isFunctionOrMethod();
+  return member.getAccess() == clang::AS_public && owner->getIdentifier() && canBeNamed(*owner);
+}
+
 // A loop would need a tape, which only a kernel can be given.
 bool standsAlone(const Function& helper) {
   const bool takesFloats = llvm::any_of(helper.parameters, [](const Var& var) { return var->type->isFloat(); });
@@ -39,7 +46,7 @@ std::optional<ScalarFunction> Importer::asScalarFunction(const clang::FunctionDe
   if (function.isVariadic() || !isPlainScalar(function.getReturnType()) || function.isOverloadedOperator())
     return std::nullopt;
   if (const auto* method = llvm::dyn_cast<clang::CXXMethodDecl>(&function))
-    if (!method->isStatic() || method->getAccess() != clang::AS_public) return std::nullopt;
+    if (!method->isStatic() || !canBeNamed(*method)) return std::nullopt;
   ScalarFunction result{context_.spell(function), {}, typeOf(function.getReturnType())};
   for (const clang::ParmVarDecl* parameter : function.parameters()) {
     const clang::QualType type = parameter->getType().getNonReferenceType();
@@ -57,6 +64,8 @@ Value Importer::callValue(const clang::CallExpr& expr) {
     builder_.refuse("calls through pointers, virtual calls and launches from a kernel are not supported",
                     "call a __device__ function by name");
   Arguments arguments(expr.arg_begin(), expr.arg_end());
+  const auto* operation = llvm::dyn_cast<clang::CXXOperatorCallExpr>(&expr);
+  if (operation && operation->isAssignmentOp() && !function->isTrivial()) return callAssignment(*function, arguments);
   if (!method || method->isStatic()) {
     if (std::optional<Value> result = callByRule(*function, arguments)) return *result;
     if (!context_.sources.isUserCode(function->getLocation()) || function->getBuiltinID() != 0) {
@@ -84,6 +93,18 @@ Value Importer::callValue(const clang::CallExpr& expr) {
   Place self = pointee(evaluateObject());
   builder_.pin(self, self.object->name);
   return inlineCall(*function, operands(*function, arguments), self);
+}
+
+// An overloaded assignment evaluates its right side first, as the built-in ones do.
+Value Importer::callAssignment(const clang::FunctionDecl& function, const Arguments& arguments) {
+  Value right = operand(arguments[1], function.parameters().back()->getType());
+  if (!llvm::isa<clang::CXXMethodDecl>(function)) {
+    const Value left = after(right, [&] { return operand(arguments[0], function.parameters().front()->getType()); });
+    return inlineCall(function, {left, right}, std::nullopt);
+  }
+  Place self = pointee(after(right, [&] { return Value{.target = place(arguments[0])}; }));
+  builder_.pin(self, self.object->name);
+  return inlineCall(function, {right}, self);
 }
 
 // Of an array, one element.

@@ -22,12 +22,13 @@ Expr atomicOutcome(llvm::StringRef name, const Expr& target, const Expr& operand
   name = name.split('_').first;
   if (name == "atomicMin" || name == "atomicMax")
     return call(name.take_back(3).lower(), {target, operand}, target->type);
-  if (name == "atomicSub") return binary(Op::Add, target, unary(Op::Negate, operand));
-  const Op op = name == "atomicAdd"   ? Op::Add
-                : name == "atomicAnd" ? Op::BitAnd
-                : name == "atomicOr"  ? Op::BitOr
-                                      : Op::BitXor;
-  return std::make_shared<const Expression>(Expression{ExprKind::Binary, target->type, {target, operand}, op});
+  const Expr term = name == "atomicSub" ? unary(Op::Negate, operand) : operand;
+  const Op op = name == "atomicAdd" || name == "atomicSub" ? Op::Add
+                : name == "atomicAnd"                      ? Op::BitAnd
+                : name == "atomicOr"                       ? Op::BitOr
+                                                           : Op::BitXor;
+  return std::make_shared<const Expression>(Expression{
+      .kind = ExprKind::Binary, .type = target->type, .operands = {target, term}, .op = op, .keepsShape = true});
 }
 
 Value emitCollective(Builder& builder, const Expr& made) {

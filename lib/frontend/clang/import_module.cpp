@@ -170,6 +170,9 @@ Module importTargets(const clang::ASTContext& ast, const clang::Preprocessor& pr
   for (const auto& [identifier, state] : preprocessor.macros())
     if (const clang::MacroInfo* macro = preprocessor.getMacroInfo(identifier); macro && macro->isObjectLike())
       context.module.macroNames.insert(identifier->getName().str());
+  for (const auto& [name, identifier] : preprocessor.getIdentifierTable())
+    if (identifier->isKeyword(ast.getLangOpts()) || identifier->isCPlusPlusOperatorKeyword())
+      context.module.macroNames.insert(name.str());
   forEachDeclaration(*ast.getTranslationUnitDecl(), [&](const clang::DeclaratorDecl& declaration) {
     if (declaration.getIdentifier() && sources.isUserCode(declaration.getLocation()))
       context.module.globalNames.insert(declaration.getName().str());

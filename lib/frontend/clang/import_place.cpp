@@ -25,6 +25,14 @@ Block hoistDeclarations(Block& arm) {
   return declarations;
 }
 
+// An assignment yields its target, whose address it may change if that is loaded.
+void pinIfLoaded(Builder& builder, Place& target) {
+  const auto isLoaded = [](const Expr& index) {
+    return anyNode(index, [](const Expr& node) { return node->var && node->var->isArray(); });
+  };
+  if (target.alternatives.empty() && llvm::any_of(target.indices, isLoaded)) builder.pin(target, target.object->name);
+}
+
 }  // namespace
 
 Place Importer::place(const clang::Expr* expr) {
@@ -49,6 +57,7 @@ Place Importer::dispatchPlace(const clang::Expr& expr) {
     if (operation->getOpcode() == clang::UO_Deref) return pointee(value(operation->getSubExpr()));
     if (!operation->isIncrementDecrementOp()) refuseConstruct(expr);
     Place target = place(operation->getSubExpr());
+    pinIfLoaded(builder_, target);
     step(*operation, target);
     return target;
   }
@@ -130,6 +139,7 @@ Place Importer::castPlace(const clang::CastExpr& expr) {
 Place Importer::assign(const clang::BinaryOperator& expr) {
   Value right = value(expr.getRHS());
   Place target = pointee(after(right, [&] { return Value{.target = place(expr.getLHS())}; }));
+  pinIfLoaded(builder_, target);
   const auto* compound = llvm::dyn_cast<clang::CompoundAssignOperator>(&expr);
   if (!compound) {
     builder_.store(target, right);
@@ -150,8 +160,9 @@ void Importer::step(const clang::UnaryOperator& expr, const Place& target) {
   const Op op = expr.isIncrementOp() ? Op::Add : Op::Subtract;
   builder_.branchOver(target, [&](const Place& one) {
     const Value old = builder_.load(one);
-    builder_.store(one, old.scalar ? Value{binary(op, old.scalar, literal(1, old.scalar->type))}
-                                   : pointerArithmetic(op, old, {integerLiteral(1)}, one.type));
+    if (!old.scalar) return builder_.store(one, pointerArithmetic(op, old, {integerLiteral(1)}, one.type));
+    const TypePtr type = old.scalar->type->bytes < intType()->bytes ? intType() : old.scalar->type;
+    builder_.store(one, {binary(op, cast(old.scalar, type), literal(1, type))});
   });
 }
 

@@ -102,6 +102,7 @@ class Importer {
 
   // import_call.cpp. A call that returns a reference yields a pointer.
   Value callValue(const clang::CallExpr& expr);
+  Value callAssignment(const clang::FunctionDecl& function, const Arguments& arguments);
   Place constructVariable(const clang::CXXConstructExpr& expr, const std::string& name, Standing standing);
   Value construct(const clang::CXXConstructExpr& expr);
   std::vector<Value> operands(const clang::FunctionDecl& function, const Arguments& arguments);

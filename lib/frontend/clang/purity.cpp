@@ -58,6 +58,9 @@ class PurityScan {
         cast && cast->getCastKind() == clang::CK_IntegralToPointer)
       return false;
     if (const auto* argument = llvm::dyn_cast<clang::CXXDefaultArgExpr>(stmt)) return isPure(argument->getExpr());
+    if (const auto* member = llvm::dyn_cast<clang::CXXDefaultInitExpr>(stmt)) return isPure(member->getExpr());
+    if (const auto* list = llvm::dyn_cast<clang::InitListExpr>(stmt); list && !isPure(list->getArrayFiller()))
+      return false;
     return !llvm::isa<clang::AtomicExpr, clang::CXXNewExpr>(stmt) &&
            llvm::all_of(stmt->children(), [&](const clang::Stmt* child) { return isPure(child); });
   }

@@ -136,3 +136,21 @@ __global__ void limit_behind_guard(const float* x, float* y, int z) {
   for (int j = 0; z != 0 && j < 8 / z; j++) a = sinf(a);
   y[threadIdx.x] = a;
 }
+
+#pragma adgen reverse in(x) out(y) size(x: 64, y: 64)
+#pragma adgen check grid(1) block(8) let(m = -1)
+__global__ void negative_step(const float* x, float* y, int m) {
+  int t = threadIdx.x;
+  float s = 0;
+  for (int i = t; (unsigned)i < 8u; i += m) s = s * x[i] + 1;
+  y[t] = s;
+}
+
+#pragma adgen reverse in(x) out(y) size(x: 64, y: 64)
+#pragma adgen check grid(1) block(8) let(n = 5)
+__global__ void start_wraps(const float* x, float* y, int n) {
+  int t = threadIdx.x;
+  float s = 1;
+  for (size_t j = (size_t)t - 1; j < (size_t)n; ++j) s = s * x[j + 1] + 1;
+  y[t] = s * x[t];
+}

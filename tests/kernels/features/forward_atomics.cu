@@ -37,3 +37,27 @@ __global__ void integer_statistics(const float* x, const int* label, float* y, i
   __syncthreads();
   y[t] = x[t] * x[largest] * remaining / __popc(seen);
 }
+
+#pragma adgen reverse in(x) out(y) size(x: 64, y: 64)
+#pragma adgen check grid(1) block(8)
+__global__ void adds_zero(const float* x, float* y) {
+  int t = threadIdx.x;
+  __shared__ int c[8];
+  c[t] = t; __syncthreads();
+  atomicAdd(&c[0], 0); __syncthreads();
+  y[t] = x[c[7 - t]];
+}
+
+#pragma adgen reverse in(x) out(y) size(x: 64, y: 64)
+#pragma adgen check grid(1) block(8)
+__global__ void atomic_repeats_a_sum(const float* x, float* y) {
+  int t = threadIdx.x;
+  __shared__ float s[8];
+  s[t] = x[t];
+  __syncthreads();
+  float v = x[t + 8];
+  float w = s[t] + v;
+  atomicAdd(&s[t], v);
+  __syncthreads();
+  y[t] = s[7 - t] * s[t] * w * w;
+}

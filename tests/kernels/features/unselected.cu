@@ -71,3 +71,19 @@ __global__ void earlier_trip_discarded(const float* x, float* y) {
   for (int j = 0; j < 2; ++j) last = v * sqrtf(j ? v * v : v);
   y[threadIdx.x] = last + 1.0f / (1.0f + expf(-200.0f * v));
 }
+
+#pragma adgen reverse in(x) out(y) size(x: 64, y: 64)
+#pragma adgen check grid(1) block(8)
+__global__ void overflow_in_a_local(const float* x, float* y) {
+  int t = threadIdx.x;
+  float e = expf(200 + x[t]);
+  y[t] = x[t] + 1 / (1 + x[t + 8] * e);
+}
+
+#pragma adgen reverse in(x) out(y) size(x: 64, y: 64)
+#pragma adgen check grid(1) block(8)
+__global__ void masked_score(const float* x, float* y) {
+  int t = threadIdx.x;
+  float s = t & 1 ? -INFINITY : x[t];
+  y[t] = x[t] + expf(s * (2 + x[t + 8]));
+}
