@@ -129,11 +129,12 @@ bool canDelay(const Run& run, const Block& block, bool isExchanged) {
   bool isSafe = true;
   for (std::size_t i = run.first; i <= run.last; ++i)
     forEachStmt(block[i], [&](const Stmt& stmt) {
+      if (const auto* add = stmt.as<Accumulate>()) {
+        isSafe = isSafe && !mentions(add->value, run.target->var);
+        return;
+      }
       VarSet touched;
-      if (const auto* add = stmt.as<Accumulate>())
-        addReads(add->value, touched);
-      else
-        addOwnReads(stmt, touched);
+      addOwnReads(stmt, touched);
       const auto isInAddress = [&](const Var& var) { return var && address.contains(var); };
       if ((stmt.as<Barrier>() && isExchanged) || touched.contains(run.target->var) || isInAddress(declaredBy(stmt)) ||
           llvm::any_of(ownWrites(stmt), isInAddress))

@@ -35,6 +35,7 @@ static __global__ void newton_sqrt_grad_kernel(const double* __restrict__ a, dou
 
     // newton_while.cu:11  root[i] = estimate;
     double d_estimate = d_root[i];
+    double d_a_i = 0.0;
     for (long long trip = trips - 1; trip >= 0; --trip) {
       const long long checkpoint = adgen::Checkpoints<32>::nearest(trip, trips);
       double estimate_now = estimate_tape[adgen::Checkpoints<32>::slot(checkpoint)];
@@ -46,12 +47,13 @@ static __global__ void newton_sqrt_grad_kernel(const double* __restrict__ a, dou
 
       // newton_while.cu:10  estimate = 0.5 * (estimate + a[i] / estimate);
       const double d_sum = d_estimate * 0.5;
-      d_a[i] += d_sum / estimate_now;
+      d_a_i += d_sum / estimate_now;
       d_estimate = d_sum - d_sum / estimate_now * (a[i] / estimate_now);
     }
 
     // newton_while.cu:9  double estimate = 0.5 * (1.0 + a[i]);
-    d_a[i] += d_estimate * 0.5;
+    d_a_i += d_estimate * 0.5;
+    d_a[i] += d_a_i;
   }
 }
 
@@ -73,6 +75,7 @@ static __global__ void __launch_bounds__(1024) newton_sqrt_grad_general_kernel(
     // newton_while.cu:11  root[i] = estimate;
     const double d_root_i = adgen::claim(root_claims, i, d_root[i]);  // it may be stored twice, and counts once
     double d_estimate = d_root_i;
+    double d_a_i = 0.0;
     for (long long trip = trips - 1; trip >= 0; --trip) {
       const long long checkpoint = adgen::Checkpoints<32>::nearest(trip, trips);
       double estimate_now = estimate_tape[adgen::Checkpoints<32>::slot(checkpoint)];
@@ -84,12 +87,13 @@ static __global__ void __launch_bounds__(1024) newton_sqrt_grad_general_kernel(
 
       // newton_while.cu:10  estimate = 0.5 * (estimate + a[i] / estimate);
       const double d_sum = d_estimate * 0.5;
-      atomicAdd(&d_a[i], d_sum / estimate_now);  // threads may share this element of a
+      d_a_i += d_sum / estimate_now;
       d_estimate = d_sum - d_sum / estimate_now * (a[i] / estimate_now);
     }
 
     // newton_while.cu:9  double estimate = 0.5 * (1.0 + a[i]);
-    atomicAdd(&d_a[i], d_estimate * 0.5);  // threads may share this element of a
+    d_a_i += d_estimate * 0.5;
+    atomicAdd(&d_a[i], d_a_i);  // threads may share this element of a
   }
 }
 

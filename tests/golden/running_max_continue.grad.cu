@@ -37,6 +37,7 @@ static __global__ void running_max_continue_grad_kernel(const double* __restrict
 
     // running_max_continue.cu:18  best[i] = top;
     double d_top = d_best[i];
+    double d_x_i = 0.0;
     for (int k = channels - 1; k >= 0; --k) {
       const double top_k = top_tape[k];
       if (enabled[k] == 0) continue;
@@ -51,10 +52,11 @@ static __global__ void running_max_continue_grad_kernel(const double* __restrict
 
       // running_max_continue.cu:15  double candidate = x[i] * gain[k];
       if (d_candidate != 0.0) {
-        d_x[i] += d_candidate * gain[k];
+        d_x_i += d_candidate * gain[k];
         atomicAdd(&d_gain[k], d_candidate * x[i]);  // several threads use this element of gain
       }
     }
+    if (d_x_i != 0.0) d_x[i] += d_x_i;
   }
 }
 
@@ -80,6 +82,7 @@ static __global__ void __launch_bounds__(1024) running_max_continue_grad_general
     // running_max_continue.cu:18  best[i] = top;
     const double d_best_i = adgen::claim(best_claims, i, d_best[i]);  // it may be stored twice, and counts once
     double d_top = d_best_i;
+    double d_x_i = 0.0;
     for (long long trip = static_cast<long long>(channels) - 1; trip >= 0; --trip) {
       const int k = trip;
       const long long checkpoint = adgen::Checkpoints<32>::nearest(trip, channels);
@@ -105,9 +108,12 @@ static __global__ void __launch_bounds__(1024) running_max_continue_grad_general
 
       // running_max_continue.cu:15  double candidate = x[i] * gain[k];
       if (d_candidate != 0.0) {
-        atomicAdd(&d_x[i], d_candidate * gain[k]);  // threads may share this element of x
+        d_x_i += d_candidate * gain[k];
         atomicAdd(&d_gain[k], d_candidate * x[i]);  // threads may share this element of gain
       }
+    }
+    if (d_x_i != 0.0) {
+      atomicAdd(&d_x[i], d_x_i);  // threads may share this element of x
     }
   }
 }
