@@ -90,7 +90,7 @@ void Differences::write(const Active& active, Real real, double value) {
   std::memcpy(bytes + real.offset, &*bits, sizeof *bits);
 }
 
-// A float is moved off the floats, by far less than a step, so that nothing computed from it is rounded.
+// A value is moved off the floats, by far less than a step, so that nothing computed from it is rounded.
 std::vector<Differences::Origin> Differences::findOrigins(const Active& active) {
   if (!active.isInput()) return {};
   std::vector<double> values;
@@ -99,7 +99,8 @@ std::vector<Differences::Origin> Differences::findOrigins(const Active& active) 
   std::vector<Origin> origins;
   for (const auto [real, value] : llvm::zip_equal(active.reals, values)) {
     const double size = std::isfinite(value) ? std::max(std::fabs(value), typical) : 0, scale = size == 0 ? 1 : size;
-    const double nudge = real.isFloat() ? kRelativeNudge * random_.between(0.5, 1) * (value == 0 ? scale : value) : 0;
+    const bool fitsFloat = real.isFloat() || (value != 0 && std::isfinite(value) && static_cast<float>(value) == value);
+    const double nudge = fitsFloat ? kRelativeNudge * random_.between(0.5, 1) * (value == 0 ? scale : value) : 0;
     origins.push_back({real, value + nudge, scale});
   }
   return origins;

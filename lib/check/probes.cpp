@@ -63,7 +63,12 @@ std::vector<Probe> makeProbes(const Differences& differences, const std::vector<
     magnitudes.push_back(sums.magnitude);
   }
   // A derivative that is small through cancellation carries the rounding of a typical one.
-  const double typicalSize = typicalOf(sizes), typicalMagnitude = typicalOf(magnitudes);
+  const double typicalSize = typicalOf(sizes);
+  // A gradient can be too small to move any output, and is then lost in the rounding of all.
+  if (typicalOf(magnitudes) == 0)
+    for (std::size_t output = 0; output < differences.outputs(); ++output)
+      magnitudes.push_back(differences.magnitude(output));
+  const double typicalMagnitude = typicalOf(magnitudes);
   const double floatTolerance = std::min(kFloatTolerance + kErrorGrowth * differences.floatError(), kMaxTolerance);
 
   std::vector<Probe> probes;

@@ -1,4 +1,4 @@
-// The checker against adjoints written by hand, right and wrong, so that it is tested apart from the differentiator.
+// The checker against fixed adjoints, right and wrong, so that it is tested apart from the differentiator.
 #include "check/check.h"
 
 #include <gmock/gmock.h>

@@ -102,7 +102,7 @@ def _judge(runner: Runner, kernels: list[Kernel]) -> list[Result]:
         if results[at].outcome is Outcome.WRONG:
             (widened,) = runner.check([replace(kernel, widened=True)])
             if widened.outcome is Outcome.PASSED:
-                results[at] = Result(Outcome.ROUNDED, results[at].message)
+                results[at] = Result(Outcome.ILL_CONDITIONED, results[at].message)
     return results
 
 
@@ -148,7 +148,7 @@ def main() -> int:
             for kernel, result in pool.map(lambda failure: _shrink(runner, options.shrink, *failure), chosen):
                 print(f"shrunk {_save(options.failures, kernel, result)}", flush=True)
 
-    excused = counts[Outcome.REFUSED] + counts[Outcome.ROUNDED]
+    excused = counts[Outcome.REFUSED] + counts[Outcome.ILL_CONDITIONED]
     return 0 if exported and len(failures) == excused and excused < _TOO_MANY_EXCUSED * len(kernels) else 1
 
 

@@ -17,7 +17,7 @@ _SOURCE = "random.cu"
 class Outcome(Enum):
     PASSED = "passed"
     REFUSED = "refused"
-    ROUNDED = "ill-conditioned"
+    ILL_CONDITIONED = "ill-conditioned"
     WRONG = "wrong gradient"
     FAULT = "fault in the adjoint"
     CRASH = "crash or timeout"
@@ -47,9 +47,9 @@ def _judge_stop(error: str) -> Result:
     """Classifies an error that kept every case from running."""
     if "internal error" in error:
         return Result(Outcome.CRASH, error)
-    faulty = re.search(
-        r"leaves NaN|sit on a kink|can't be launched|undeclared identifier|expected |no matching|redefinition", error
-    )
+    if "sit on a kink" in error:
+        return Result(Outcome.ILL_CONDITIONED, error)
+    faulty = re.search(r"leaves NaN|can't be launched|undeclared identifier|expected |no matching|redefinition", error)
     return Result(Outcome.INVALID if faulty else Outcome.REFUSED, error)
 
 
