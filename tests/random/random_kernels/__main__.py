@@ -40,7 +40,7 @@ def _parse() -> argparse.Namespace:
     parser = argparse.ArgumentParser(
         prog="random-kernels",
         description=__doc__,
-        epilog="Exit status: 0 all well; 1 a kernel failed, or 2% or more were refused or ill-conditioned; 2 wrong usage.",
+        epilog="Exit status: 0 all well; 1 a kernel failed, or 2% were refused or ill-conditioned; 2 wrong usage.",
     )
     add = parser.add_argument
     add("--seed", type=int, default=0, help="the first kernel's seed; the others follow it (default: 0)")
