@@ -5,16 +5,38 @@
 
 #include <llvm/ADT/ArrayRef.h>
 #include <llvm/ADT/STLExtras.h>
+#include <llvm/ADT/ScopeExit.h>
 
 #include <map>
 
 namespace adgen::checking {
 namespace {
 
+using executor::HalfFormat;
+using executor::WideHalves;
+
 constexpr double kRelativeNudge = 0x1p-32;
 constexpr double kSlightBend = 1e-4;   // of a second difference, relative to the first
 constexpr double kNoise = 1e-13;       // of a double result, relative to its magnitude
 constexpr double kOtherBranch = 1e-2;  // float and double results this far apart did not come the same way
+
+HalfFormat formatOf(Real real) { return real.isBFloat ? HalfFormat::BFloat : HalfFormat::Half; }
+
+double errorOf(adgen_check::ShortFormat format) { return std::ldexp(0.5, -format.fractionBits); }
+
+// As the bits of an integer from 1 to 2^23 - 1 do.
+bool looksSubnormal(Real real, const unsigned char* bytes) {
+  return real.isFloat() && std::fpclassify(real.load<float>(bytes)) == FP_SUBNORMAL;
+}
+
+std::vector<Real> findStepped(const Active& active, const Trial& forward) {
+  std::vector<Real> stepped = active.reals;
+  if (active.argument->isArray())
+    std::erase_if(stepped, [&](Real real) {
+      return std::ranges::binary_search(forward.buffers[active.position].hiddenIntegers, real.offset);
+    });
+  return stepped;
+}
 
 std::vector<Active> findActives(const CasePlan& plan, const Trial& forward) {
   std::vector<Active> actives;
@@ -29,9 +51,17 @@ std::vector<Active> findActives(const CasePlan& plan, const Trial& forward) {
       if (!argument.isArray() && !argument.adjointName.empty())
         actives.push_back({&argument, position, offsetIn(parameter, argument), realsOf(argument.type)});
   std::size_t outputs = 0;
-  for (Active& active : actives)
+  for (Active& active : actives) {
+    if (active.isInput()) active.stepped = findStepped(active, forward);
     if (active.isOutput()) active.firstOutput = std::exchange(outputs, outputs + active.reals.size());
+  }
   return actives;
+}
+
+// Until the result goes out of scope.
+auto useHalves(executor::Machine& machine, WideHalves::Mode mode) {
+  machine.wideHalves.begin(mode);
+  return llvm::scope_exit([&machine] { machine.wideHalves.begin(WideHalves::Mode::Round); });
 }
 
 // An output that stays infinite has not moved.
@@ -62,20 +92,48 @@ Differences::Differences(Cpu& cpu, const CasePlan& plan, const Trial& forward, R
       inputs_(forward),
       placement_(cpu, inputs_),
       actives_(findActives(plan, forward)) {
-  executor::Machine& machine = cpu.machine();
+  const std::vector<double> inFloat = runAsWritten();
+  const WideHalves& halves = cpu.machine().wideHalves;
+  if (halves.hasRoundedTo(HalfFormat::Half)) shortError_ = errorOf(adgen_check::kHalf);
+  if (halves.hasRoundedTo(HalfFormat::BFloat)) shortError_ = errorOf(adgen_check::kBFloat);
+
+  std::vector<Assignment> everything;  // but 16-bit inputs: there are too few handles for them all at once
+  for (const Active& active : actives_) {
+    for (const Real real : active.reals)
+      if (real.isShort()) shortError_ = std::max(shortError_, errorOf(real.shortFormat()));
+    for (const Origin& origin : origins_.emplace_back(findOrigins(active)))
+      if (!origin.real.isShort()) everything.push_back({&active, origin.real, origin.value});
+  }
+  compare(inFloat, runWith(everything));
+}
+
+std::vector<double> Differences::runAsWritten() {
+  executor::Machine& machine = cpu_.machine();
   machine.settings = {};
+  machine.wideFloats.clear();
+  const auto recording = useHalves(machine, WideHalves::Mode::Record);
   const std::uint64_t stepsBefore = machine.steps;
   launch();
   results_ = placement_.download();
-  const std::vector<double> inFloat = readOutputs();
-  stepsPerRun_ = machine.steps - stepsBefore + inFloat.size() + 1;
+  for (const Active& active : actives_)
+    if (active.isOutput()) findIntegerOutputs(active);
+  std::vector<double> outputs = readOutputs();
+  stepsPerRun_ = machine.steps - stepsBefore + outputs.size() + 1;
+  return outputs;
+}
 
-  std::vector<Assignment> everything;
-  for (const Active& active : actives_) {
-    for (const Origin& origin : origins_.emplace_back(findOrigins(active)))
-      everything.push_back({&active, origin.real, origin.value});
-  }
-  compare(inFloat, runWith(everything));
+// A small negative integer looks like a NaN, though not like the one that arithmetic makes. So does unwritten memory,
+// which must still be reported: such a NaN passes only where other integers are in sight.
+void Differences::findIntegerOutputs(const Active& active) {
+  constexpr std::uint32_t kArithmeticNan = 0xffc00000;
+  const unsigned char* bytes = results_[active.position].data();
+  const bool hasIntegers =
+      llvm::any_of(active.reals, [&](Real real) { return looksSubnormal(real, bytes); }) ||
+      llvm::any_of(inputs_.buffers, [](const adgen_check::Buffer& buffer) { return !buffer.hiddenIntegers.empty(); });
+  if (!hasIntegers) return;
+  for (const auto [number, real] : llvm::enumerate(active.reals))
+    if (looksSubnormal(real, bytes) || (real.isFloat() && real.load<std::uint32_t>(bytes) > kArithmeticNan))
+      integerOutputs_.push_back(active.firstOutput + number);
 }
 
 Bytes& Differences::bytesOf(const Active& active) {
@@ -84,22 +142,26 @@ Bytes& Differences::bytesOf(const Active& active) {
 
 void Differences::write(const Active& active, Real real, double value) {
   unsigned char* bytes = bytesOf(active).data() + active.offset;
-  if (!real.isFloat()) return real.write(bytes, value);
-  const std::optional<std::uint32_t> bits = cpu_.machine().wideFloats.box(value);
-  if (!bits) refuse(plan_.location, "this case has too many inputs to hold in double precision", "use a smaller case");
-  std::memcpy(bytes + real.offset, &*bits, sizeof *bits);
+  const auto store = [&](auto bits) {
+    if (!bits)
+      refuse(plan_.location, "this case has too many inputs to hold in double precision", "use a smaller case");
+    real.store(bytes, *bits);
+  };
+  if (real.isShort()) return store(cpu_.machine().wideHalves.box(value, formatOf(real)));
+  if (real.isFloat()) return store(cpu_.machine().wideFloats.box(value));
+  real.write(bytes, value);
 }
 
 // A value is moved off the floats, by far less than a step, so that nothing computed from it is rounded.
 std::vector<Differences::Origin> Differences::findOrigins(const Active& active) {
-  if (!active.isInput()) return {};
   std::vector<double> values;
-  for (const Real real : active.reals) values.push_back(real.read(bytesOf(active).data() + active.offset));
+  for (const Real real : active.stepped) values.push_back(real.read(bytesOf(active).data() + active.offset));
   const double typical = typicalOf(values);
   std::vector<Origin> origins;
-  for (const auto [real, value] : llvm::zip_equal(active.reals, values)) {
+  for (const auto [real, value] : llvm::zip_equal(active.stepped, values)) {
     const double size = std::isfinite(value) ? std::max(std::fabs(value), typical) : 0, scale = size == 0 ? 1 : size;
-    const bool fitsFloat = real.isFloat() || (value != 0 && std::isfinite(value) && static_cast<float>(value) == value);
+    const bool fitsFloat =
+        real.size <= sizeof(float) || (value != 0 && std::isfinite(value) && static_cast<float>(value) == value);
     const double nudge = fitsFloat ? kRelativeNudge * random_.between(0.5, 1) * (value == 0 ? scale : value) : 0;
     origins.push_back({real, value + nudge, scale});
   }
@@ -118,17 +180,18 @@ void Differences::launch() {
 }
 
 std::vector<double> Differences::readOutputs() {
+  executor::Machine& machine = cpu_.machine();
   std::vector<double> outputs;
   outputs.reserve(magnitudes_.size());
   for (const Active& active : actives_) {
     if (!active.isOutput()) continue;
     const unsigned char* bytes = cpu_.bytesAt(placement_.buffer(active.position)).data();
-    for (const Real real : active.reals) {
-      std::uint32_t bits = 0;
-      std::memcpy(&bits, bytes + real.offset, sizeof bits);
-      outputs.push_back(real.isFloat() ? cpu_.machine().wideFloats.unbox(bits) : real.read(bytes));
-    }
+    for (const Real real : active.reals)
+      outputs.push_back(real.isShort()   ? machine.wideHalves.widen(real.load<std::uint16_t>(bytes), formatOf(real))
+                        : real.isFloat() ? machine.wideFloats.unbox(real.load<std::uint32_t>(bytes))
+                                         : real.read(bytes));
   }
+  for (const std::size_t output : integerOutputs_) outputs[output] = 0;
   return outputs;
 }
 
@@ -161,11 +224,13 @@ std::vector<double> Differences::runWith(const std::vector<Assignment>& assignme
   executor::Machine& machine = cpu_.machine();
   machine.settings = {.wide = true, .watch = false};
   machine.wideFloats.clear();
+  const auto replaying = useHalves(machine, WideHalves::Mode::Replay);
   std::map<const Active*, Bytes> originals;
   for (const Assignment& assignment : assignments)
     originals.try_emplace(assignment.active, bytesOf(*assignment.active));
   for (const Assignment& assignment : assignments) write(*assignment.active, assignment.real, assignment.value);
   machine.wideFloats.keep();
+  machine.wideHalves.keep();
   launch();
   for (const auto& [active, bytes] : originals) llvm::copy(bytes, bytesOf(*active).begin());
   return readOutputs();

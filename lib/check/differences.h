@@ -21,6 +21,7 @@ struct Active {
   std::size_t position = 0;  // of its buffer if it is an array, else of its parameter
   std::uint64_t offset = 0;  // of a value within its parameter
   std::vector<Real> reals;
+  std::vector<Real> stepped;    // of an input: all of them but those that hide integers
   std::size_t firstOutput = 0;  // the outputs of all actives are numbered in one run
 
   bool isInput() const { return argument->role == Role::In || argument->role == Role::InOut; }
@@ -51,6 +52,8 @@ class Differences {
   const std::vector<Bytes>& results() const { return results_; }
   // The relative error that rounding to float leaves in the outputs.
   double floatError() const { return floatError_; }
+  // The relative error of one rounding to the coarsest 16-bit format that the kernel or an adjoint has; 0 if none.
+  double shortError() const { return shortError_; }
   std::uint64_t stepsPerRun() const { return stepsPerRun_; }
 
   std::size_t outputs() const { return magnitudes_.size(); }
@@ -59,7 +62,7 @@ class Differences {
   // Whether the output has been seen to jump or bend, so that no difference of it can be trusted.
   bool isKinked(std::size_t output) const { return kinked_[output]; }
 
-  // Steps each of `members`, positions in the active's reals, by a random amount.
+  // Steps each of `members`, positions in the active's `stepped`, by a random amount.
   Difference take(std::size_t active, const std::vector<std::size_t>& members);
 
  private:
@@ -79,6 +82,8 @@ class Differences {
   std::vector<Origin> findOrigins(const Active& active);
   void launch();
   std::vector<double> readOutputs();
+  std::vector<double> runAsWritten();
+  void findIntegerOutputs(const Active& active);
   // The outputs of the promoted kernel, with some inputs changed for this run.
   std::vector<double> runWith(const std::vector<Assignment>& assignments);
   void compare(const std::vector<double>& inFloat, const std::vector<double>& inDouble);
@@ -93,7 +98,8 @@ class Differences {
   std::vector<Bytes> results_;
   std::vector<double> magnitudes_;  // for each output
   std::vector<bool> kinked_;
-  double floatError_ = 0;
+  std::vector<std::size_t> integerOutputs_;  // they read as 0
+  double floatError_ = 0, shortError_ = 0;
   std::uint64_t stepsPerRun_ = 0;
 };
 

@@ -15,6 +15,17 @@ constexpr double kDoubleTolerance = 1e-7, kFloatTolerance = 1e-4;
 // limit that still rejects an error of 1%.
 constexpr double kErrorGrowth = 50, kMaxTolerance = 3e-3;
 constexpr double kDoubleRounding = 1e-14, kFloatRounding = 5e-7;
+// An adjoint may round an intermediate value to its 16-bit neighbour, and round an updated seed more than once. This
+// many roundings are too few to excuse a long sum in 16 bits.
+constexpr double kShortRoundings = 3;
+
+// What storing the gradient's 16-bit members costs, if they are too small to be normal numbers.
+double underflowError(const std::vector<Term>& steps) {
+  double error = 0;
+  for (const Term& step : steps)
+    if (step.real.isShort()) error = std::hypot(error, step.weight * step.real.shortFormat().decode(1));
+  return error;
+}
 
 // Sums over the outputs that a step moves. Errors are as likely to cancel as to add, so all but the first add squares.
 struct Sums {
@@ -37,7 +48,7 @@ Sums sum(const Differences& differences, const Difference& difference, const std
 }  // namespace
 
 std::vector<Difference> takeDifferences(Differences& differences, std::size_t active, Random& random) {
-  const std::size_t members = differences.actives()[active].reals.size();
+  const std::size_t members = differences.actives()[active].stepped.size();
   const std::uint64_t affordable = kStepBudget / (3 * differences.stepsPerRun() *
                                                   llvm::count_if(differences.actives(), std::mem_fn(&Active::isInput)));
   std::vector<std::vector<std::size_t>> groups(std::min(members, std::clamp(affordable, kMinGroups, kMaxGroups)));
@@ -73,11 +84,14 @@ std::vector<Probe> makeProbes(const Differences& differences, const std::vector<
 
   std::vector<Probe> probes;
   for (const auto [difference, sums] : llvm::zip_equal(taken, allSums)) {
-    const bool inFloat = differences.floatError() > 0 ||
-                         llvm::any_of(difference.steps, [](const Term& step) { return step.real.isFloat(); });
+    const bool inFloat = differences.floatError() > 0 || llvm::any_of(difference.steps, [](const Term& step) {
+                           return step.real.size < sizeof(double);
+                         });
     const double size = std::max(sums.size, typicalSize), magnitude = std::max(sums.magnitude, typicalMagnitude);
     const double tolerance = (inFloat ? floatTolerance : kDoubleTolerance) * size + 2 * sums.doubt +
-                             (kDoubleRounding + (inFloat ? kFloatRounding * kRelativeStep : 0)) * magnitude;
+                             (kDoubleRounding + (inFloat ? kFloatRounding * kRelativeStep : 0)) * magnitude +
+                             differences.shortError() * (kShortRoundings * size + std::fabs(sums.expected)) +
+                             underflowError(difference.steps);
     // With no gradient to be relative to, an error is quoted as it is.
     const double scale = size > 0 ? size : std::fabs(difference.steps.front().weight);
     probes.push_back({difference.steps, sums.expected, tolerance, scale});

@@ -22,6 +22,12 @@ void poison(Bytes& bytes, const std::vector<Real>& reals) {
   for (const Real real : reals) std::fill_n(&bytes[real.offset], real.size, adgen_check::kPoison);
 }
 
+// A number that the output's type holds exactly.
+double drawSeed(Real real, Random& random) {
+  const double seed = static_cast<float>(random.weight());
+  return real.isShort() ? real.shortFormat().decode(real.shortFormat().encode(seed)) : seed;
+}
+
 // Adds the adjoints to a forward launch.
 class TrialBuilder {
  public:
@@ -73,6 +79,7 @@ class TrialBuilder {
     Buffer adjoint{argument.adjointName, Bytes(primal ? primal->bytes.size() : argument.type->bytes, kIntegerPattern),
                    primal ? primal->elementBytes : argument.type->bytes};
     if (active.isInput()) {
+      if (primal) adjoint.hiddenIntegers = primal->hiddenIntegers;
       adjoint.probes = makeProbes(differences_, taken, seeds_);
       adjoint.duty = active.isOutput() || argument.overwrite ? Duty::HoldGradient : Duty::AddGradient;
     }
@@ -93,7 +100,8 @@ class TrialBuilder {
       const double share = probe.scale / std::sqrt(static_cast<double>(probe.terms.size()));
       for (const Term& term : probe.terms)
         term.real.write(adjoint.bytes.data(), random_.weight() * share / term.weight);
-      probe.tolerance += probe.scale * (probe.terms.front().real.isFloat() ? 1e-6 : 1e-14);
+      const Real real = probe.terms.front().real;
+      probe.tolerance += probe.scale * (real.isShort() ? differences_.shortError() : real.isFloat() ? 1e-6 : 1e-14);
     }
   }
 
@@ -140,8 +148,10 @@ Reference::Reference(Cpu& cpu, const CasePlan& plan, std::size_t planNumber, std
   for (const auto [number, active] : llvm::enumerate(differences.actives()))
     taken.push_back(active.isInput() ? takeDifferences(differences, number, random) : std::vector<Difference>());
   countKinks(differences, taken);
-  for (std::size_t output = 0; output < differences.outputs(); ++output)
-    seeds_.push_back(differences.isKinked(output) ? 0 : static_cast<float>(random.weight()));
+  for (const Active& active : differences.actives())
+    if (active.isOutput())
+      for (const Real real : active.reals)
+        seeds_.push_back(differences.isKinked(seeds_.size()) ? 0 : drawSeed(real, random));
 
   trials_.push_back(TrialBuilder(plan, forward_, differences, seeds_, random).build(taken, /*withOptional=*/true));
   if (llvm::any_of(plan.signature->arguments(), std::mem_fn(&Argument::optional)))
@@ -169,9 +179,9 @@ std::vector<Probe> Reference::singleOut(const Buffer& adjoint, const Probe& prob
   const auto active = llvm::find_if(actives, [&](const Active& a) { return a.argument->adjointName == adjoint.name; });
   std::vector<Difference> taken;
   for (const Term& term : llvm::ArrayRef(probe.terms).take_front(kMaxElements)) {
-    const auto real = std::ranges::lower_bound(active->reals, term.real.offset, {}, &Real::offset);
+    const auto real = std::ranges::lower_bound(active->stepped, term.real.offset, {}, &Real::offset);
     taken.push_back(
-        differences.take(active - actives.begin(), {static_cast<std::size_t>(real - active->reals.begin())}));
+        differences.take(active - actives.begin(), {static_cast<std::size_t>(real - active->stepped.begin())}));
   }
   return makeProbes(differences, taken, seeds_);
 }

@@ -17,22 +17,17 @@ constexpr double kNudge = 1 + 0x1p-32;  // off the floats, so that nothing compu
 constexpr double kMargin = 4;           // another device rounds differently
 constexpr double kMostRounding = 1e-2;
 
-std::uint32_t bitsAt(const Bytes& bytes, Real real) {
-  std::uint32_t bits = 0;
-  std::memcpy(&bits, &bytes[real.offset], sizeof bits);
-  return bits;
-}
-
 bool passesInDouble(Cpu& cpu, const CasePlan& plan, Trial trial) {
   executor::Machine& machine = cpu.machine();
   machine.settings = {.wide = true, .watch = false};
   machine.wideFloats.clear();
   for (const auto [array, buffer] : llvm::zip(plan.arrays, trial.buffers)) {
     if (array.first().role != Role::In && array.first().role != Role::InOut) continue;
-    for (const Real real : realsOf(array.element(), buffer.bytes.size() / buffer.elementBytes))
-      if (const auto box =
-              real.isFloat() ? machine.wideFloats.box(kNudge * real.read(buffer.bytes.data())) : std::nullopt)
-        std::memcpy(&buffer.bytes[real.offset], &*box, sizeof *box);
+    for (const Real real : realsOf(array.element(), buffer.bytes.size() / buffer.elementBytes)) {
+      if (!real.isFloat() || std::ranges::binary_search(buffer.hiddenIntegers, real.offset)) continue;
+      if (const auto box = machine.wideFloats.box(kNudge * real.read(buffer.bytes.data())))
+        real.store(buffer.bytes.data(), *box);
+    }
   }
   machine.wideFloats.keep();
   Result result = adgen_check::run(cpu, trial, adgen_check::Workspace::Given);
@@ -41,7 +36,7 @@ bool passesInDouble(Cpu& cpu, const CasePlan& plan, Trial trial) {
            for (const Probe& probe : buffer.probes)
              for (const adgen_check::Term& term : probe.terms)
                if (term.real.isFloat())
-                 term.real.write(after.data(), machine.wideFloats.unbox(bitsAt(after, term.real)));
+                 term.real.write(after.data(), machine.wideFloats.unbox(term.real.load<std::uint32_t>(after.data())));
            return adgen_check::judgeProbes(buffer, buffer.probes, after).failure.empty();
          });
 }

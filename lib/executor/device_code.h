@@ -72,6 +72,8 @@ using KernelEntry = void (*)(void* const* arguments);
 // The first twelve are x, y and z of threadIdx, blockIdx, blockDim and gridDim.
 enum class Register : std::uint8_t { Lane = 12, Warp, DynamicSharedBytes };
 
+enum class HalfFormat : std::uint8_t { Half, BFloat };
+
 enum class BarrierOp : std::uint8_t { Sync, Count, All, Any };
 
 enum class WarpOp : std::uint8_t {
@@ -96,5 +98,6 @@ enum class WarpOp : std::uint8_t {
   Or,
   Xor,
 };
+constexpr std::uint64_t kSourceInRange = std::uint64_t{1} << 32;  // set in a shuffle's result if so
 
 }  // namespace adgen::executor

@@ -96,18 +96,29 @@ std::uint32_t box(double value, SiteNumber site) {
 
 double unbox(std::uint32_t bits) { return Machine::running().wideFloats.unbox(bits); }
 
+std::uint32_t roundToHalf(double value, std::uint32_t format, std::uint32_t mode, SiteNumber site) {
+  return guarded([&](Machine& machine) {
+    return machine.roundToHalf(value, static_cast<HalfFormat>(format), static_cast<llvm::RoundingMode>(mode), site);
+  });
+}
+
+double widenHalf(std::uint32_t bits, std::uint32_t format) {
+  return Machine::running().wideHalves.widen(bits, static_cast<HalfFormat>(format));
+}
+
 }  // namespace
 
 std::vector<Symbol> hookSymbols() {
-  return {{"adgen.load", load},        {"adgen.store", store},
-          {"adgen.copy", copy},        {"adgen.fill", fill},
-          {"adgen.enter", enter},      {"adgen.leave", leave},
-          {"adgen.local", addLocal},   {"adgen.trip", countTrip},
-          {"adgen.stop", stop},        {"adgen.register", readRegister},
-          {"adgen.space", spaceOf},    {"adgen.barrier", barrier},
-          {"adgen.warp", meetWarp},    {"adgen.clock", readClock},
-          {"adgen.print", countPrint}, {"adgen.box", box},
-          {"adgen.unbox", unbox},      {"adgen.fns", findNthSet}};
+  return {{"adgen.load", load},         {"adgen.store", store},
+          {"adgen.copy", copy},         {"adgen.fill", fill},
+          {"adgen.enter", enter},       {"adgen.leave", leave},
+          {"adgen.local", addLocal},    {"adgen.trip", countTrip},
+          {"adgen.stop", stop},         {"adgen.register", readRegister},
+          {"adgen.space", spaceOf},     {"adgen.barrier", barrier},
+          {"adgen.warp", meetWarp},     {"adgen.clock", readClock},
+          {"adgen.print", countPrint},  {"adgen.box", box},
+          {"adgen.unbox", unbox},       {"adgen.fns", findNthSet},
+          {"adgen.round", roundToHalf}, {"adgen.widen", widenHalf}};
 }
 
 }  // namespace adgen::executor

@@ -1,6 +1,5 @@
 #include <llvm/ADT/StringSwitch.h>
 #include <llvm/Demangle/Demangle.h>
-#include <llvm/IR/InlineAsm.h>
 #include <llvm/Transforms/Utils/LowerAtomic.h>
 
 #include "executor/passes.h"
@@ -26,7 +25,23 @@ Value* loadThenStore(llvm::IRBuilder<>& builder, Value* address, llvm::Type* typ
   return old;
 }
 
+Value* updateAtomically(llvm::IRBuilder<>& builder, AtomicRMWInst::BinOp op, Value* address, Value* operand,
+                        llvm::Align alignment) {
+  return loadThenStore(builder, address, operand->getType(), alignment,
+                       [&](Value* old) { return llvm::buildAtomicRMWValue(op, builder, old, operand); });
+}
+
+// A loop around atomicCAS starts from a plain read. That is only a guess, which the swap verifies, so it is no race.
+void excuseFirstGuess(Value* address, Value* expected) {
+  const auto* guesses = llvm::dyn_cast<llvm::PHINode>(expected);
+  if (!guesses) return;
+  for (Value* guess : guesses->incoming_values())
+    if (auto* load = llvm::dyn_cast<llvm::LoadInst>(guess); load && load->getPointerOperand() == address)
+      load->setAtomic(llvm::AtomicOrdering::Monotonic);
+}
+
 Value* compareAndSwap(llvm::IRBuilder<>& builder, Value* address, Value* expected, Value* fresh) {
+  excuseFirstGuess(address, expected);
   const llvm::Align alignment(builder.GetInsertBlock()->getDataLayout().getTypeStoreSize(fresh->getType()));
   return loadThenStore(builder, address, fresh->getType(), alignment, [&](Value* old) {
     return builder.CreateSelect(builder.CreateICmpEQ(old, expected), fresh, old);
@@ -63,7 +78,17 @@ class Lowering {
  public:
   Lowering(llvm::Instruction& at, SiteTable& sites) : at_(at), sites_(sites), builder_(&at) {}
 
-  // Null if the instruction stays as it is.
+  // Both give null if the instruction stays as it is.
+  Value* lowerAssembly() {
+    auto* call = llvm::dyn_cast<llvm::CallInst>(&at_);
+    if (!call || !call->isInlineAsm()) return nullptr;
+    const std::optional<std::string> unknown = lowerInlinePtx(*call, sites_);
+    if (!unknown) return &at_;
+    builder_.SetInsertPoint(&at_);  // its block may have been split
+    return stop("reaches inline PTX that the CPU executor can't run: " + *unknown,
+                "write it in C++ under `#ifdef __clang__`");
+  }
+
   Value* lower() {
     if (auto* update = llvm::dyn_cast<AtomicRMWInst>(&at_))
       return updateAtomically(builder_, update->getOperation(), update->getPointerOperand(), update->getValOperand(),
@@ -77,6 +102,7 @@ class Lowering {
     if (llvm::isa<llvm::UnreachableInst>(at_))
       stop("reaches code that should be unreachable", "a function may be missing its `return`");
     if (at_.isIntDivRem()) guardDivisor();
+    if (auto* cast = llvm::dyn_cast<llvm::BitCastInst>(&at_)) return widenShiftedBFloat(builder_, *cast);
     if (auto* call = llvm::dyn_cast<llvm::CallInst>(&at_)) return lowerCall(*call);
     return nullptr;
   }
@@ -110,13 +136,6 @@ class Lowering {
   }
 
   Value* lowerCall(llvm::CallInst& call) {
-    if (call.isInlineAsm()) {
-      if (Value* result = lowerInlinePtx(builder_, call)) return result;
-      return stop(
-          "reaches inline PTX that the CPU executor can't run: " +
-              llvm::cast<llvm::InlineAsm>(call.getCalledOperand())->getAsmString().trim().split('\n').first.str(),
-          "write it in C++ under `#ifdef __clang__`");
-    }
     const llvm::Function* callee = call.getCalledFunction();
     if (!callee || !callee->isDeclaration()) return nullptr;
     llvm::StringRef name = callee->getName();
@@ -130,7 +149,7 @@ class Lowering {
       callHook(builder_, "print", builder_.getVoidTy(), {});
       return builder_.getInt32(0);
     }
-    if (callee->isIntrinsic() || name.starts_with("adgen_math_")) return nullptr;
+    if (callee->isIntrinsic() || name.starts_with("adgen_math_") || name.starts_with("adgen.")) return nullptr;
     return stop("calls " + quote(llvm::demangle(name)) + ", which has no definition that the CPU executor can run",
                 "define it, free of errors, in this file or in one that it includes");
   }
@@ -170,25 +189,19 @@ class Lowering {
                  {constantFor(builder_, op), operands[0], builder_.CreateZExt(operands[1], builder_.getInt64Ty()),
                   operands[2], operands[3], sites_.add(at_)});
     if (op == WarpOp::Sync) return &at_;
-    result = builder_.CreateTrunc(result, builder_.getInt32Ty());
-    if (op == WarpOp::MatchAll) return pair(result, builder_.CreateIsNotNull(result));
-    return builder_.CreateTruncOrBitCast(result, call.getType());
+    Value* word = builder_.CreateTrunc(result, builder_.getInt32Ty());
+    if (!call.getType()->isStructTy()) return builder_.CreateTruncOrBitCast(word, call.getType());
+    Value* flag = op == WarpOp::MatchAll ? result : builder_.CreateAnd(result, kSourceInRange);
+    return pair(builder_.CreateBitCast(word, call.getType()->getStructElementType(0)), builder_.CreateIsNotNull(flag));
   }
 
   Value* scopedAtomic(llvm::CallInst& call, llvm::StringRef operation) {
     Value *address = call.getArgOperand(0), *operand = call.getArgOperand(1);
     if (operation == "cas") return compareAndSwap(builder_, address, operand, call.getArgOperand(2));
+    const std::optional<AtomicRMWInst::BinOp> named = atomicOperationNamed(operation, /*isSigned=*/true);
+    if (!named) return nullptr;
     const AtomicRMWInst::BinOp op =
-        llvm::StringSwitch<AtomicRMWInst::BinOp>(operation)
-            .Case("add", operand->getType()->isFloatingPointTy() ? AtomicRMWInst::FAdd : AtomicRMWInst::Add)
-            .Case("and", AtomicRMWInst::And)
-            .Case("or", AtomicRMWInst::Or)
-            .Case("xor", AtomicRMWInst::Xor)
-            .Case("min", AtomicRMWInst::Min)
-            .Case("max", AtomicRMWInst::Max)
-            .Case("inc", AtomicRMWInst::UIncWrap)
-            .Case("dec", AtomicRMWInst::UDecWrap)
-            .Default(AtomicRMWInst::Xchg);
+        named == AtomicRMWInst::Add && operand->getType()->isFloatingPointTy() ? AtomicRMWInst::FAdd : *named;
     return updateAtomically(builder_, op, address, operand, llvm::Align(operand->getType()->getScalarSizeInBits() / 8));
   }
 
@@ -207,12 +220,31 @@ class Lowering {
   llvm::IRBuilder<> builder_;
 };
 
+void lowerEach(llvm::Module& module, SiteTable& sites, Value* (Lowering::*lower)()) {
+  for (llvm::Function& function : module) {
+    for (llvm::Instruction* instruction : instructionsOf(function)) {
+      Value* replacement = (Lowering(*instruction, sites).*lower)();
+      if (!replacement) continue;
+      if (replacement != instruction) instruction->replaceAllUsesWith(replacement);
+      instruction->eraseFromParent();
+    }
+  }
+}
+
 }  // namespace
 
-Value* updateAtomically(llvm::IRBuilder<>& builder, AtomicRMWInst::BinOp op, Value* address, Value* operand,
-                        llvm::Align alignment) {
-  return loadThenStore(builder, address, operand->getType(), alignment,
-                       [&](Value* old) { return llvm::buildAtomicRMWValue(op, builder, old, operand); });
+std::optional<AtomicRMWInst::BinOp> atomicOperationNamed(llvm::StringRef name, bool isSigned) {
+  return llvm::StringSwitch<std::optional<AtomicRMWInst::BinOp>>(name)
+      .Case("add", AtomicRMWInst::Add)
+      .Case("and", AtomicRMWInst::And)
+      .Case("or", AtomicRMWInst::Or)
+      .Case("xor", AtomicRMWInst::Xor)
+      .Case("min", isSigned ? AtomicRMWInst::Min : AtomicRMWInst::UMin)
+      .Case("max", isSigned ? AtomicRMWInst::Max : AtomicRMWInst::UMax)
+      .Case("inc", AtomicRMWInst::UIncWrap)
+      .Case("dec", AtomicRMWInst::UDecWrap)
+      .Case("exch", AtomicRMWInst::Xchg)
+      .Default(std::nullopt);
 }
 
 Value* readSpecialRegister(llvm::IRBuilder<>& builder, llvm::StringRef name) {
@@ -240,14 +272,9 @@ Value* readSpecialRegister(llvm::IRBuilder<>& builder, llvm::StringRef name) {
 }
 
 void lowerGpuOperations(llvm::Module& module, SiteTable& sites) {
-  for (llvm::Function& function : module) {
-    for (llvm::Instruction* instruction : instructionsOf(function)) {
-      Value* replacement = Lowering(*instruction, sites).lower();
-      if (!replacement) continue;
-      if (replacement != instruction) instruction->replaceAllUsesWith(replacement);
-      instruction->eraseFromParent();
-    }
-  }
+  lowerEach(module, sites, &Lowering::lowerAssembly);
+  runPasses(module, "function(mem2reg,instsimplify)");  // for the registers of inline PTX
+  lowerEach(module, sites, &Lowering::lower);
 }
 
 }  // namespace adgen::executor

@@ -12,6 +12,7 @@
 #include "executor/races.h"
 #include "executor/warp.h"
 #include "executor/wide_floats.h"
+#include "executor/wide_halves.h"
 
 namespace adgen::executor {
 
@@ -41,6 +42,7 @@ class Machine {
   Settings settings;
   Memory memory;
   WideFloats wideFloats;
+  WideHalves wideHalves;
   std::uint64_t steps = 0;   // threads, accesses and loop trips so far: a repeatable measure of time
   std::uint64_t prints = 0;  // calls of printf
 
@@ -55,6 +57,7 @@ class Machine {
   std::uint64_t meetWarp(const WarpRequest& request, std::uint32_t site);
   void countTrip(std::uint32_t site);
   std::uint32_t box(double value, std::uint32_t site);
+  std::uint16_t roundToHalf(double value, HalfFormat format, llvm::RoundingMode mode, std::uint32_t site);
 
   std::uint32_t enterFunction(std::uint32_t site);
   void leaveFunction(std::uint32_t locals) { worker_->liveLocals = locals; }
@@ -105,7 +108,9 @@ class Machine {
   bool releaseLanes(unsigned warp, bool othersCanRun);
   std::uint32_t lanesIn(unsigned warp, State state) const;
   void releaseBarrier();
-  void collectWideFloats();
+  void awaitCollection();
+  template <class Table>
+  void collect(Table& table);
   Extent blockAt(std::uint64_t turn) const;
   std::string nameThread(unsigned thread, const Extent& block) const;
   [[noreturn]] void failAt(unsigned thread, std::uint32_t where, const std::string& action, std::string remedy) const;
@@ -134,6 +139,7 @@ class Machine {
   std::optional<Diagnostic> fault_;
 
   // Of the block under way.
+  std::uint64_t turn_ = 0;
   Extent block_{};
   std::vector<Thread> threads_;
   std::vector<WarpRequests> requests_;  // for each warp

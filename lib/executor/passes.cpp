@@ -22,13 +22,25 @@ llvm::Value* SiteTable::add(const llvm::Instruction& instruction, Site site) {
   return llvm::ConstantInt::get(llvm::Type::getInt32Ty(instruction.getContext()), sites_.size() - 1);
 }
 
-llvm::CallInst* callHook(llvm::IRBuilder<>& builder, llvm::StringRef name, llvm::Type* result,
-                         llvm::ArrayRef<llvm::Value*> arguments) {
+static llvm::CallInst* callExternal(llvm::IRBuilder<>& builder, const llvm::Twine& name, llvm::Type* result,
+                                    llvm::ArrayRef<llvm::Value*> arguments) {
   std::vector<llvm::Type*> types;
   for (const llvm::Value* argument : arguments) types.push_back(argument->getType());
   llvm::Module& module = *builder.GetInsertBlock()->getModule();
-  return builder.CreateCall(
-      module.getOrInsertFunction(("adgen." + name).str(), llvm::FunctionType::get(result, types, false)), arguments);
+  return builder.CreateCall(module.getOrInsertFunction(name.str(), llvm::FunctionType::get(result, types, false)),
+                            arguments);
+}
+
+llvm::CallInst* callHook(llvm::IRBuilder<>& builder, llvm::StringRef name, llvm::Type* result,
+                         llvm::ArrayRef<llvm::Value*> arguments) {
+  return callExternal(builder, "adgen." + name, result, arguments);
+}
+
+llvm::Value* callMath(llvm::IRBuilder<>& builder, llvm::StringRef name, llvm::ArrayRef<llvm::Value*> arguments) {
+  std::vector<llvm::Value*> doubles;
+  for (llvm::Value* argument : arguments) doubles.push_back(builder.CreateFPExt(argument, builder.getDoubleTy()));
+  return builder.CreateFPTrunc(callExternal(builder, "adgen_math_" + name, builder.getDoubleTy(), doubles),
+                               arguments.front()->getType());
 }
 
 std::vector<llvm::Instruction*> instructionsOf(llvm::Function& function) {

@@ -29,6 +29,9 @@ class SiteTable {
 llvm::CallInst* callHook(llvm::IRBuilder<>& builder, llvm::StringRef name, llvm::Type* result,
                          llvm::ArrayRef<llvm::Value*> arguments);
 
+// Calls a function of math.cpp, in double, and gives the result the type of the arguments.
+llvm::Value* callMath(llvm::IRBuilder<>& builder, llvm::StringRef name, llvm::ArrayRef<llvm::Value*> arguments);
+
 // A copy of the list, so that the caller may add and erase instructions.
 std::vector<llvm::Instruction*> instructionsOf(llvm::Function& function);
 
@@ -47,14 +50,23 @@ Label labelFor(std::string name, llvm::Type* type, const llvm::DataLayout& layou
 
 // lower.cpp: replaces what only a GPU has. An atomic becomes a load and a store, both marked atomic.
 void lowerGpuOperations(llvm::Module& module, SiteTable& sites);
-
-// inline_ptx.cpp: the value of an `asm` statement, built in its place; the statement itself if it has none, and null
-// if it is not understood.
-llvm::Value* lowerInlinePtx(llvm::IRBuilder<>& builder, llvm::CallInst& statement);
-// For both: a special register by its PTX name, or null; an atomic update.
+// A special register by its PTX name, or null.
 llvm::Value* readSpecialRegister(llvm::IRBuilder<>& builder, llvm::StringRef name);
-llvm::Value* updateAtomically(llvm::IRBuilder<>& builder, llvm::AtomicRMWInst::BinOp op, llvm::Value* address,
-                              llvm::Value* operand, llvm::Align alignment);
+// The integer operation that PTX calls "add", "exch" and so on.
+std::optional<llvm::AtomicRMWInst::BinOp> atomicOperationNamed(llvm::StringRef name, bool isSigned);
+
+// inline_ptx.cpp: builds what an `asm` statement does in front of it, and takes over its uses. Returns the first
+// instruction that is not understood, if there is one.
+std::optional<std::string> lowerInlinePtx(llvm::CallInst& call, SiteTable& sites);
+
+// halves.cpp, for the passes above. A 16-bit float is the low half of an integer, and widens to a double.
+llvm::Value* widenHalf(llvm::IRBuilder<>& builder, llvm::Value* bits, HalfFormat format);
+llvm::Value* roundToHalf(llvm::IRBuilder<>& builder, llvm::Value* value, HalfFormat format, llvm::RoundingMode mode,
+                         llvm::Value* site);
+// Gives a function of CUDA's headers that rounds by hand the PTX that means the same.
+void replaceBitwiseHalfFunction(llvm::Function& function);
+// The value of a cast that makes a float of an __nv_bfloat16 by putting zeros below it. Null for any other cast.
+llvm::Value* widenShiftedBFloat(llvm::IRBuilder<>& builder, llvm::BitCastInst& cast);
 
 // promote.cpp, for the reference only: computes floats in double.
 void promoteFloats(llvm::Module& module, SiteTable& sites);

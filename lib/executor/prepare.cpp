@@ -64,6 +64,7 @@ void keepAtomicsUnsigned(llvm::Function& function) {
 void retarget(llvm::Function& function) {
   if (function.isIntrinsic()) return;
   keepAtomicsUnsigned(function);
+  replaceBitwiseHalfFunction(function);
   if (isSupportHelper(function)) llvm::stripDebugInfo(function);
   copyStructParameters(function);
   function.setCallingConv(llvm::CallingConv::C);

@@ -112,7 +112,8 @@ class Promotion {
     if (!value->getType()->isDoubleTy() || llvm::isa<llvm::Constant, llvm::SIToFPInst, llvm::UIToFPInst>(value))
       return builder_.getTrue();
     const auto* call = llvm::dyn_cast<llvm::CallInst>(value);
-    const bool isMath = call && call->getCalledFunction() && call->getCalledFunction()->isDeclaration();
+    const llvm::Function* callee = call ? call->getCalledFunction() : nullptr;
+    const bool isMath = callee && (callee->isIntrinsic() || callee->getName().starts_with("adgen_math_"));
     if (depth == 0 || wereFloats_.contains(value) || !(isMath || llvm::isa<llvm::BinaryOperator>(value)))
       return isExact(value);
     Value* exact = builder_.getTrue();

@@ -39,8 +39,8 @@ std::optional<Diagnostic> Machine::run(KernelEntry entry, void* const* arguments
   memory.find(addressOf(kDynamicShared)).object->resize(shape.sharedBytes);
   timeline_.startLaunch();
   try {
-    for (std::uint64_t turn = 0; turn < volume(shape.grid); ++turn) {
-      block_ = blockAt(turn);
+    for (turn_ = 0; turn_ < volume(shape.grid); ++turn_) {
+      block_ = blockAt(turn_);
       runBlock();
     }
   } catch (Fault& fault) {
@@ -98,8 +98,9 @@ void Machine::runThread(unsigned number) {
   thread_ = number;
   worker_ = thread.worker.get();
   worker_->fiber.resume();
-  while (wantsCollection_) {
-    collectWideFloats();
+  while (std::exchange(wantsCollection_, false)) {
+    if (wideFloats.isFull()) collect(wideFloats);
+    collect(wideHalves);
     worker_->fiber.resume();
   }
   if (fault_) throw Fault{*std::exchange(fault_, std::nullopt)};
@@ -214,23 +215,36 @@ void Machine::countTrip(std::uint32_t site) {
 
 std::uint32_t Machine::box(double value, std::uint32_t site) {
   if (const std::optional<std::uint32_t> bits = wideFloats.box(value)) return *bits;
-  wantsCollection_ = true;
-  worker_->fiber.suspend();  // which puts this thread's registers on its stack
+  awaitCollection();
   if (const std::optional<std::uint32_t> bits = wideFloats.box(value)) return *bits;
   fail(site, "stores more floats than can be held in double precision", "use a smaller case");
 }
 
-void Machine::collectWideFloats() {
-  wantsCollection_ = false;
-  for (const std::unique_ptr<Object>& object : memory.objects()) wideFloats.mark(object->bytes);
+std::uint16_t Machine::roundToHalf(double value, HalfFormat format, llvm::RoundingMode mode, std::uint32_t site) {
+  steps += 4;
+  value = wideHalves.round(value, format, mode, turn_ * threads_.size() + thread_, site);
+  if (const std::optional<std::uint16_t> bits = wideHalves.box(value, format)) return *bits;
+  awaitCollection();
+  if (const std::optional<std::uint16_t> bits = wideHalves.box(value, format)) return *bits;
+  fail(site, "stores more 16-bit floats than can be held in double precision", "use a smaller case");
+}
+
+void Machine::awaitCollection() {
+  wantsCollection_ = true;
+  worker_->fiber.suspend();  // which puts this thread's registers on its stack
+}
+
+template <class Table>
+void Machine::collect(Table& table) {
+  for (const std::unique_ptr<Object>& object : memory.objects()) table.mark(object->bytes);
   for (const Thread& thread : threads_) {
-    wideFloats.mark(std::as_bytes(std::span(&thread.result, 1)));
+    table.mark(std::as_bytes(std::span(&thread.result, 1)));
     if (!thread.worker) continue;
-    wideFloats.mark(thread.worker->fiber.liveStack());
-    for (const Object& local : thread.worker->locals) wideFloats.mark(local.bytes);
+    table.mark(thread.worker->fiber.liveStack());
+    for (const Object& local : thread.worker->locals) table.mark(local.bytes);
   }
-  wideFloats.mark(std::as_bytes(std::span(requests_)));
-  wideFloats.sweep();
+  table.mark(std::as_bytes(std::span(requests_)));
+  table.sweep();
 }
 
 std::uint32_t Machine::readRegister(std::uint32_t which) const {

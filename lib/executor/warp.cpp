@@ -2,20 +2,21 @@
 
 #include <algorithm>
 #include <bit>
+#include <optional>
 
 namespace adgen::executor {
 namespace {
 
-// PTX's definition of shfl.sync. A lane whose source is out of range reads its own value.
-unsigned sourceLane(const WarpRequest& request, unsigned lane) {
+// PTX's definition of shfl.sync. None if the source is out of range.
+std::optional<unsigned> sourceLane(const WarpRequest& request, unsigned lane) {
   const int self = static_cast<int>(lane), operand = static_cast<int>(request.source % kWarpSize);
   const int segment = static_cast<int>(request.clamp >> 8 & 31);
   const int limit = (self & segment) | (static_cast<int>(request.clamp & 31) & ~segment);
-  if (request.op == WarpOp::ShuffleUp) return self - operand >= limit ? self - operand : self;
+  if (request.op == WarpOp::ShuffleUp) return self - operand >= limit ? std::optional(self - operand) : std::nullopt;
   int source = (self & segment) | (operand & ~segment);
   if (request.op == WarpOp::ShuffleDown) source = self + operand;
   if (request.op == WarpOp::ShuffleXor) source = self ^ operand;
-  return source <= limit ? source : self;
+  return source <= limit ? std::optional(source) : std::nullopt;
 }
 
 std::uint32_t lanesHolding(const WarpRequests& requests, std::uint32_t members, std::uint64_t value) {
@@ -54,8 +55,9 @@ std::uint64_t warpResult(const WarpRequests& requests, std::uint32_t members, un
     case WarpOp::ShuffleUp:
     case WarpOp::ShuffleDown:
     case WarpOp::ShuffleXor: {
-      const unsigned source = sourceLane(own, lane);
-      return members >> source & 1 ? requests[source].value : ~std::uint64_t{0};
+      const std::optional<unsigned> source = sourceLane(own, lane);
+      if (!source) return own.value;
+      return kSourceInRange | (members >> *source & 1 ? requests[*source].value : ~0U);
     }
     case WarpOp::All: return lanesHolding(requests, members, 1) == members;
     case WarpOp::Any: return lanesHolding(requests, members, 1) != 0;

@@ -19,6 +19,7 @@ class WideFloats {
   // The float's own bits if it is one exactly. None if the table is full.
   std::optional<std::uint32_t> box(double value);
   double unbox(std::uint32_t bits) const;
+  bool isFull() const { return values_.size() == kCapacity && free_.empty(); }
 
   // Entries from before the last call of keep() outlive sweep().
   void keep() { kept_ = values_.size(); }

@@ -12,10 +12,10 @@ namespace adgen_check {
 template <class T, class Visit>
 void eachMember(T& item, Visit visit) {
   using Item = std::remove_const_t<T>;
-  if constexpr (std::is_same_v<Item, Term>) visit(item.real.offset, item.real.size, item.weight);
+  if constexpr (std::is_same_v<Item, Term>) visit(item.real.offset, item.real.size, item.real.isBFloat, item.weight);
   if constexpr (std::is_same_v<Item, Probe>) visit(item.terms, item.expected, item.tolerance, item.scale);
   if constexpr (std::is_same_v<Item, Buffer>)
-    visit(item.name, item.bytes, item.elementBytes, item.variable, item.duty, item.probes);
+    visit(item.name, item.bytes, item.elementBytes, item.variable, item.duty, item.probes, item.hiddenIntegers);
   if constexpr (std::is_same_v<Item, Value>) visit(item.bytes, item.pointers);
   if constexpr (std::is_same_v<Item, Trial>)
     visit(item.title, item.signature, item.shape, item.buffers, item.arguments);

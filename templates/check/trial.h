@@ -15,25 +15,62 @@ namespace adgen_check {
 
 using Bytes = std::vector<unsigned char>;
 
-constexpr unsigned char kPoison = 0xff;  // NaN as a float or double
+constexpr unsigned char kPoison = 0xff;  // NaN in every format
 
-// A float or double in a run of bytes.
+// A binary floating-point format of 16 bits.
+struct ShortFormat {
+  int fractionBits = 0, leastExponent = 0;
+
+  unsigned infinity() const { return 0x7fffU >> fractionBits << fractionBits; }
+
+  double decode(unsigned bits) const {
+    const unsigned magnitude = bits & 0x7fff, binade = std::max(magnitude >> fractionBits, 1U) - 1;
+    if (magnitude > infinity()) return NAN;
+    const double value = std::ldexp(magnitude - (binade << fractionBits), leastExponent + int(binade) - fractionBits);
+    return std::copysign(magnitude == infinity() ? HUGE_VAL : value, bits & 0x8000 ? -1 : 1);
+  }
+
+  // To nearest. A fraction that rounds up carries into the exponent.
+  std::uint16_t encode(double value) const {
+    if (std::isnan(value)) return 0x7fff;
+    const int exponent = std::clamp(std::ilogb(value), leastExponent, 1 - leastExponent);
+    const double magnitude = std::nearbyint(std::ldexp(std::fabs(value), fractionBits - exponent)) +
+                             ((exponent - leastExponent) << fractionBits);
+    return static_cast<unsigned>(std::min<double>(magnitude, infinity())) | (std::signbit(value) ? 0x8000 : 0);
+  }
+};
+
+constexpr ShortFormat kHalf{10, -14}, kBFloat{7, -126};
+
+// A __half, __nv_bfloat16, float or double in a run of bytes.
 struct Real {
   std::uint32_t offset = 0;
   std::uint8_t size = 0;
+  bool isBFloat = false;
 
+  bool isShort() const { return size == sizeof(std::uint16_t); }
   bool isFloat() const { return size == sizeof(float); }
+  ShortFormat shortFormat() const { return isBFloat ? kBFloat : kHalf; }
+
+  template <class T>
+  T load(const unsigned char* bytes) const {
+    T value{};
+    std::memcpy(&value, bytes + offset, sizeof value);
+    return value;
+  }
+  template <class T>
+  void store(unsigned char* bytes, T value) const {
+    std::memcpy(bytes + offset, &value, sizeof value);
+  }
 
   double read(const unsigned char* bytes) const {
-    float narrow = 0;
-    double wide = 0;
-    std::memcpy(isFloat() ? static_cast<void*>(&narrow) : &wide, bytes + offset, size);
-    return isFloat() ? narrow : wide;
+    if (isShort()) return shortFormat().decode(load<std::uint16_t>(bytes));
+    return isFloat() ? load<float>(bytes) : load<double>(bytes);
   }
 
   void write(unsigned char* bytes, double value) const {
-    const auto narrow = static_cast<float>(value);
-    std::memcpy(bytes + offset, isFloat() ? static_cast<const void*>(&narrow) : &value, size);
+    if (isShort()) return store(bytes, shortFormat().encode(value));
+    isFloat() ? store(bytes, static_cast<float>(value)) : store(bytes, value);
   }
 };
 
@@ -62,7 +99,9 @@ struct Buffer {
   std::uint64_t elementBytes = 1;
   int variable = -1;  // the device variable that it is, if it is one
   Duty duty = Duty::StayUnchanged;
-  std::vector<Probe> probes;  // together they cover every floating-point member once
+  std::vector<Probe> probes;  // together they cover every floating-point member once, but for these:
+  std::vector<std::uint32_t>
+      hiddenIntegers;  // sorted offsets of floats whose bits are an integer's, or of their adjoints
 };
 
 // Where in an argument a buffer's address goes.
@@ -217,6 +256,10 @@ inline Verdict judgeProbes(const Buffer& buffer, const std::vector<Probe>& probe
   return verdict;
 }
 
+inline bool holdsGradient(const Buffer& buffer) {
+  return buffer.duty == Duty::AddGradient || buffer.duty == Duty::HoldGradient;
+}
+
 inline Verdict judge(const Buffer& buffer, const Bytes& after) {
   if (buffer.duty == Duty::None) return {};
   Verdict verdict = judgeProbes(buffer, buffer.probes, after);
@@ -224,16 +267,15 @@ inline Verdict judge(const Buffer& buffer, const Bytes& after) {
   for (const Probe& probe : buffer.probes)
     for (const Term& term : probe.terms)
       std::memcpy(&rest[term.real.offset], &buffer.bytes[term.real.offset], term.real.size);
+  if (holdsGradient(buffer))
+    for (const std::uint32_t offset : buffer.hiddenIntegers)
+      std::memcpy(&rest[offset], &buffer.bytes[offset], sizeof(float));
   const auto changed =
       static_cast<Size>(std::mismatch(rest.begin(), rest.end(), buffer.bytes.begin()).first - rest.begin());
   if (changed != rest.size() && verdict.failure.empty())
     verdict.failure = "the launcher changes " + std::string(buffer.probes.empty() ? "" : "an integer member of ") +
                       nameAt(buffer, changed, buffer.elementBytes) + ", which it must leave as it was";
   return verdict;
-}
-
-inline bool holdsGradient(const Buffer& buffer) {
-  return buffer.duty == Duty::AddGradient || buffer.duty == Duty::HoldGradient;
 }
 
 // One line for people to read.

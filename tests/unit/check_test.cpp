@@ -3,11 +3,15 @@
 
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
+#include <llvm/ADT/APFloat.h>
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/Support/FileSystem.h>
 #include <llvm/Support/Program.h>
 
 #include <fstream>
+#include <regex>
+
+#include "check/trial.h"
 
 namespace adgen {
 namespace {
@@ -21,21 +25,21 @@ namespace adgen {
 struct Launch { dim3 grid, block; size_t shared_bytes; cudaStream_t stream; void* workspace; size_t workspace_bytes; };
 inline const char* last_error() { return "refused"; }
 }
-cudaError_t k_grad(const adgen::Launch&, const float* x, float* d_x, float gain, float* d_gain, float* y, const float* d_y, int n);
+cudaError_t k_grad(const adgen::Launch&, const Element* x, Element* d_x, float gain, float* d_gain, Element* y, const Element* d_y, int n);
 )";
 
 // The adjoint's body is line 5.
 constexpr const char* kGenerated = R"(#include "k.grad.h"
 #include "k é.cu"
-static __global__ void k_grad_kernel(float* x, float* d_x, float gain, float* d_gain, float* y, float* d_y, int n, float* tape) {
+static __global__ void k_grad_kernel(Element* x, Element* d_x, float gain, float* d_gain, Element* y, Element* d_y, int n, float* tape) {
   const int i = blockIdx.x * blockDim.x + threadIdx.x; if (i >= n) return;
   BODY
 }
-size_t k_grad_workspace(const adgen::Launch&, const float*, float*, float, float*, float*, const float*, int n) { return 4 * n; }
-cudaError_t k_grad(const adgen::Launch& l, const float* x, float* d_x, float gain, float* d_gain, float* y, const float* d_y, int n) {
+size_t k_grad_workspace(const adgen::Launch&, const Element*, Element*, float, float*, Element*, const Element*, int n) { return 4 * n; }
+cudaError_t k_grad(const adgen::Launch& l, const Element* x, Element* d_x, float gain, float* d_gain, Element* y, const Element* d_y, int n) {
   void* tape = l.workspace;
   if (!tape) cudaMallocAsync(&tape, 4 * n, l.stream);
-  k_grad_kernel<<<l.grid, l.block>>>((float*)x, d_x, gain, d_gain, y, (float*)d_y, n, (float*)tape);
+  k_grad_kernel<<<l.grid, l.block>>>((Element*)x, d_x, gain, d_gain, y, (Element*)d_y, n, (float*)tape);
   return l.workspace ? cudaGetLastError() : cudaFreeAsync(tape, l.stream);
 }
 )";
@@ -43,7 +47,7 @@ cudaError_t k_grad(const adgen::Launch& l, const float* x, float* d_x, float gai
 constexpr const char* kRightForX = "d_x[i] += d_y[i] * gain * cosf(x[i]);";
 constexpr const char* kRightForGain = "atomicAdd(d_gain, d_y[i] * sinf(x[i]));";
 
-// Checks k(const float* x, float gain, float* y, int n), with in(x, gain) out(y).
+// Checks k(const Element* x, float gain, Element* y, int n), with in(x, gain) out(y).
 class Check : public testing::Test {
  protected:
   void SetUp() override {
@@ -82,16 +86,19 @@ class Check : public testing::Test {
 
   // All that a user would see.
   std::string run(const std::string& adjoint, const CheckOptions& options = {}) {
-    std::ofstream(path("k é.cu")) << before << "\n__global__ void k(const float* x, float gain, float* y, int n) {\n"
+    std::ofstream(path("k é.cu")) << includes << before << "\n__global__ void k(const " << element
+                                  << "* x, float gain, " << element << "* y, int n) {\n"
                                   << "const int i = blockIdx.x * blockDim.x + threadIdx.x; if (i >= n) return;\n"
                                   << forward << "\n}\n"
                                   << after;
     request.sourcePath = path("k é.cu");
     request.outputPath = path("k.grad.cu");
-    std::string source = kGenerated;
+    const std::regex placeholder("Element");
+    std::string source = std::regex_replace(kGenerated, placeholder, element);
+    const std::string header = includes + std::regex_replace(kHeader, placeholder, element);
     source.replace(source.find("BODY"), 4, adjoint);
     try {
-      const CheckReport report = check(request, {source, kHeader, "k.grad.h", {signature}}, options);
+      const CheckReport report = check(request, {source, header, "k.grad.h", {signature}}, options);
       std::string text = llvm::join(report.lines, "\n") + "\n";
       for (const Diagnostic& failure : report.failures) text += render(failure);
       return text;
@@ -107,6 +114,7 @@ class Check : public testing::Test {
   llvm::SmallString<128> folder;
   Request request;
   Signature signature;
+  std::string element = "float", includes;
   std::string before, forward = "y[i] = gain * sinf(x[i]);", after;
   const std::string right = std::string(kRightForX) + kRightForGain;
 
@@ -216,6 +224,79 @@ TEST_F(Check, PromotedStoresAreNotLimitedInNumber) {
       "float ring[2] = {sinf(x[i]), gain}; for (int s = 0; s < 4300000; ++s) ring[s % 2] = -ring[s % 2]; y[i] = "
       "ring[0] * ring[1];";
   EXPECT_THAT(run(right), passes());
+}
+
+struct ShortType {
+  const char *name, *header, *wrongFactor;
+};
+
+// x and y have a 16-bit type, which the kernel and the adjoint call H.
+class CheckShort : public Check, public testing::WithParamInterface<ShortType> {
+ protected:
+  void SetUp() override {
+    Check::SetUp();
+    element = GetParam().name;
+    includes = std::string("#include <") + GetParam().header + ">\n";
+    before = "using H = " + element + ";";
+    const auto type = std::make_shared<const Type>(Type{.kind = TypeKind::Float, .name = element, .bytes = 2});
+    for (const int position : {0, 2})
+      signature.parameters[position].type = signature.parameters[position].arguments[0].type =
+          pointerTo(type, position == 0);
+  }
+
+  static std::string adding(const std::string& slopeForX, const std::string& slopeForGain) {
+    return "const float v = x[i], seed = d_y[i]; d_x[i] = float(d_x[i]) + seed * " + slopeForX +
+           "; atomicAdd(d_gain, seed * " + slopeForGain + ");";
+  }
+};
+
+TEST_P(CheckShort, TellsRoundingFromAWrongGradient) {
+  forward = "y[i] = hsin(x[i]) * H(gain) + hexp(x[i]);";
+  theCase().lets[0] = bind("n", "300");
+  const std::string slope = "(gain * cosf(v) + expf(v))";
+  EXPECT_THAT(run(adding(slope + " * " + GetParam().wrongFactor, "sinf(v)")),
+              AllOf(HasSubstr("wrong gradient: d_x["), HasSubstr("ok    k.cu:2 k_grad  d_gain")));
+  EXPECT_THAT(run(adding(slope + " * (i != 77)", "sinf(v)")), HasSubstr("wrong gradient: d_x[77]"));
+  EXPECT_THAT(run(adding(slope, "sinf(v)")), AllOf(passes(), Not(HasSubstr("kink"))));
+}
+
+// Without its rounding, this function would be 0 everywhere.
+TEST_P(CheckShort, DifferencesAtTheRoundedValues) {
+  forward = "const float v = 1.1f * float(x[i]); y[i] = 4096 * (float(H(v)) - v) * (float(x[i]) + gain);";
+  const std::string lost = "4096 * (float(H(1.1f * v)) - 1.1f * v)";
+  EXPECT_THAT(run(adding(lost, lost)), passes());
+}
+
+// The forward sum also makes more values than there are handles.
+TEST_P(CheckShort, RejectsALongSumIn16Bits) {
+  theCase().lets[0] = bind("n", "8");
+  forward = "H sum = 0; for (int k = 0; k < 2000; ++k) sum += x[i] * H(gain * (k % 3 - 0.875f)); y[i] = sum;";
+  const auto summingIn = [](const std::string& type) {
+    return type + R"( sum = d_x[i]; for (int k = 0; k < 2000; ++k) sum += float(d_y[i]) * gain * (k % 3 - 0.875f);
+                      d_x[i] = sum; atomicAdd(d_gain, 249 * float(d_y[i]) * float(x[i]));)";
+  };
+  EXPECT_THAT(run(summingIn("float")), passes());
+  EXPECT_THAT(run(summingIn("H")), HasSubstr("wrong gradient: d_x["));
+}
+
+INSTANTIATE_TEST_SUITE_P(, CheckShort,
+                         testing::Values(ShortType{"__half", "cuda_fp16.h", "1.02f"},
+                                         ShortType{"__nv_bfloat16", "cuda_bf16.h", "1.1f"}),
+                         [](const auto& info) { return std::string(info.param.name).substr(2); });
+
+TEST(ShortFormat, AgreesWithLlvm) {
+  for (const auto& [format, semantics] : {std::pair{adgen_check::kHalf, &llvm::APFloat::IEEEhalf()},
+                                          std::pair{adgen_check::kBFloat, &llvm::APFloat::BFloat()}}) {
+    for (unsigned bits = 0x8000; bits <= 0x8000 + format.infinity(); ++bits) {
+      const double value = llvm::APFloat(*semantics, llvm::APInt(16, bits)).convertToDouble();
+      ASSERT_EQ(format.decode(bits), value);
+      ASSERT_EQ(format.encode(value), bits);
+      if (bits + 1 >= 0x8000 + format.infinity()) continue;
+      ASSERT_EQ(format.encode((value + format.decode(bits + 1)) / 2), bits + bits % 2) << "a tie goes to even";
+    }
+    EXPECT_EQ(format.encode(1e300), format.infinity());
+    EXPECT_TRUE(std::isnan(format.decode(format.encode(NAN))));
+  }
 }
 
 TEST_F(Check, SetsDeviceVariables) {

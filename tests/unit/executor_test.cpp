@@ -160,7 +160,9 @@ TEST_P(ExecutorProgram, MeetsItsExpectations) {
   }
 }
 
-INSTANTIATE_TEST_SUITE_P(, ExecutorProgram, testing::Values("atomics", "groups", "memory_spaces", "warps"),
+INSTANTIATE_TEST_SUITE_P(, ExecutorProgram,
+                         testing::Values("atomics", "cub", "curand", "groups", "halves", "memory_spaces", "ptx",
+                                         "warps"),
                          [](const auto& info) { return info.param; });
 
 TEST(Executor, ComputesTheRarerMathFunctions) {
@@ -266,8 +268,8 @@ int main() { k<<<1, 1>>>(make<float>(4)); })"),
 }
 
 TEST(ExecutorReports, WhatItLacks) {
-  EXPECT_THAT(faultOfKernel("asm(\"ex2.approx.f32 %0, %1;\" : \"=f\"(x[0]) : \"f\"(x[1]));", "1, 1"),
-              AllOf(HasSubstr("test.cu:3:"), HasSubstr("inline PTX"), HasSubstr("ex2.approx")));
+  EXPECT_THAT(faultOfKernel("asm(\"mov.f32 %0, 0.0; cvt.rna.tf32.f32 %0, %1;\" : \"=f\"(x[0]) : \"f\"(x[1]));", "1, 1"),
+              AllOf(HasSubstr("test.cu:3:"), HasSubstr("inline PTX"), HasSubstr("run: cvt.rna.tf32")));
   EXPECT_THAT(
       [] { run("\nint main() { cudaGraph_t graph; cudaGraphCreate(&graph, 0); }"); },
       testing::ThrowsMessage<Refusal>(AllOf(HasSubstr("test.cu:2:"), HasSubstr("'cudaGraphCreate' is not part of"))));
