@@ -7,6 +7,7 @@
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/ADT/ScopeExit.h>
 
+#include <bit>
 #include <map>
 
 namespace adgen::checking {
@@ -92,6 +93,7 @@ Differences::Differences(Cpu& cpu, const CasePlan& plan, const Trial& forward, R
       inputs_(forward),
       placement_(cpu, inputs_),
       actives_(findActives(plan, forward)) {
+  for (const auto [position, array] : llvm::enumerate(plan.arrays)) declareHalves(array, position);
   const std::vector<double> inFloat = runAsWritten();
   const WideHalves& halves = cpu.machine().wideHalves;
   if (halves.hasRoundedTo(HalfFormat::Half)) shortError_ = errorOf(adgen_check::kHalf);
@@ -134,6 +136,18 @@ void Differences::findIntegerOutputs(const Active& active) {
   for (const auto [number, real] : llvm::enumerate(active.reals))
     if (looksSubnormal(real, bytes) || (real.isFloat() && real.load<std::uint32_t>(bytes) > kArithmeticNan))
       integerOutputs_.push_back(active.firstOutput + number);
+}
+
+executor::Object& Differences::objectOf(std::size_t buffer) {
+  return *cpu_.machine().memory.find(std::bit_cast<executor::Address>(placement_.buffer(buffer))).object;
+}
+
+void Differences::declareHalves(const Array& array, std::size_t position) {
+  const adgen_check::Buffer& buffer = inputs_.buffers[position];
+  std::vector<std::uint32_t> offsets;
+  for (const Real real : realsOf(array.element(), buffer.bytes.size() / buffer.elementBytes))
+    if (real.isShort()) offsets.push_back(real.offset);
+  if (!offsets.empty()) objectOf(position).halves = {std::move(offsets)};
 }
 
 Bytes& Differences::bytesOf(const Active& active) {
@@ -185,9 +199,11 @@ std::vector<double> Differences::readOutputs() {
   outputs.reserve(magnitudes_.size());
   for (const Active& active : actives_) {
     if (!active.isOutput()) continue;
+    const executor::Object& object = objectOf(active.position);
     const unsigned char* bytes = cpu_.bytesAt(placement_.buffer(active.position)).data();
     for (const Real real : active.reals)
-      outputs.push_back(real.isShort()   ? machine.wideHalves.widen(real.load<std::uint16_t>(bytes), formatOf(real))
+      outputs.push_back(real.isShort()
+                            ? machine.wideHalves.read(object.bytes, object.halves, real.offset, formatOf(real))
                         : real.isFloat() ? machine.wideFloats.unbox(real.load<std::uint32_t>(bytes))
                                          : real.read(bytes));
   }

@@ -77,6 +77,8 @@ class Differences {
     double value = 0;
   };
 
+  executor::Object& objectOf(std::size_t buffer);
+  void declareHalves(const Array& array, std::size_t position);
   Bytes& bytesOf(const Active& active);
   void write(const Active& active, Real real, double value);
   std::vector<Origin> findOrigins(const Active& active);

@@ -72,6 +72,7 @@ class Machine {
     if (!place.object || !place.object->contains(place.offset, bytes) || (address & (alignment - 1)) != 0)
       failAccess(address, bytes, alignment, kind, site);
     if (settings.watch && place.object->space != Space::Local) watch(place, bytes, kind, site, value);
+    if (!place.object->halves.values.empty() && kind != AccessKind::Write) unparkHalves(place, bytes, site);
     return place.object->bytes.data() + place.offset;
   }
 
@@ -108,7 +109,9 @@ class Machine {
   bool releaseLanes(unsigned warp, bool othersCanRun);
   std::uint32_t lanesIn(unsigned warp, State state) const;
   void releaseBarrier();
-  void awaitCollection();
+  void unparkHalves(Place place, std::uint64_t bytes, std::uint32_t site);
+  template <class Attempt>
+  auto withRoomFor(const char* what, std::uint32_t site, Attempt attempt);
   template <class Table>
   void collect(Table& table);
   Extent blockAt(std::uint64_t turn) const;

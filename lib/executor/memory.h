@@ -9,6 +9,7 @@
 
 #include "executor/device_code.h"
 #include "executor/races.h"
+#include "executor/wide_halves.h"
 
 namespace adgen::executor {
 
@@ -21,6 +22,7 @@ struct Object {
   bool freed = false;
   Label label;
   History history;
+  ParkedHalves halves;
 
   bool contains(std::int64_t offset, std::uint64_t length) const {
     return length <= bytes.size() && static_cast<std::uint64_t>(offset) <= bytes.size() - length;

@@ -100,6 +100,7 @@ void Machine::runThread(unsigned number) {
   worker_->fiber.resume();
   while (std::exchange(wantsCollection_, false)) {
     if (wideFloats.isFull()) collect(wideFloats);
+    for (const std::unique_ptr<Object>& object : memory.objects()) wideHalves.park(object->bytes, object->halves);
     collect(wideHalves);
     worker_->fiber.resume();
   }
@@ -213,25 +214,30 @@ void Machine::countTrip(std::uint32_t site) {
   if (trips_ % kTripsPerTurn == 0) worker_->fiber.suspend();
 }
 
+// Collects garbage if `attempt` finds a table full.
+template <class Attempt>
+auto Machine::withRoomFor(const char* what, std::uint32_t site, Attempt attempt) {
+  if (const auto result = attempt()) return result;
+  wantsCollection_ = true;
+  worker_->fiber.suspend();  // which puts this thread's registers on its stack
+  if (const auto result = attempt()) return result;
+  fail(site, std::string("stores more ") + what + " than can be held in double precision", "use a smaller case");
+}
+
 std::uint32_t Machine::box(double value, std::uint32_t site) {
-  if (const std::optional<std::uint32_t> bits = wideFloats.box(value)) return *bits;
-  awaitCollection();
-  if (const std::optional<std::uint32_t> bits = wideFloats.box(value)) return *bits;
-  fail(site, "stores more floats than can be held in double precision", "use a smaller case");
+  return *withRoomFor("floats", site, [&] { return wideFloats.box(value); });
 }
 
 std::uint16_t Machine::roundToHalf(double value, HalfFormat format, llvm::RoundingMode mode, std::uint32_t site) {
   steps += 4;
   value = wideHalves.round(value, format, mode, turn_ * threads_.size() + thread_, site);
-  if (const std::optional<std::uint16_t> bits = wideHalves.box(value, format)) return *bits;
-  awaitCollection();
-  if (const std::optional<std::uint16_t> bits = wideHalves.box(value, format)) return *bits;
-  fail(site, "stores more 16-bit floats than can be held in double precision", "use a smaller case");
+  return *withRoomFor("16-bit floats", site, [&] { return wideHalves.box(value, format); });
 }
 
-void Machine::awaitCollection() {
-  wantsCollection_ = true;
-  worker_->fiber.suspend();  // which puts this thread's registers on its stack
+void Machine::unparkHalves(Place place, std::uint64_t bytes, std::uint32_t site) {
+  withRoomFor("16-bit floats", site, [&] {
+    return wideHalves.unpark(place.object->bytes, place.object->halves, place.offset, place.offset + bytes);
+  });
 }
 
 template <class Table>

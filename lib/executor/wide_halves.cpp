@@ -1,12 +1,16 @@
 #include "executor/wide_halves.h"
 
 #include <llvm/ADT/APFloat.h>
+#include <llvm/ADT/STLExtras.h>
+#include <llvm/Support/Endian.h>
 
 #include <cmath>
-#include <cstring>
 
 namespace adgen::executor {
 namespace {
+
+using llvm::support::endian::read16le;
+using llvm::support::endian::write16le;
 
 constexpr std::uint16_t kSign = 0x8000, kMagnitude = 0x7fff;
 constexpr std::uint16_t kNan = 0x7fff;  // the one that a GPU makes
@@ -52,11 +56,16 @@ void WideHalves::noteNumber(std::uint16_t bits) {
   if (mode_ == Mode::Record && (bits & kMagnitude) < kHandles) numbers_.set(bits & kMagnitude);
 }
 
+std::optional<double> WideHalves::valueOfHandle(std::uint16_t bits) const {
+  const std::uint16_t magnitude = bits & kMagnitude;
+  if (magnitude >= kHandles || !inUse_[magnitude]) return std::nullopt;
+  return bits & kSign ? -values_[magnitude] : values_[magnitude];
+}
+
 double WideHalves::widen(std::uint16_t bits, HalfFormat format) {
   noteNumber(bits);
-  const std::uint16_t magnitude = bits & kMagnitude;
-  if (magnitude >= kHandles || !inUse_[magnitude]) return decode(bits, format);
-  return bits & kSign ? -values_[magnitude] : values_[magnitude];
+  const std::optional<double> value = valueOfHandle(bits);
+  return value ? *value : decode(bits, format);
 }
 
 double WideHalves::round(double value, HalfFormat format, llvm::RoundingMode mode, std::uint64_t thread,
@@ -80,6 +89,10 @@ std::optional<std::uint16_t> WideHalves::box(double value, HalfFormat format) {
     if (mode_ != Mode::Replay || bits == kNan || (decode(bits, format) == value && !mayBeHandle(bits & kMagnitude)))
       return bits;
   }
+  return newHandle(value);
+}
+
+std::optional<std::uint16_t> WideHalves::newHandle(double value) {
   while (next_ < kHandles && (!mayBeHandle(next_) || inUse_[next_])) ++next_;
   if (next_ == kHandles) return std::nullopt;
   inUse_.set(next_);
@@ -87,12 +100,39 @@ std::optional<std::uint16_t> WideHalves::box(double value, HalfFormat format) {
   return next_ | (std::signbit(value) ? kSign : 0);
 }
 
+void WideHalves::park(std::span<std::byte> array, ParkedHalves& parked) const {
+  parked.values.resize(parked.offsets.size());
+  for (const auto [offset, slot] : llvm::zip_equal(parked.offsets, parked.values)) {
+    const std::optional<double> value = valueOfHandle(read16le(&array[offset]));
+    if (!value) continue;
+    slot = *value;
+    write16le(&array[offset], ParkedHalves::kMarker);
+  }
+}
+
+bool WideHalves::unpark(std::span<std::byte> array, const ParkedHalves& parked, std::uint64_t begin,
+                        std::uint64_t end) {
+  for (auto at = llvm::lower_bound(parked.offsets, begin); at != parked.offsets.end() && *at < end; ++at) {
+    if (read16le(&array[*at]) != ParkedHalves::kMarker) continue;
+    const std::optional<std::uint16_t> handle = newHandle(parked.values[at - parked.offsets.begin()]);
+    if (!handle) return false;
+    write16le(&array[*at], *handle);
+  }
+  return true;
+}
+
+double WideHalves::read(std::span<const std::byte> array, const ParkedHalves& parked, std::uint32_t offset,
+                        HalfFormat format) {
+  const std::uint16_t bits = read16le(&array[offset]);
+  if (bits != ParkedHalves::kMarker || parked.values.empty()) return widen(bits, format);
+  return parked.values[llvm::lower_bound(parked.offsets, offset) - parked.offsets.begin()];
+}
+
 void WideHalves::keep() { kept_ = inUse_; }
 
 [[gnu::no_sanitize_address]] void WideHalves::mark(std::span<const std::byte> bytes) {
   for (std::size_t at = 0; at + sizeof(std::uint16_t) <= bytes.size(); at += sizeof(std::uint16_t)) {
-    std::uint16_t bits = 0;
-    std::memcpy(&bits, &bytes[at], sizeof bits);
+    const std::uint16_t bits = read16le(&bytes[at]);
     if ((bits & kMagnitude) < kHandles) marked_.set(bits & kMagnitude);
   }
 }

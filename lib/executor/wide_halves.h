@@ -19,6 +19,15 @@
 
 namespace adgen::executor {
 
+// Handles are few, so an array whose 16-bit floats are known gives its own up at each collection. It keeps the doubles
+// beside it, and gets new handles for those that are read.
+struct ParkedHalves {
+  static constexpr std::uint16_t kMarker = 0x7ffe;  // in the place of a parked value; a NaN that no GPU makes
+
+  std::vector<std::uint32_t> offsets;  // of all its 16-bit floats, sorted
+  std::vector<double> values;          // one for each of them; empty until any is parked
+};
+
 class WideHalves {
  public:
   enum class Mode : std::uint8_t { Round, Record, Replay };
@@ -33,6 +42,11 @@ class WideHalves {
   double round(double value, HalfFormat format, llvm::RoundingMode mode, std::uint64_t thread, std::uint32_t site);
   // The value's own bits if it has some, else a handle. None if there is no handle left.
   std::optional<std::uint16_t> box(double value, HalfFormat format);
+
+  void park(std::span<std::byte> array, ParkedHalves& parked) const;
+  // Those from `begin` to `end`. False if the handles run out.
+  bool unpark(std::span<std::byte> array, const ParkedHalves& parked, std::uint64_t begin, std::uint64_t end);
+  double read(std::span<const std::byte> array, const ParkedHalves& parked, std::uint32_t offset, HalfFormat format);
 
   // As in WideFloats.
   void keep();
@@ -49,6 +63,8 @@ class WideHalves {
   };
 
   bool mayBeHandle(std::uint16_t magnitude) const;
+  std::optional<double> valueOfHandle(std::uint16_t bits) const;
+  std::optional<std::uint16_t> newHandle(double value);
   void noteNumber(std::uint16_t bits);
 
   Mode mode_ = Mode::Round;

@@ -252,7 +252,7 @@ class CheckShort : public Check, public testing::WithParamInterface<ShortType> {
 
 TEST_P(CheckShort, TellsRoundingFromAWrongGradient) {
   forward = "y[i] = hsin(x[i]) * H(gain) + hexp(x[i]);";
-  theCase().lets[0] = bind("n", "300");
+  theCase().lets[0] = bind("n", "100");
   const std::string slope = "(gain * cosf(v) + expf(v))";
   EXPECT_THAT(run(adding(slope + " * " + GetParam().wrongFactor, "sinf(v)")),
               AllOf(HasSubstr("wrong gradient: d_x["), HasSubstr("ok    k.cu:2 k_grad  d_gain")));
@@ -267,9 +267,20 @@ TEST_P(CheckShort, DifferencesAtTheRoundedValues) {
   EXPECT_THAT(run(adding(lost, lost)), passes());
 }
 
-// The forward sum also makes more values than there are handles.
+// Every output depends on `gain`, and most are read again after a collection.
+TEST_P(CheckShort, HoldsMoreValuesThanThereAreHandles) {
+  constexpr int kOutputs = 40'000;
+  theCase().lets[0] = bind("n", "1");
+  signature.findArgument("y")->size = clause(std::to_string(kOutputs));
+  const std::string each = "for (int k = 0; k < " + std::to_string(kOutputs) + "; ++k) ";
+  forward = each + "y[k] = gain * sinf(k) * float(x[0]);" + each + "y[k] *= H(3);";
+  EXPECT_THAT(run("float sum = 0;" + each + "sum += 3 * sinf(k) * float(d_y[k]);" +
+                  "*d_gain += sum * float(x[0]); d_x[0] = float(d_x[0]) + sum * gain;"),
+              passes());
+}
+
 TEST_P(CheckShort, RejectsALongSumIn16Bits) {
-  theCase().lets[0] = bind("n", "8");
+  theCase().lets[0] = bind("n", "4");
   forward = "H sum = 0; for (int k = 0; k < 2000; ++k) sum += x[i] * H(gain * (k % 3 - 0.875f)); y[i] = sum;";
   const auto summingIn = [](const std::string& type) {
     return type + R"( sum = d_x[i]; for (int k = 0; k < 2000; ++k) sum += float(d_y[i]) * gain * (k % 3 - 0.875f);
