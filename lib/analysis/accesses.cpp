@@ -42,7 +42,7 @@ class Accesses::Collector {
     } else if (const auto* assign = stmt.as<Assign>()) {
       visitAssign(*assign);
     } else if (const auto* invoke = stmt.as<Invoke>()) {
-      evaluate(invoke->call);
+      if (!invoke->call->is(Meaning::Tie)) evaluate(invoke->call);
       for (const Var& var : invoke->updates)
         if (var->isArray() || var->isMemory()) record(Access::Kind::Unknown, refTo(var), {unknown()});
       forget(stmt);
@@ -131,7 +131,8 @@ class Accesses::Collector {
       atom.isUnsigned = isNarrowUnsigned(expr->type);
       if (kernel_.differsByThread(var))
         atom.isUniform = atom.isCommon = false;
-      else if (var->storage == Storage::Parameter && (var->type->isInteger() || var->type->isBool()))
+      else if (var->storage == Storage::Parameter && (expr->type->isInteger() || expr->type->isBool()) &&
+               readsOf(expr).size() == 1)
         atom.host = expr;
     }));
   }

@@ -41,7 +41,7 @@ void refuseVolatileExchanges(const Kernel& kernel, const Prover& prover) {
 // The lowest byte that the access can touch.
 std::optional<Polynomial> firstByteOf(const Access& access, const Prover& prover) {
   const std::optional<Polynomial> low = prover.extentOf({&access}).low;
-  return low ? std::optional(*low * static_cast<std::int64_t>(access.ref->type->bytes)) : std::nullopt;
+  return low ? std::optional(*low * static_cast<std::int64_t>(access.ref->var->root->carvedBytes)) : std::nullopt;
 }
 
 // The adjoint gives each type of carved memory an array of its own, so a store through one never reaches another.

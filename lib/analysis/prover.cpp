@@ -22,6 +22,17 @@ bool areInOppositeArms(const Access& a, const Access& b) {
   return left != a.around.end() && right != b.around.end() && left->owner == right->owner;
 }
 
+bool overrunsRow(const Access& access, Atoms& atoms) {
+  const Type* level = access.ref->var->type.get();
+  return llvm::any_of(
+      llvm::drop_begin(access.subscripts, !access.subscripts.empty()), [&](const Polynomial& subscript) {
+        level = level->element.get();
+        const Range range = atoms.rangeOf(subscript, access.facts);
+        return (range.high && range.high->constant().value_or(0) >= static_cast<std::int64_t>(level->length)) ||
+               (range.low && range.low->constant().value_or(0) < 0);
+      });
+}
+
 bool includes(const Facts& known, const Facts& wanted) {
   return llvm::all_of(wanted, [&](const Polynomial& fact) { return llvm::is_contained(known, fact); });
 }
@@ -120,9 +131,10 @@ bool Prover::areTripsApart(const Stmt& loop, const AccessList& accesses) const {
   const Var& array = accesses.front()->ref->var;
   if (holdsBarrier(loop) && !isPrivate(array)) return false;
 
-  // One dimension that tells the trips apart is enough.
+  // One dimension that tells the trips apart is enough, unless a pointer runs on from one row into the next.
   const std::size_t rank = accesses.front()->subscripts.size();
-  for (std::size_t dimension = 0; rank > 1 && dimension < rank; ++dimension) {
+  const bool staysInRows = llvm::none_of(accesses, [&](const Access* access) { return overrunsRow(*access, atoms); });
+  for (std::size_t dimension = 0; rank > 1 && staysInRows && dimension < rank; ++dimension) {
     std::deque<Access> projected;
     AccessList list;
     for (const Access* access : accesses) {

@@ -17,6 +17,7 @@ class Prover {
   Prover(const Accesses& accesses, Assumptions* assumptions) : accesses_(accesses), assumptions_(assumptions) {}
 
   const Accesses& accesses() const { return accesses_; }
+  bool mayAssume() const { return assumptions_ != nullptr; }
   // For questions whose answer isn't worth a test that a launch could fail.
   Prover withoutTests() const { return {accesses_, nullptr}; }
 

@@ -34,7 +34,7 @@ Usage usageOf(const Argument& argument, const Kernel& kernel, const Prover& prov
 }
 
 Role inferRole(const Argument& argument, const Usage& usage) {
-  if (!holdsFloats(argument.adjointType()->element)) return Role::Constant;
+  if (!holdsFloats(argument.element())) return Role::Constant;
   if (!usage.store) return Role::In;
   return usage.oldRead || usage.doubtfulRead ? Role::InOut : Role::Out;
 }
@@ -122,7 +122,8 @@ void settleRoles(Kernel& kernel) {
   for (Parameter& parameter : kernel.signature.parameters)
     for (Argument& argument : parameter.arguments) {
       const Usage usage = argument.isArray() ? usageOf(argument, kernel, prover) : Usage{};
-      if (kernel.infersRoles && parameter.passing != Passing::Result) argument.role = inferRole(argument, usage);
+      if (kernel.infersRoles && parameter.passing != Passing::Result && !argument.isVariable)
+        argument.role = inferRole(argument, usage);
       checkRole(argument, usage, kernel.signature.location);
       argument.written = usage.store != nullptr;
       argument.read = !argument.isArray() || usage.oldRead || (usage.doubtfulRead && argument.role != Role::Out);

@@ -38,6 +38,7 @@ bool isTrusted(const Expr& expr, const VarSet& trusted) {
   if (!expr->type->isFloat()) return true;
   if (expr->is(ExprKind::Literal)) return std::isfinite(expr->real);
   if (expr->is(ExprKind::Ref)) return trusted.contains(expr->var);
+  if (expr->is(Meaning::Round)) return isTrusted(expr->operands[0], trusted);
   return !expr->is(ExprKind::Call) && !expr->is(Op::Divide) &&
          llvm::all_of(expr->operands, [&](const Expr& operand) { return isTrusted(operand, trusted); });
 }

@@ -39,9 +39,12 @@ json::Object describeCalls(const Signature& signature, std::size_t number) {
     return "adgen_check::argument<" + spell(type) + ">(call, " + std::to_string(at) + ")";
   };
   for (const Parameter& parameter : signature.parameters) {
-    types.push_back(spell(parameter.type));
-    forward.push_back(argument(parameter.type, forward.size()));
-    adjoint += ", " + argument(parameter.type, position++);
+    if (parameter.passing != Passing::Variable) {
+      types.push_back(spell(parameter.type));
+      forward.push_back(argument(parameter.type, forward.size()));
+      adjoint += ", " + argument(parameter.type, position);
+    }
+    ++position;
     for (const Argument& active : parameter.arguments)
       if (!active.adjointName.empty()) adjoint += ", " + argument(active.adjointType(), position++);
   }
@@ -84,7 +87,7 @@ json::Object describeClause(const CasePlan& plan, std::size_t planNumber, std::s
                     {"target", clause.target},
                     {"expression", (isBraced ? spell(innermostElement(clause.type)) : "") + clause.value.text}};
   if (clause.kind == Kind::Size || clause.kind == Kind::FillArray)
-    step["type"] = elementType(plan.arrays[clause.position]);
+    step["type"] = clause.opened ? spell(clause.opened) : elementType(plan.arrays[clause.position]);
   return json::Object{{sectionFor(clause.kind), std::move(step)}};
 }
 

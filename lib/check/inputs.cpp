@@ -144,9 +144,23 @@ Trial drawInputs(Cpu& cpu, const CasePlan& plan, std::size_t planNumber, Random&
 
   for (const auto [number, standIn] : llvm::enumerate(standIns)) {
     const DeviceVariable& variable = plan.signature->deviceVariables[number];
-    if (!standIn.empty())
-      trial.buffers.push_back({variable.name, Bytes(standIn.begin(), standIn.end()),
-                               std::max<Size>(innermostElement(variable.type)->bytes, 1), static_cast<int>(number)});
+    if (standIn.empty()) continue;
+    const Bytes declared(standIn.begin(), standIn.end());
+    const auto array = llvm::find_if(plan.arrays, [&](const Array& own) {
+      return own.first().isVariable && llvm::StringRef(own.first().name).ltrim(':') == variable.name;
+    });
+    if (array == plan.arrays.end()) {
+      trial.buffers.push_back({variable.name, declared, std::max<Size>(innermostElement(variable.type)->bytes, 1),
+                               static_cast<int>(number)});
+      continue;
+    }
+    // One with a role is filled like an array, unless the source gives it values and the case doesn't.
+    const auto position = array - plan.arrays.begin();
+    const bool isFilled = llvm::any_of(plan.clauses, [&](const Clause& clause) {
+      return clause.kind == Clause::Kind::FillArray && clause.position == position;
+    });
+    if (!isFilled && llvm::any_of(declared, std::identity())) trial.buffers[position].bytes = declared;
+    trial.buffers[position].variable = static_cast<int>(number);
   }
   return trial;
 }

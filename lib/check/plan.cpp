@@ -6,6 +6,7 @@
 #include <set>
 
 #include "check/layout.h"
+#include "tree/mirrors.h"
 
 namespace adgen::checking {
 namespace {
@@ -54,11 +55,21 @@ class Planner {
     }
   }
 
-  // The array that a binding names, whole or by a member of its elements.
-  const Argument* arrayIn(const Binding& binding) const {
-    for (const Argument* argument : signature_.arguments())
-      if (argument->isArray() && pathWithin(binding.name, argument->name)) return argument;
+  // The array that a binding names, whole or by a member of its elements. Gives the binding that array's own name.
+  const Argument* arrayIn(Binding& binding, bool mayUseAlias) const {
+    for (const Argument* argument : signature_.arguments()) {
+      if (!argument->isArray()) continue;
+      const auto [whole, members] = llvm::StringRef(binding.name).split('.');
+      if (argument->isVariable && argument->name.ends_with("::" + whole.str()) && !hasParameter(whole))
+        binding.name.replace(0, whole.size(), argument->name);
+      if (mayUseAlias && binding.name == argument->alias) binding.name = argument->name;
+      if (pathWithin(binding.name, argument->name)) return argument;
+    }
     return nullptr;
+  }
+
+  bool hasParameter(llvm::StringRef name) const {
+    return std::ranges::count(signature_.parameters, name, &Parameter::name) > 0;
   }
 
   void noteGiven(const Binding& binding) {
@@ -66,9 +77,10 @@ class Planner {
       refuse(binding.location, quote(binding.name) + " is given twice", "keep one of its values");
   }
 
-  void addLet(const Binding& let) {
+  void addLet(Binding let) {
+    const Argument* array = arrayIn(let, spellsNull(let.value.text));
+    if (array && array->isVariable) return addFill(let);
     noteGiven(let);
-    const Argument* array = arrayIn(let);
     if (!array) return addValue(Kind::Let, let);
     if (let.name != array->name || !spellsNull(let.value.text))
       refuse(let.location, quote(array->name) + " is an array, which let can only make null",
@@ -76,13 +88,17 @@ class Planner {
     plan_.arrays[plan_.arrayOf(*array)].isNull = true;
   }
 
-  void addFill(const Binding& fill) {
+  void addFill(Binding fill) {
+    const Argument* array = arrayIn(fill, true);
     noteGiven(fill);
-    const Argument* array = arrayIn(fill);
     if (!array) return addValue(Kind::FillValue, fill);
     const llvm::StringRef path = *pathWithin(fill.name, array->name);
     arrayFills_.push_back({Kind::FillArray, fill.value, path.str(), typeOfMember(array->type->element, path, fill),
                            plan_.arrayOf(*array)});
+    const Parameter& owner = *llvm::find_if(signature_.parameters, [&](const Parameter& parameter) {
+      return pathWithin(array->name, parameter.name).has_value();
+    });
+    if (owner.opened && !path.empty()) arrayFills_.back().opened = opened(array->element());
   }
 
   static TypePtr typeOfMember(const TypePtr& whole, llvm::StringRef path, const Binding& binding) {
@@ -96,8 +112,12 @@ class Planner {
   void addValue(Kind kind, const Binding& binding) {
     for (const auto [number, parameter] : llvm::enumerate(signature_.parameters))
       if (const std::optional<llvm::StringRef> path = pathWithin(binding.name, parameter.name))
-        return plan_.clauses.push_back({kind, binding.value, binding.name, typeOfMember(parameter.type, *path, binding),
-                                        static_cast<int>(number)});
+        return plan_.clauses.push_back(
+            {kind, binding.value,
+             parameter.opened && !path->empty()
+                 ? "reinterpret_cast<" + spell(parameter.opened) + "&>(" + parameter.name + ")" + path->str()
+                 : binding.name,
+             typeOfMember(parameter.type, *path, binding), static_cast<int>(number)});
 
     const auto [root, members] = llvm::StringRef(binding.name).split('.');
     const std::string path = members.empty() ? "" : "." + members.str();

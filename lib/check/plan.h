@@ -28,6 +28,7 @@ struct Clause {
   TypePtr type;        // of the target
   // The axis for Grid and Block, the array for Size and FillArray, else the parameter: -1 for a device variable.
   int position = -1;
+  TypePtr opened;  // what a FillArray must take the element for, to reach a private member
 };
 
 struct CasePlan {

@@ -3,6 +3,7 @@
 
 #include "derive/reverser.h"
 #include "tree/collectives.h"
+#include "tree/supplied.h"
 #include "tree/uses.h"
 
 namespace adgen {
@@ -15,7 +16,9 @@ Var copyOf(const Var& var) { return makeVariable(*var); }
 Reversed reverse(const Block& body, const ReverseInputs& inputs) { return Reverser(inputs).run(body); }
 
 Reversed Reverser::run(const Block& body) {
+  findSuppliedState(body);
   Block adjoint = sweep(body, inputs_.workingCopies);
+  rewrite(adjoint, [](const Expr& node) { return node->is(Meaning::Link) ? node->operands[0] : node; });
   return {std::move(adjoint), std::move(saves_)};
 }
 
@@ -53,7 +56,9 @@ Block Reverser::sweep(llvm::ArrayRef<Stmt> body, Names names) {
         out.push_back({Assign{names.at(var), refTo(copy)}, stmt.origin});
     }
     if (const auto* declare = stmt.as<Declare>()) after[declare->var] = substitute(refTo(declare->var), names);
-    if (stmt.as<If>())
+    if (isSuppliedAdjoint(stmt))
+      runSupplied(stmt, names, out);
+    else if (stmt.as<If>())
       reverseIf(stmt, names, out);
     else if (recording)
       reverseLoop(stmt, *recording, names, after, out);
@@ -108,7 +113,8 @@ void Reverser::sweepAgain(const Stmt& owner, llvm::ArrayRef<Stmt> body, Names na
   append(out, sweep(body, std::move(names)));
 }
 
-void Reverser::appendForward(const Stmt& stmt, Names& names, Block& out) const {
+void Reverser::appendForward(const Stmt& stmt, Names& names, Block& out) {
+  if (isSuppliedAdjoint(stmt) || (isInSupplied_ && translateSupplied(stmt, names, out))) return;
   const auto isLeftOut = [&](const Var& var) { return var->isMemory() && !inputs_.workingCopies.contains(var); };
   if (const auto* branch = stmt.as<If>()) {
     If copy{conditionOf(*branch, names), {}, {}, branch->isEarlyExit};
@@ -141,7 +147,7 @@ void Reverser::appendForward(const Stmt& stmt, Names& names, Block& out) const {
   out.push_back(std::move(copy));
 }
 
-void Reverser::appendForward(const Block& block, Names names, Block& out) const {
+void Reverser::appendForward(const Block& block, Names names, Block& out) {
   for (const Stmt& stmt : block) appendForward(stmt, names, out);
 }
 
@@ -161,7 +167,9 @@ Expr Reverser::conditionOf(const If& branch, const Names& names) const {
 }
 
 VarSet Reverser::stateOf(VarSet written) const {
-  std::erase_if(written, [&](const Var& var) { return var->isMemory() && !inputs_.workingCopies.contains(var); });
+  std::erase_if(written, [&](const Var& var) {
+    return var->isMemory() && (!inputs_.workingCopies.contains(var) || suppliedState_.contains(var));
+  });
   return written;
 }
 

@@ -107,6 +107,7 @@ class Reverser::Step {
   void collectOperand(const Expr& expr, std::size_t i, const Expr& adjoint) {
     const Expr& operand = expr->operands[i];
     if (expr->callee && expr->callee->collective == Collective::Shuffle) return collectShuffle(expr, adjoint);
+    if (expr->is(Meaning::Round) || expr->is(Meaning::Link)) return collect(operand, cast(adjoint, operand->type));
     if (expr->is(ExprKind::Call)) return collectRule(expr, i, adjoint);
     if (expr->is(ExprKind::Select)) {
       const Expr condition = forward(expr->operands[0]);
@@ -214,6 +215,11 @@ class Reverser::Step {
   bool isOpen_ = false;  // the block's last If, if it ends in one, is this step's own
   std::vector<std::pair<Expr, Expr>> sums_;
 };
+
+void Reverser::handDown(const Stmt& stmt, const Expr& expr, const Expr& adjoint, const Names& names, Block& out) {
+  Step step(*this, stmt, names, nullptr, out);
+  step.handDown(expr, adjoint);
+}
 
 void Reverser::reverseStep(const Stmt& stmt, const Names& before, const Names& after, Block& out) {
   const Activity& activity = inputs_.activity;

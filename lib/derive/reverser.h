@@ -31,8 +31,8 @@ class Reverser {
   // Whether the loop must run again just before its adjoint, so that no barrier lies between a store and its undoing.
   bool isRecordedLate(const Stmt& stmt) const;
   // The statement as the forward kernel ran it, with locals of its own.
-  void appendForward(const Stmt& stmt, Names& names, Block& out) const;
-  void appendForward(const Block& block, Names names, Block& out) const;
+  void appendForward(const Stmt& stmt, Names& names, Block& out);
+  void appendForward(const Block& block, Names names, Block& out);
   void reverseIf(const Stmt& stmt, const Names& names, Block& out);
   Expr conditionOf(const If& branch, const Names& names) const;
   // What the statements change of the forward state: locals and working copies.
@@ -46,6 +46,15 @@ class Reverser {
   // reverse_step.cpp
   class Step;
   void reverseStep(const Stmt& stmt, const Names& before, const Names& after, Block& out);
+
+  // Hands an adjoint down an expression of the statement.
+  void handDown(const Stmt& stmt, const Expr& expr, const Expr& adjoint, const Names& names, Block& out);
+
+  // reverse_supplied.cpp
+  void findSuppliedState(const Block& body);
+  void runSupplied(const Stmt& branch, const Names& names, Block& out);
+  // False unless the statement, of a supplied adjoint, means something else than it says.
+  bool translateSupplied(const Stmt& stmt, const Names& names, Block& out);
 
   // reverse_loop.cpp
   struct Recording {
@@ -66,6 +75,8 @@ class Reverser {
 
   const ReverseInputs& inputs_;
   bool isInStep_ = true;  // every thread of the block runs the code being reversed
+  bool isInSupplied_ = false;
+  VarSet suppliedState_;  // the shared arrays of supplied adjoints, which the forward sweep never sees
   VarMap<Var> localAdjoints_;
   VarMap<Expr> namedLoads_;     // they hold an element for one statement, and share its adjoint
   VarMap<Expr> exitDecisions_;  // by flag: whether the trip being run is the one that left its loop that way

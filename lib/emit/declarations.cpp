@@ -50,19 +50,21 @@ std::string AdjointParameter::declaration(const std::string& as) const {
 std::vector<AdjointParameter> adjointParameters(const Signature& signature) {
   std::vector<AdjointParameter> list;
   for (const Parameter& parameter : signature.parameters) {
-    if (parameter.passing != Passing::Result)
-      list.push_back(
-          {parameter.name, parameter.isReference() ? parameter.type->element : parameter.type, parameter.passing});
+    const auto passed = [&](const TypePtr& type) { return type && parameter.isReference() ? type->element : type; };
+    if (parameter.passing != Passing::Result && parameter.passing != Passing::Variable)
+      list.push_back({parameter.name, passed(parameter.type), parameter.passing, passed(parameter.opened)});
     for (const Argument& argument : parameter.arguments) {
       if (argument.adjointName.empty()) continue;
-      const TypePtr pointer = argument.adjointType();
+      const TypePtr pointer = argument.adjointType(), opened = parameter.openedAdjointOf(argument);
+      const bool differs = !sameType(pointer, opened);
       if (!signature.isDeviceFunction || (argument.isArray() && !parameter.isReference()))
-        list.push_back({argument.adjointName, pointer});
+        list.push_back({argument.adjointName, pointer, Passing::Value, differs ? opened : nullptr});
       else
         list.push_back({argument.adjointName, pointer->element,
                         parameter.passing == Passing::Result ? Passing::Value
                         : pointer->constElement              ? Passing::ConstReference
-                                                             : Passing::Reference});
+                                                             : Passing::Reference,
+                        differs ? opened->element : nullptr});
     }
   }
   return list;

@@ -9,6 +9,7 @@ struct AdjointParameter {
   std::string name;
   TypePtr type;
   Passing passing = Passing::Value;
+  TypePtr opened;  // what the code behind the interface takes it for, if that is another type
 
   std::string declaration(const std::string& as) const;
 };

@@ -3,26 +3,35 @@
 #include <llvm/ADT/StringExtras.h>
 
 #include "emit/declarations.h"
+#include "emit/local_types.h"
 #include "emit/print_body.h"
 #include "tree/uses.h"
 
 namespace adgen {
 
-std::string printDeviceFunction(const Adjoint& adjoint, const std::set<std::string>& macroNames) {
+std::string printDeviceFunction(const Adjoint& adjoint, const std::set<std::string>& macroNames,
+                                std::set<std::string>& takenNames) {
   const Signature& signature = adjoint.signature;
   std::set<std::string> used, names;
   for (const KernelParameter& parameter : adjoint.usual.parameters) used.insert(parameter.root->name);
   std::vector<std::string> declared;
+  std::string openings;
+  for (const AdjointParameter& parameter : adjointParameters(signature)) names.insert(parameter.name);
   for (const AdjointParameter& parameter : adjointParameters(signature)) {
-    declared.push_back(
-        parameter.declaration(used.contains(parameter.name) ? parameter.name : "/*" + parameter.name + "*/"));
-    names.insert(parameter.name);
+    std::string name = used.contains(parameter.name) ? parameter.name : "/*" + parameter.name + "*/";
+    if (parameter.opened && used.contains(parameter.name)) {
+      name = claimName(name + "_given", names);
+      openings += (parameter.opened->isPointer() ? "auto* " : "auto& ") + parameter.name + " = " +
+                  asOpened(name, parameter.type, parameter.opened, parameter.passing != Passing::Reference) + ";\n";
+    }
+    declared.push_back(parameter.declaration(name));
   }
-  return inNamespace(signature, "// Adjoint of " + describe(signature) + ".\n" +
+  return printLocalTypes(adjoint, takenNames) +
+         inNamespace(signature, "// Adjoint of " + describe(signature) + ".\n" +
                                     (signature.templateArguments.empty() ? "" : "template <>\n") + "__device__ void " +
                                     signature.launcherName + signature.templateSuffix() + "(" +
-                                    llvm::join(declared, ", ") + ") {\n" + printBody(adjoint.usual, names, macroNames) +
-                                    "}\n");
+                                    llvm::join(declared, ", ") + ") {\n" + openings +
+                                    printBody(adjoint.usual, names, macroNames) + "}\n");
 }
 
 std::string printHelper(const AdjointHelper& helper, const std::set<std::string>& macroNames) {

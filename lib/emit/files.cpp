@@ -103,7 +103,7 @@ std::string definitionsOf(const AdjointModule& module) {
   std::vector<std::string> parts;
   for (const AdjointHelper& helper : module.helpers) takenNames.insert(helper.name);
   for (const Adjoint& adjoint : module.adjoints)
-    parts.push_back(adjoint.signature.isDeviceFunction ? printDeviceFunction(adjoint, module.macroNames)
+    parts.push_back(adjoint.signature.isDeviceFunction ? printDeviceFunction(adjoint, module.macroNames, takenNames)
                                                        : printLauncher(adjoint, module.macroNames, takenNames));
   // A helper's call may have been tidied away, and an unused one would draw a warning.
   for (const AdjointHelper& helper : llvm::reverse(module.helpers))

@@ -4,6 +4,7 @@
 #include <llvm/Support/FormatVariadic.h>
 
 #include "emit/declarations.h"
+#include "emit/local_types.h"
 #include "emit/print_body.h"
 #include "emit/print_expr.h"
 #include "tree/uses.h"
@@ -15,10 +16,13 @@ namespace {
 std::string checkedArgument(const Argument& argument) {
   const std::string& name = argument.name;
   std::string text = llvm::formatv("\"{0}\"", name);
-  const bool hasSize = argument.isArray() && argument.type->element->bytes > 0;
-  if (argument.isArray()) text += hasSize ? ", " + name : ", reinterpret_cast<const char*>(" + name + ")";
-  if (!argument.adjointName.empty()) text += llvm::formatv(", \"{0}\", {0}", argument.adjointName);
-  if (argument.size) text += ", " + argument.size->text;
+  const auto typed = [&](const std::string& pointer) {
+    return argument.element()->bytes > 0 ? pointer : "reinterpret_cast<const char*>(" + pointer + ")";
+  };
+  if (argument.isArray()) text += ", " + typed(argument.addressInLauncher());
+  if (!argument.adjointName.empty())
+    text += llvm::formatv(", \"{0}\", {1}", argument.adjointName, typed(argument.adjointName));
+  if (argument.size) text += ", " + argument.sizeInLauncher;
   const char* function = !argument.isArray()            ? "value"
                          : argument.role == Role::In    ? "in"
                          : argument.role == Role::Out   ? "out"
@@ -88,7 +92,7 @@ class LauncherPrinter {
     std::set<std::string> names;
     for (const KernelParameter& parameter : kernel.parameters) {
       const std::string& parameterName = parameter.root->name;
-      const TypePtr& type = parameter.root->type;
+      const TypePtr& type = parameter.type();
       declared.push_back(spell(parameter.readOnly ? pointerTo(type->element, true) : type,
                                (parameter.unaliased ? "__restrict__ " : "") + parameterName));
       names.insert(parameterName);
@@ -111,8 +115,13 @@ class LauncherPrinter {
     for (const Expr& test : adjoint_.assumptions.tests) tests.push_back(host_.print(test));
     if (adjoint_.assumptions.distinctAdjoints) tests.push_back(call_ + ".adjoints_are_distinct()");
 
-    std::string body = llvm::formatv("const adgen::Argument {0}[] = {{{1}};\n", arguments_,
-                                     checked.empty() ? "{}" : llvm::join(checked, ", "));
+    std::string body;
+    for (const Argument* argument : signature_.arguments())
+      if (argument->isVariable)
+        body += llvm::formatv("const auto* {0} = {1}.address_of(::{2});\n", argument->addressInLauncher(), call_,
+                              llvm::StringRef(argument->name).ltrim(':'));
+    body += llvm::formatv("const adgen::Argument {0}[] = {{{1}};\n", arguments_,
+                          checked.empty() ? "{}" : llvm::join(checked, ", "));
     body += llvm::formatv("if (!{0}.accepts({1})) return;\n", call_, arguments_);
     if (adjoint_.general) {
       tests.push_back(launchOf(adjoint_.usual, usualName_, "try_launch"));
@@ -140,7 +149,11 @@ class LauncherPrinter {
   std::string usedParameters(const std::string& body) const {
     const auto named = [&](const std::string& name) { return mentionsWord(body, name) ? name : "/*" + name + "*/"; };
     std::string text = ", const adgen::Launch& " + named(launch_);
-    for (const AdjointParameter& parameter : parameters_) text += ", " + parameter.declaration(named(parameter.name));
+    for (AdjointParameter parameter : parameters_) {
+      if (parameter.opened) parameter.type = parameter.opened;
+      if (parameter.opened && !parameter.type->isPointer()) parameter.passing = Passing::ConstReference;
+      text += ", " + parameter.declaration(named(parameter.name));
+    }
     return text;
   }
 
@@ -149,7 +162,7 @@ class LauncherPrinter {
     std::string declared, passed;
     for (const AdjointParameter& parameter : parameters_) {
       declared += ", " + parameter.declaration(parameter.name);
-      passed += ", " + parameter.name;
+      passed += ", " + (parameter.opened ? asOpened(parameter.name, parameter.type, parameter.opened) : parameter.name);
     }
     std::string text = signature_.templateArguments.empty() ? "" : "template <>\n";
     text += llvm::formatv("{0} {1}{2}(const adgen::Launch& {3}{4}) {{\n", result, name, signature_.templateSuffix(),
@@ -171,7 +184,8 @@ class LauncherPrinter {
 
 std::string printLauncher(const Adjoint& adjoint, const std::set<std::string>& macroNames,
                           std::set<std::string>& takenNames) {
-  return LauncherPrinter(adjoint, macroNames, takenNames).print();
+  const std::string types = printLocalTypes(adjoint, takenNames);
+  return types + LauncherPrinter(adjoint, macroNames, takenNames).print();
 }
 
 }  // namespace adgen

@@ -49,7 +49,14 @@ class BodyPrinter {
     forEachNode(block, [&](const Expr& node) {
       if (node->var && node->var->root) visible_.insert(leadingName(node->var->root->name));
       visible_.insert(leadingName(innermostElement(node->type)->name));
-      visible_.insert(leadingName(node->callee ? node->callee->name : node->spelling));
+      visible_.insert(leadingName(node->callee ? llvm::StringRef(node->callee->name).ltrim(" =") : node->spelling));
+    });
+    forEachStmt(block, [&](const Stmt& stmt) {
+      const auto* invoke = stmt.as<Invoke>();
+      if (invoke && !invoke->call->callee->form.empty())
+        results_.insert(invoke->updates.begin(), invoke->updates.end());
+      else
+        addOwnReads(stmt, read_);
     });
   }
 
@@ -139,6 +146,7 @@ class BodyPrinter {
   void printDeclaration(const Declare& declaration) {
     const auto& [var, value] = declaration;
     const std::string initial = value && !var->isArray() ? " = " + expressions_.printConverted(value) : "";
+    if (results_.contains(var) && !read_.contains(var)) text_ += "[[maybe_unused]] ";
     text_ += (!initial.empty() && !assigned_.contains(var) ? "const " : "") + spell(var->type, declare(var)) + initial;
     text_ += var->isArray() && value && isZero(value) ? " = {};" : ";";
     if (var->isArray() && value && !isZero(value)) printAssignment(refTo(var), value);
@@ -198,6 +206,7 @@ class BodyPrinter {
   std::vector<std::string> inScope_;
   VarMap<std::string> names_;
   VarSet assigned_;
+  VarSet results_, read_;  // of calls that aren't read, and by everything else
   ExprPrinter expressions_;
   OriginPtr cited_;
   std::string text_;

@@ -65,6 +65,7 @@ std::string printLiteral(const Expr& expr) {
   const TypePtr& type = expr->type;
   if (!expr->spelling.empty()) return expr->spelling;
   if (type->isFloat()) return printFloat(expr->real, type);
+  if (type->isHandle()) return type->name + "{}";
   if (type->isBool()) return expr->integer != 0 ? "true" : "false";
   static const std::map<std::string, std::string> kSuffixes = {{"int", ""},         {"unsigned", "u"},
                                                                {"long", "L"},       {"size_t", "UL"},
@@ -107,7 +108,10 @@ std::string ExprPrinter::print(const Expr& expr, int context) const {
   if (precedenceOf(expr) < context) return "(" + print(expr, 0) + ")";
   switch (expr->kind) {
     case ExprKind::Literal: return printLiteral(expr);
-    case ExprKind::Ref: return printReference(expr);
+    case ExprKind::Ref:
+      return expr->var->storedAs && expr->type->isFloat()
+                 ? widenerOf(expr->var->storedAs) + "(" + printReference(expr) + ")"
+                 : printReference(expr);
     case ExprKind::Unary:
       return expr->is(Op::Negate) ? printNegation(expr->operands[0])
                                   : symbolOf(expr->op) + print(expr->operands[0], kUnary);
@@ -160,6 +164,12 @@ std::string ExprPrinter::printBinary(const Expr& expr) const {
 }
 
 std::string ExprPrinter::printCall(const Expr& expr) const {
+  if (const std::vector<std::string>& form = expr->callee->form; !form.empty()) {
+    std::string text = form.front();
+    for (const auto& [operand, following] : llvm::zip(expr->operands, llvm::drop_begin(form)))
+      text += print(operand) + following;
+    return text;
+  }
   // The user's and CUDA's functions may be overloaded, but the support functions take integers as long long.
   const bool isSupport = expr->callee->name.starts_with("adgen::");
   std::vector<std::string> arguments;
@@ -178,6 +188,8 @@ std::string ExprPrinter::printConverted(const Expr& expr) const {
 
 std::string ExprPrinter::printAssignment(const Expr& target, const Expr& value) const {
   if (value->is(ExprKind::Detach)) return printAssignment(target, value->operands[0]);
+  if (const TypePtr& narrow = target->var->storedAs)
+    return printReference(target) + " = " + narrowerOf(narrow) + "(" + print(value) + ")";
   const Expr operation = value->is(ExprKind::Cast) ? value->operands[0] : value;
   const bool isCompound =
       operation->is(ExprKind::Binary) && !operation->type->isBool() && !target->type->isEnum &&

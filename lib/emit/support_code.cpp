@@ -38,6 +38,8 @@ const std::vector<Piece>& pieces() {
       {"claims", {"Claims"}},
       {"atomic_take", {"atomic_take"}},
       {"copy_array", {"copy_array"}},
+      {"bits", {"pack<", "piece<"}},
+      {"in_float", {"Conversions"}},
       {"journal", {"Journal", "Footprint"}},
       {"footprint", {"Footprint"}},
   };

@@ -6,6 +6,7 @@
 #include <ranges>
 
 #include "frontend/shared_memory.h"
+#include "tree/supplied.h"
 #include "tree/walk.h"
 
 namespace adgen {
@@ -14,17 +15,12 @@ namespace {
 // An array that is copied or initialised as a whole becomes a statement for each element.
 constexpr std::uint64_t kMostElementsAsValue = 4096;
 
-TypePtr variableType(const Place& place, TypePtr scalar) {
+// An array in memory is known by a pointer, unless the whole of it is asked for.
+TypePtr variableType(const Place& place, TypePtr scalar, bool isWhole = false) {
   for (const TypePtr& level : llvm::reverse(place.levels))
     scalar = level->isPointer() ? pointerTo(scalar) : arrayOf(scalar, level->length);
-  return scalar;
-}
-
-Place fieldOf(Place place, const Field& field) {
-  if (place.grain) return carvedAt(place, integerLiteral(1), field.offset, field.type);
-  place.path += "." + field.name;
-  place.type = field.type;
-  return place;
+  return !isWhole && place.object->storage == Storage::Memory && scalar->isArray() ? pointerTo(scalar->element)
+                                                                                   : scalar;
 }
 
 // "p.x[].mass" gives "p_x_mass".
@@ -43,8 +39,20 @@ Place Place::entered() const {
   element.indices.push_back(integerLiteral(0));
   element.levels.push_back(type);
   element.type = type->element;
+  if (type->isPointer()) element.memberBytes = 0;
   return element;
 }
+
+Place Place::at(const Field& field) const {
+  if (grain) return viewAt(*this, ByteOffset(field.offset), field.type);
+  Place part = *this;
+  part.path += "." + field.name;
+  part.type = field.type;
+  part.memberBytes += field.offset;
+  return part;
+}
+
+std::string Place::name() const { return object->name + path; }
 
 void Builder::refuse(std::string message, std::string remedy) const {
   adgen::refuse(location, std::move(message), std::move(remedy));
@@ -52,7 +60,8 @@ void Builder::refuse(std::string message, std::string remedy) const {
 
 void Builder::refuseType(const TypePtr& type) const {
   refuse("values of type " + quote(spell(type)) + " are not supported",
-         "use float, double, integers, the CUDA vector types, or structs of these without unions or bit-fields");
+         "use numbers, pointers, and arrays, unions and classes of these, without bit-fields, virtual functions or a "
+         "destructor that does something");
 }
 
 void Builder::emit(decltype(Stmt::node) node) { block_->push_back({std::move(node), origin}); }
@@ -67,18 +76,38 @@ Block Builder::capture(llvm::function_ref<void()> build) {
 }
 
 Place Builder::external(const RootPtr& root, Storage storage) {
-  return {std::make_shared<Object>(Object{.name = root->name, .root = root, .storage = storage}), root->type};
+  return {std::make_shared<Object>(Object{.name = root->name, .type = root->type, .root = root, .storage = storage}),
+          root->type};
 }
 
 Place Builder::declare(const std::string& name, const TypePtr& type, Standing standing, const Value* value) {
-  const Place place{std::make_shared<Object>(Object{.name = name, .age = ++locals_, .inactive = inactive}), type};
+  const Place place{
+      std::make_shared<Object>(Object{.name = name, .type = type, .age = ++locals_, .inactive = inactive}), type};
   declareParts(place, name, standing, value);
   return place;
 }
 
+Place Builder::bind(const void* key, const std::string& name, const TypePtr& type, Standing standing, Value value) {
+  const bool isConstant =
+      value.scalar && value.scalar->is(ExprKind::Literal) && standing == Standing::Temporary && type->isScalar();
+  if (findings.reassigned.contains(key) || !(isConstant || value.function || (value.target && type->isPointer())))
+    return declare(name, type, standing, &value);
+  if (isConstant) value.scalar = cast(value.scalar, arithmeticType(type));
+  pin(value, name);
+  return {std::make_shared<Object>(
+              Object{.name = name, .type = type, .age = ++locals_, .inactive = inactive, .fixed = value, .key = key}),
+          type};
+}
+
+// True if the object was taken to be fixed, which it is not.
+bool Builder::release(Object& object) {
+  if (object.fixed) findings.reassigned.insert(object.key);
+  return object.fixed.has_value();
+}
+
 void Builder::declareParts(const Place& place, const std::string& name, Standing standing, const Value* value) {
   const TypePtr& type = place.type;
-  if (type->isScalar()) {
+  if (type->isLeaf()) {
     const TypePtr scalar = arithmeticType(type);
     const Var var = makeLocal(name, variableType(place, scalar), standing);
     place.object->scalars[place.path] = var;
@@ -86,7 +115,7 @@ void Builder::declareParts(const Place& place, const std::string& name, Standing
   } else if (type->isStruct()) {
     const std::string prefix = name == "d" ? name : name + "_";  // d_x would read as an adjoint
     for (std::size_t i = 0; i < type->fields.size(); ++i)
-      declareParts(fieldOf(place, type->fields[i]), prefix + type->fields[i].name, standing,
+      declareParts(place.at(type->fields[i]), prefix + type->fields[i].name, standing,
                    value ? &value->parts[i] : nullptr);
   } else if (type->isArray()) {
     declareParts(firstElement(place), name, Standing::Named, nullptr);
@@ -101,37 +130,51 @@ void Builder::declareParts(const Place& place, const std::string& name, Standing
   }
 }
 
-Place Builder::member(const Place& whole, const std::string& name) const {
-  const auto field = std::ranges::find(whole.type->fields, name, &Field::name);
-  if (field == whole.type->fields.end()) refuseType(whole.type);
+void Builder::notePrivate(const Place& place, const Field& field) {
+  const Object& object = *place.object;
+  if (field.isPublic || !object.root || object.root->isShared) return;
+  if (object.storage != Storage::Parameter)
+    refuse("the adjoint can't reach the private member " + quote(field.name) + " of " + quote(object.name),
+           "make it public, or pass the data to the kernel as a parameter");
+  findings.openedParameters.insert(object.name);
+}
+
+Place Builder::member(const Place& whole, std::uint64_t offset, const TypePtr& type) {
+  if (whole.type->kind == TypeKind::Opaque) refuseType(whole.type);
+  const auto field =
+      llvm::find_if(whole.type->fields, [&](const Field& f) { return f.offset == offset && sameType(f.type, type); });
   return eachOf(whole, [&](const Place& one) {
-    if (!field->isPublic && one.object->root && !one.object->root->isShared)
-      refuse("the adjoint can't reach the private member " + quote(name) + " of " + quote(one.object->name),
-             "make it public, or pass the data to the kernel as plain parameters");
-    return fieldOf(one, *field);
+    if (field == whole.type->fields.end() || whole.type->isHandle()) return viewAt(one, ByteOffset(offset), type);
+    if (!one.grain) notePrivate(one, *field);
+    return one.at(*field);
   });
 }
 
 Place Builder::firstElement(const Place& array) {
-  return eachOf(array, [](const Place& one) { return one.grain ? recarved(one, one.type->element) : one.entered(); });
+  return eachOf(array, [](const Place& one) {
+    if (one.type->isStruct()) return viewAt(one, {}, one.type->fields.front().type);  // an array of pointers
+    return one.grain ? viewAt(one, {}, one.type->element) : one.entered();
+  });
 }
 
-Place Builder::advance(Place place, const Expr& elements) const {
+Place Builder::advance(Place place, const Expr& elements) {
   if (isZero(elements)) return place;
   if (!place.alternatives.empty()) return eachOf(place, [&](const Place& one) { return advance(one, elements); });
-  if (place.grain) return carvedAt(place, elements, place.type->bytes, place.type);
   if (!place.isElement())
-    refuse("this pointer steps away from " + quote(place.object->name + place.path) + ", which is no array",
-           "name each member or variable directly, or keep the values in an array");
+    return viewAt(place, ByteOffset(elements, std::max<std::uint64_t>(place.type->bytes, 1)), place.type);
   // Pointer arithmetic is exact, where the sum of two ints could overflow.
   Expr& index = place.indices.back();
   index = isZero(index) ? elements : binary(Op::Add, cast(index, offsetType()), cast(elements, offsetType()));
   return place;
 }
 
-std::vector<Place> Builder::partsOf(const Place& whole) const {
+std::vector<Place> Builder::partsOf(const Place& whole) {
   std::vector<Place> parts;
-  for (const Field& field : whole.type->fields) parts.push_back(member(whole, field.name));
+  for (const Field& field : whole.type->fields)
+    parts.push_back(eachOf(whole, [&](const Place& one) {
+      if (!one.grain) notePrivate(one, field);
+      return one.at(field);
+    }));
   if (whole.type->length > kMostElementsAsValue)
     refuse("an array of " + std::to_string(whole.type->length) + " elements is copied or initialised as a whole",
            "pass it by reference, or fill it in a loop");
@@ -141,25 +184,28 @@ std::vector<Place> Builder::partsOf(const Place& whole) const {
 }
 
 Expr Builder::scalarAt(const Place& place) {
-  if (!place.type->isScalar()) refuseType(place.type);
-  if (!place.alternatives.empty()) refuse("which variable this is, is decided at run time", "branch on it first");
-  if (place.grain) return carvedScalarAt(place);
+  if (!place.type->isLeaf()) refuseType(place.type);
+  if (!place.alternatives.empty() || place.grain || release(*place.object))
+    refuse("adgen can't tell which variable this is", "use a local variable here, and copy it");
+  if (place.object->isCarved) return carvedScalarAt(place);
   Object& object = *place.object;
   Var& var = object.scalars[place.path];
   if (!var && object.root && object.root->isShared)
-    var = makeShared(identifierFor(place), variableType(place, arithmeticType(place.type)));
+    var = makeShared(identifierFor(place), variableType(place, arithmeticType(place.type), /*isWhole=*/true));
   if (!var)
     var = makeVariable({.name = identifierFor(place),
-                        .type = variableType(place, place.type),
+                        .type = variableType(place, place.type->isNarrow() ? floatType() : place.type),
                         .storage = place.isBehindPointer() ? Storage::Memory : object.storage,
                         .root = object.root,
-                        .path = place.path});
+                        .path = place.path,
+                        .storedAs = place.type->isNarrow() ? place.type : nullptr});
   return refTo(var, place.indices);
 }
 
 std::vector<Var> Builder::variablesAt(const Place& place) {
   if (place.type->isArray()) return variablesAt(firstElement(place));
-  if (!place.type->isStruct() && place.alternatives.empty()) return {scalarAt(place)->var};
+  if (!place.type->isStruct() && place.alternatives.empty())
+    return place.grain ? variablesUnder(place) : std::vector{scalarAt(place)->var};
   std::vector<Var> variables;
   for (const Place& part : place.type->isStruct() ? partsOf(place) : optionsOf(place))
     llvm::append_range(variables, variablesAt(part));
@@ -173,15 +219,22 @@ Value Builder::load(const Place& place) {
       chosen = option.when ? choose(option.when, load(option), chosen) : load(option);
     return chosen;
   }
+  if (place.type->isStruct() || place.type->isArray()) {
+    Value whole;
+    for (const Place& part : partsOf(place)) whole.parts.push_back(load(part));
+    return whole;
+  }
+  if (place.grain) return loadThrough(place);
+  if (place.object->fixed) return *place.object->fixed;
   if (place.type->isPointer()) return loadPointer(place);
-  if (!place.type->isStruct() && !place.type->isArray()) return {cast(scalarAt(place), arithmeticType(place.type))};
-  Value whole;
-  for (const Place& part : partsOf(place)) whole.parts.push_back(load(part));
-  return whole;
+  const Expr value = cast(scalarAt(place), arithmeticType(place.type));
+  return {place.isAdjoint ? adjointSoFar(value) : value};
 }
 
 Expr Builder::stored(const Place& place, const Expr& value) const {
-  return (inactive || place.object->inactive) && value->type->isFloat() ? detach(value) : value;
+  // An integer may hold a float's bits, but not after arithmetic, which the analyses of indices must see.
+  const bool mayBeActive = value->type->isFloat() || (value->type->isInteger() && (value->var || value->callee));
+  return (inactive || place.object->inactive) && mayBeActive ? detach(value) : value;
 }
 
 void Builder::store(const Place& place, Value value) {
@@ -205,19 +258,33 @@ void Builder::branchOver(const Place& place, llvm::function_ref<void(const Place
 void Builder::storeParts(const Place& place, const Value& value) {
   if (place.object->storage == Storage::Parameter && !place.isBehindPointer()) {
     findings.assignedParameters.insert(place.object->name);
-  } else if (place.type->isPointer()) {
-    storePointer(place, value);
   } else if (place.type->isStruct() || place.type->isArray()) {
     const std::vector<Place> parts = partsOf(place);
     for (std::size_t i = 0; i < parts.size(); ++i) storeParts(parts[i], value.parts[i]);
+  } else if (place.grain) {
+    storeThrough(place, value);
+  } else if (release(*place.object)) {
+    return;
+  } else if (place.type->isPointer()) {
+    storePointer(place, value);
+  } else if (place.isAdjoint) {
+    addToAdjoint(place, value.scalar);
   } else {
-    const Expr target = scalarAt(place);
-    emit(Assign{target, stored(place, cast(value.scalar, target->type))});
+    const Expr target = scalarAt(place), kept = stored(place, cast(value.scalar, target->type));
+    emit(Assign{target, onStore && kept->type->isFloat() ? onStore(place, kept) : kept});
   }
 }
 
+void Builder::addToAdjoint(const Place& place, const Expr& value) {
+  const Expr element = scalarAt(place), term = termAddedTo(element, value);
+  if (!term)
+    refuse("this assigns to the adjoint of an 'in' array, which other code adds to as well",
+           "add to each number in it with += or atomicAdd");
+  emit(pull(tie, element, term));
+}
+
 Value Builder::zero(const TypePtr& type) const {
-  if (type->isScalar()) return {literal(0, arithmeticType(type))};
+  if (type->isLeaf()) return {literal(0, arithmeticType(type))};
   if (type->kind == TypeKind::Opaque) refuseType(type);
   Value whole;
   for (const Field& field : type->fields) whole.parts.push_back(zero(field.type));
@@ -240,7 +307,9 @@ void Builder::pin(Value& value, const std::string& name) {
 }
 
 void Builder::pin(Place& place, const std::string& name) {
-  for (Expr& index : place.indices) index = pin(index, name + "_index");
+  const auto pinIndex = [&](const Expr& index) { return pin(index, name + "_offset"); };
+  for (Expr& index : place.indices)
+    index = place.grain ? ByteOffset(index, 1).withEachTerm(pinIndex).in(1) : pinIndex(index);
   for (Place& alternative : place.alternatives) {
     alternative.when = pin(alternative.when, name + "_chosen");
     pin(alternative, name);

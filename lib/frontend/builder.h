@@ -12,6 +12,8 @@
 #include <optional>
 #include <set>
 
+#include "frontend/byte_offset.h"
+#include "tree/mirrors.h"
 #include "tree/stmt.h"
 
 namespace adgen {
@@ -25,19 +27,24 @@ struct Place {
   std::vector<Expr> indices;    // one for each "[]"
   std::vector<TypePtr> levels;  // the array or pointer that each of them indexes
 
-  // In shared memory that is carved by hand, a place is just one index, which counts steps of this many bytes.
+  std::uint64_t memberBytes = 0;  // what the members on the path add to its address
+  // A view is a place that is known by its address alone: see views.cpp. Its path leads to the start of its region, and
+  // its one index counts steps of this many bytes from there. 0 for any other place.
   std::uint64_t grain = 0;
+  bool isAdjoint = false;  // it stands for the adjoint of what is there, in a supplied adjoint
 
   // The first of these whose `when` holds stands in for this place. They have no alternatives of their own.
   std::vector<Place> alternatives;
   Expr when;
 
-  bool isElement() const { return path.ends_with(']'); }
+  bool isElement() const { return !grain && path.ends_with(']'); }
   bool isBehindPointer() const { return std::ranges::any_of(levels, &Type::isPointer); }
   // The first element of an array, or what a pointer parameter points to.
   Place entered() const;
+  Place at(const Field& field) const;
+  std::string name() const;  // "p.x[].mass"
   bool hasSameBase(const Place& other) const {
-    return object == other.object && path == other.path && grain == other.grain;
+    return object == other.object && path == other.path && grain == other.grain && isAdjoint == other.isAdjoint;
   }
 };
 
@@ -47,11 +54,19 @@ Place retyped(Place place, const TypePtr& type);
 // The alternatives, and last the place without them.
 std::vector<Place> optionsOf(Place place);
 
+// views.cpp
+// How far a place with no alternatives lies into its region.
+ByteOffset offsetInRegion(const Place& place);
+bool shareRegion(const Place& a, const Place& b);
+// A view of what lies that far beyond a place.
+Place viewAt(const Place& place, const ByteOffset& further, const TypePtr& type);
+
 struct Value {
   Expr scalar;
-  std::optional<Place> target;  // of a pointer, unless it is always null
-  std::vector<Value> parts;     // of a struct or array
-  Expr nullWhen;                // of a pointer that is sometimes null
+  std::optional<Place> target;     // of a pointer, unless it is always null
+  std::vector<Value> parts;        // of a struct or array
+  Expr nullWhen;                   // of a pointer that is sometimes null
+  const void* function = nullptr;  // of a function pointer: the declaration
 };
 
 // `condition ? then : otherwise`. Neither side's indices are evaluated unless it is chosen.
@@ -67,28 +82,41 @@ struct PointerSlot {
 
 struct Object {
   std::string name;
+  TypePtr type;
   unsigned age = 0;  // orders locals by declaration
   RootPtr root;      // null for a local
   Storage storage = Storage::Local;
   bool inactive = false;
+  bool isCarved = false;               // shared memory that is used as several types: see shared_memory.h
   std::map<std::string, Var> scalars;  // by path; in carved memory, by type
   std::map<std::string, PointerSlot> pointers;
+  std::map<std::string, TypePtr> carvedTypes;  // with the keys of `scalars`
+  std::optional<Value> fixed;  // what a local holds for good, unless its `key` turns out to be reassigned
+  const void* key = nullptr;
 };
 
 // What comes to light too late to be acted on, so that the code must be imported again.
 struct Findings {
   std::set<std::string> assignedParameters;  // they need local copies
+  std::set<const void*> reassigned;          // the keys of locals that aren't fixed after all
+  std::set<std::string> openedParameters;    // their private members are used
   std::set<std::string> carvedArrays;        // shared, and used as another type
+  std::map<std::string, TypePtr> carriers;   // by "name/type": what a type only carries through carved memory
+  Pointees pointees;
 
   friend bool operator==(const Findings&, const Findings&) = default;
 };
 
 class Builder {
  public:
+  Var tie;                // within a supplied adjoint: see supplied.h
   OriginPtr origin;       // of the statements being emitted
   Location location;      // that a refusal points to
   bool inactive = false;  // under `#pragma adgen inactive`
   Findings findings;
+  std::set<std::string> namesWithRoles;
+  // If set, gives what a store of a float to a leaf must store in its place.
+  std::function<Expr(const Place& leaf, const Expr& value)> onStore;
 
   [[noreturn]] void refuse(std::string message, std::string remedy) const;
 
@@ -100,9 +128,12 @@ class Builder {
   static Place external(const RootPtr& root, Storage storage);
   // A new local, which starts as zero if there is no `value`.
   Place declare(const std::string& name, const TypePtr& type, Standing standing, const Value* value = nullptr);
-  Place member(const Place& whole, const std::string& name) const;
+  // The same. A pointer, a function or a constant is taken to be fixed, so that what depends on it is decided at once.
+  Place bind(const void* key, const std::string& name, const TypePtr& type, Standing standing, Value value);
+  // The member or base of this type that lies this many bytes into the whole.
+  Place member(const Place& whole, std::uint64_t offset, const TypePtr& type);
   static Place firstElement(const Place& array);
-  Place advance(Place place, const Expr& elements) const;
+  static Place advance(Place place, const Expr& elements);
 
   Value load(const Place& place);
   void store(const Place& place, Value value);
@@ -118,8 +149,20 @@ class Builder {
   Block captureTrips(llvm::function_ref<void()> build);
   static bool pointsIntoItself(const Place& place);
   static Expr isNull(const Value& pointer);
-  // The offsets of two pointers into one array.
-  std::pair<Expr, Expr> offsets(const Value& a, const Value& b) const;
+  // `a op b`, for a comparison or a difference.
+  Expr relate(Op op, const Value& a, const Value& b) const;
+  Expr addressOf(const Value& pointer) const;  // as an integer
+
+  // views.cpp
+  // The same address, as another type.
+  Place reinterpreted(const Place& place, const TypePtr& type);
+  // memcpy and memset, between pointers of the types that they had before they became void*.
+  void copyBytes(const Place& to, const Place& from, const Expr& bytes);
+  void fillBytes(const Place& to, const Expr& byte, const Expr& bytes);
+  // Runs `build` with the position of each unit in so many bytes.
+  void repeat(const Expr& bytes, const TypePtr& unit, llvm::function_ref<void(const Expr&)> build);
+  // The place as variables name it, or nothing if it is only a piece of one, or has another type there.
+  std::optional<Place> settled(const Place& place);
 
   // Fix what an expression is worth now, so that later statements can't change it.
   Expr pin(const Expr& expr, const std::string& name);
@@ -129,13 +172,24 @@ class Builder {
  private:
   void declareParts(const Place& place, const std::string& name, Standing standing, const Value* value);
   void declarePointer(const Place& place, const std::string& name, const Value* value);
-  std::vector<Place> partsOf(const Place& whole) const;
-  Value loadPointer(const Place& place) const;
+  std::vector<Place> partsOf(const Place& whole);
+  bool release(Object& object);
+  void notePrivate(const Place& place, const Field& field);
+  Value loadPointer(const Place& place);
   void storePointer(const Place& place, Value value);
   Expr admit(const Place& pointer, const Value& value);
   void storeParts(const Place& place, const Value& value);
   Expr stored(const Place& place, const Expr& value) const;
+  void addToAdjoint(const Place& place, const Expr& value);
   [[noreturn]] void refuseType(const TypePtr& type) const;
+
+  struct Leaf;
+  void notePointee(const Place& place, const TypePtr& type);
+  std::vector<Leaf> leavesUnder(const Place& view);
+  void descend(const Place& place, ByteOffset offset, const Place& view, std::vector<Leaf>& found);
+  Value loadThrough(const Place& view);
+  void storeThrough(const Place& view, const Value& value);
+  std::vector<Var> variablesUnder(const Place& view);
 
   Block* block_ = nullptr;
   unsigned locals_ = 0;

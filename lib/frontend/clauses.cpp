@@ -13,21 +13,25 @@ struct Nameable {
   std::string name;
   TypePtr type;
   Parameter* parameter;
+  TypePtr declared;  // of an untyped pointer
 };
 
 void listMembers(const std::string& name, const TypePtr& type, Parameter& parameter, std::vector<Nameable>& found) {
   found.push_back({name, type, &parameter});
-  for (const Field& field : type->fields)
-    if (field.isPublic) listMembers(name + "." + field.name, field.type, parameter, found);
+  for (const Field& field : type->isStruct() ? type->fields : std::vector<Field>{})
+    if (field.isPublic || parameter.opened) listMembers(name + "." + field.name, field.type, parameter, found);
 }
 
 bool isMemberOf(const std::string& member, const std::string& whole) { return member.starts_with(whole + "."); }
 
 class ClauseApplier {
  public:
-  ClauseApplier(Signature& signature, llvm::function_ref<bool(const std::string&)> isDeclared)
+  ClauseApplier(Signature& signature, const Pointees& pointees, llvm::function_ref<bool(const std::string&)> isDeclared)
       : signature_(signature), isDeclared_(isDeclared) {
     for (Parameter& parameter : signature.parameters) listMembers(parameter.name, parameter.type, parameter, names_);
+    for (Nameable& entry : names_)
+      if (const auto given = pointees.find(entry.name); given != pointees.end())
+        entry.declared = std::exchange(entry.type, pointerTo(given->second, entry.type->constElement));
   }
 
   void apply(const ReverseClauses& clauses) {
@@ -41,8 +45,14 @@ class ClauseApplier {
       const bool isInferred = infers && isWhole && holdsFloats(entry.type);
       const auto stated = roles.find(entry.name);
       if (!entry.type->isPointer() && !isInferred && stated == roles.end()) continue;
-      entry.parameter->arguments.push_back(
-          {.name = entry.name, .type = entry.type, .role = stated == roles.end() ? Role::Constant : stated->second});
+      Argument& argument = entry.parameter->arguments.emplace_back(
+          Argument{.name = entry.name,
+                   .type = entry.type,
+                   .declared = entry.declared,
+                   .isVariable = entry.parameter->passing == Passing::Variable,
+                   .role = stated == roles.end() ? Role::Constant : stated->second});
+      if (solePointerIn(*find(entry.parameter->name)) == &entry && !isWhole) argument.alias = entry.parameter->name;
+      if (argument.isVariable) addSizeOfVariable(argument);
     }
     for (const SizeClause& size : clauses.sizes) addSize(size);
     for (const ClauseText& name : clauses.overwrite) argument(name).overwrite = true;
@@ -53,6 +63,10 @@ class ClauseApplier {
 
  private:
   void refuseLauncherClauses(const ReverseClauses& clauses) const {
+    for (const RoleClause& clause : clauses.roles)
+      if (lookUp(clause.name).parameter->passing == Passing::Variable)
+        refuse(clause.name.location, "a role on a device variable is for kernels",
+               "pass " + quote(clause.name.text) + " to the function as a parameter");
     for (const ClauseText& name : clauses.overwrite)
       refuse(name.location,
              "'overwrite' is for kernels: a __device__ function's adjoint can't clear what other threads add to",
@@ -68,11 +82,41 @@ class ClauseApplier {
     return found == names_.end() ? nullptr : &*found;
   }
 
+  // An accessor or a view stands for the data that it points to.
+  const Nameable* solePointerIn(const Nameable& whole) const {
+    const Nameable* sole = nullptr;
+    if (!whole.type->isStruct() || holdsFloats(whole.type)) return nullptr;
+    for (const Nameable& entry : names_) {
+      if (!isMemberOf(entry.name, whole.name) || !entry.type->isPointer()) continue;
+      if (sole) return nullptr;
+      sole = &entry;
+    }
+    return sole;
+  }
+
+  void addSizeOfVariable(Argument& argument) const {
+    const auto variable = llvm::find_if(signature_.deviceVariables, [&](const DeviceVariable& own) {
+      return own.name == llvm::StringRef(argument.name).ltrim(':');
+    });
+    argument.size = {std::to_string(variable->type->isArray() ? variable->type->length : 1), signature_.location};
+    argument.sizeInLauncher = argument.size->text;
+  }
+
+  // What a clause means by a name.
   const Nameable& lookUp(const ClauseText& name) const {
+    const Nameable& found = lookUpExactly(name);
+    const Nameable* sole = solePointerIn(found);
+    return sole ? *sole : found;
+  }
+
+  const Nameable& lookUpExactly(const ClauseText& name) const {
     if (const Nameable* found = find(name.text)) return *found;
-    if (std::ranges::count(signature_.deviceVariables, name.text, &DeviceVariable::name) > 0)
-      refuse(name.location, "a clause on the device variable " + quote(name.text) + " is not supported yet",
-             "pass its data to the kernel as a pointer parameter");
+    for (const Nameable& entry : names_)
+      if (entry.parameter->passing == Passing::Variable && entry.name.ends_with("::" + name.text)) return entry;
+    const std::string whole = name.text.substr(0, name.text.find('.'));
+    if (std::ranges::count(signature_.deviceVariables, whole, &DeviceVariable::name) > 0)
+      refuse(name.location, "the device variable " + quote(whole) + " needs a role as a whole for this",
+             "add in(" + whole + "), and name no member");
     std::vector<std::string> known;
     for (const Parameter& parameter : signature_.parameters) known.push_back(parameter.name);
     refuse(name.location,
@@ -94,12 +138,13 @@ class ClauseApplier {
   }
 
   void addRole(const RoleClause& clause, std::map<std::string, Role>& roles) const {
-    const auto& [name, location] = clause.name;
+    const std::string& name = lookUp(clause.name).name;
+    const Location& location = clause.name.location;
     const TypePtr& type = lookUp(clause.name).type;
     const TypePtr& data = type->isPointer() ? type->element : type;
-    if (!holdsFloats(data))
+    if (!holdsFloats(data) && data->name != "void")  // which the kernel then never touches
       refuse(location,
-             quote(name) + " holds no float or double data (it is " + quote(spell(type)) + "), so it has no gradient",
+             quote(name) + " holds no floating-point data (it is " + quote(spell(type)) + "), so it has no gradient",
              data->isStruct() ? "name the pointers inside it one by one, as in(" + name + ".member)"
                               : "remove it from the clause: parameters with no role are constants");
     if (!type->isPointer() && clause.role != Role::In)
@@ -115,9 +160,28 @@ class ClauseApplier {
 
   void addSize(const SizeClause& size) {
     Argument& sized = array(size.name, "size");
+    if (sized.isVariable) return;  // its declaration says
     if (sized.size) refuse(size.name.location, quote(size.name.text) + " has two sizes", "keep one of them");
     checkSizeExpression(size.expression);
     sized.size = textOf(size.expression);
+    sized.sizeInLauncher = textOf(withDeclaredTypes(size.expression)).text;
+    // An untyped pointer's size counts what it was declared to point to, unless that is void.
+    if (const std::uint64_t each = sized.declared ? sized.declared->element->bytes : 0)
+      for (std::string* text : {&sized.size->text, &sized.sizeInLauncher})
+        *text = "(" + *text + ") * " + std::to_string(each) + "LL / " + std::to_string(sized.element()->bytes);
+  }
+
+  // An opened parameter has lost its member functions.
+  Tokens withDeclaredTypes(Tokens tokens) const {
+    for (std::size_t i = 0; i < tokens.size(); ++i) {
+      const Nameable* named = i > 0 && tokens[i - 1].text == "." ? nullptr : find(tokens[i].text);
+      std::string path = tokens[i].text;
+      for (std::size_t dot = i + 1; dot + 1 < tokens.size() && tokens[dot].text == "."; dot += 2)
+        path += "." + tokens[dot + 1].text;
+      if (named && named->parameter->opened && named->type->isStruct() && (!find(path) || find(path)->type->isStruct()))
+        tokens[i].text = "reinterpret_cast<const " + named->type->name + "&>(" + tokens[i].text + ")";
+    }
+    return tokens;
   }
 
   // Catches here what the compiler would otherwise report in the generated launcher.
@@ -126,9 +190,11 @@ class ClauseApplier {
     for (std::size_t i = 0; i < tokens.size(); ++i) {
       const Token& token = tokens[i];
       const bool isLast = i + 1 == tokens.size();
-      const bool isStray = token.text == ";" || token.text == "=" || token.text == "[" || token.text == "->";
-      const bool isUnfinished =
-          isSymbol(token) && token.text != ")" && token.text != "(" && (isLast || tokens[i + 1].text == ")");
+      const bool isStray =
+          token.text == ";" || token.text == "=" || token.text == "->" ||
+          (token.text == "[" && i > 0 && find(tokens[i - 1].text) && find(tokens[i - 1].text)->type->isPointer());
+      const bool isUnfinished = isSymbol(token) && token.text != ")" && token.text != "(" && token.text != "]" &&
+                                (isLast || tokens[i + 1].text == ")");
       const bool lacksOperator =
           !isLast && !isSymbol(tokens[i + 1]) && (token.kind == Token::Kind::Literal || find(token.text));
       if (isStray || isUnfinished || lacksOperator)
@@ -150,7 +216,7 @@ class ClauseApplier {
     };
     for (++at; isMemberAt(at); at += 2) name.text += "." + tokens[at + 1].text;
     const bool isDereferenced = at >= 2 && tokens[at - 2].text == "*" && (at == 2 || tokens[at - 3].text == "(");
-    if (lookUp(name).type->isPointer() && isDereferenced)
+    if (lookUpExactly(name).type->isPointer() && isDereferenced)
       refuse(name.location, "a size can't read " + quote(name.text) + ", which lies in device memory",
              "give an upper bound in the parameters that are passed by value");
   }
@@ -162,9 +228,9 @@ class ClauseApplier {
 
 }  // namespace
 
-void applyClauses(const ReverseClauses& clauses, Signature& signature,
+void applyClauses(const ReverseClauses& clauses, Signature& signature, const Pointees& pointees,
                   llvm::function_ref<bool(const std::string&)> isDeclared) {
-  ClauseApplier(signature, isDeclared).apply(clauses);
+  ClauseApplier(signature, pointees, isDeclared).apply(clauses);
 }
 
 }  // namespace adgen

@@ -58,17 +58,22 @@ std::vector<Tokens> itemsOf(const Clause& clause, bool countAngles = false) {
   return items;
 }
 
-// The length of the name at the front: words joined by "." or "::".
+// The length of the name at the front: words joined by "." or "::", and perhaps a number in brackets.
 std::size_t nameLength(const Tokens& tokens, std::size_t from = 0) {
   if (from >= tokens.size() || tokens[from].kind != Token::Kind::Word) return 0;
-  const bool continues = from + 1 < tokens.size() && (tokens[from + 1].text == "." || tokens[from + 1].text == "::");
-  const std::size_t rest = continues ? nameLength(tokens, from + 2) : 0;
-  return rest == 0 ? 1 : rest + 2;
+  const bool isElement = from + 3 < tokens.size() && tokens[from + 1].text == "[" &&
+                         tokens[from + 2].kind == Token::Kind::Literal && tokens[from + 3].text == "]";
+  const std::size_t own = isElement ? 4 : 1, next = from + own;
+  const bool continues = next < tokens.size() && (tokens[next].text == "." || tokens[next].text == "::");
+  const std::size_t rest = continues ? nameLength(tokens, next + 1) : 0;
+  return rest == 0 ? own : own + 1 + rest;
 }
 
 ClauseText nameAt(const Tokens& tokens, std::size_t from, std::size_t length) {
   ClauseText name{"", tokens[from].location};
-  for (std::size_t i = from; i < from + length; ++i) name.text += tokens[i].text;
+  // The pointers of an array are its members at0, at1 and so on.
+  for (const Token& token : llvm::ArrayRef(tokens).slice(from, length))
+    name.text += token.text == "[" ? ".at" : token.text == "]" ? "" : token.text;
   return name;
 }
 
@@ -147,6 +152,16 @@ ClauseReaders reverseReaders(ReverseClauses& into) {
           {"name", readName}};
 }
 
+ClauseReaders adjointReaders(Directive& into) {
+  ClauseReaders readers = reverseReaders(into.reverse);
+  for (const char* word : {"scratch", "overwrite", "saved", "optional", "name"}) readers.erase(word);
+  readers["of"] = [&into](const Clause& clause) {
+    expressionsIn(clause, 1, into.of.has_value());
+    into.of = namesOf(clause).front();
+  };
+  return readers;
+}
+
 ClauseReaders checkReaders(CheckCase& into) {
   return {{"grid", [&into](const Clause& c) { into.grid = expressionsIn(c, 3, !into.grid.empty()); }},
           {"block", [&into](const Clause& c) { into.block = expressionsIn(c, 3, !into.block.empty()); }},
@@ -171,12 +186,13 @@ Directive::Kind kindOf(const Token& word) {
   static const std::map<std::string, Directive::Kind> kKinds = {{"reverse", Directive::Kind::Reverse},
                                                                 {"check", Directive::Kind::Check},
                                                                 {"inactive", Directive::Kind::Inactive},
-                                                                {"loop", Directive::Kind::Loop}};
+                                                                {"loop", Directive::Kind::Loop},
+                                                                {"adjoint", Directive::Kind::Adjoint}};
   if (word.text == "forward") refuse(word.location, "forward mode is not supported yet", "use 'reverse'");
   const auto found = kKinds.find(word.text);
   if (found == kKinds.end())
     refuse(word.location, "unknown directive " + quote(word.text),
-           "the directives are reverse, check, inactive and loop");
+           "the directives are reverse, check, adjoint, inactive and loop");
   return found->second;
 }
 
@@ -191,7 +207,8 @@ void readClause(const Clause& clause, const ClauseReaders& readers, const std::s
 }  // namespace
 
 Directive parseDirective(const Tokens& tokens, const Location& location, bool isFlag) {
-  if (tokens.empty()) refuse(location, "'#pragma adgen' has no directive", "add reverse, check, inactive or loop");
+  if (tokens.empty())
+    refuse(location, "'#pragma adgen' has no directive", "add reverse, check, adjoint, inactive or loop");
   Directive directive{.kind = kindOf(tokens[0]), .location = tokens[0].location};
   directive.check.location = directive.location;
   std::size_t clausesStart = 1;
@@ -206,9 +223,13 @@ Directive parseDirective(const Tokens& tokens, const Location& location, bool is
   ClauseReaders readers;
   if (directive.kind == Directive::Kind::Reverse) readers = reverseReaders(directive.reverse);
   if (directive.kind == Directive::Kind::Check) readers = checkReaders(directive.check);
+  if (directive.kind == Directive::Kind::Adjoint) readers = adjointReaders(directive);
   if (directive.kind == Directive::Kind::Loop) readers = loopReaders(directive.trips);
   for (const Clause& clause : splitClauses(tokens.begin() + static_cast<long>(clausesStart), tokens.end()))
     readClause(clause, readers, tokens[0].text);
+  if (directive.kind == Directive::Kind::Adjoint && (!directive.of || directive.reverse.roles.empty()))
+    refuse(directive.location, "this line doesn't say which function the adjoint is for, and for which parameters",
+           "write it as '#pragma adgen adjoint of(FUNCTION) in(x, ...)'");
   return directive;
 }
 

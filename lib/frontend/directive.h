@@ -38,11 +38,12 @@ struct ReverseClauses {
 };
 
 struct Directive {
-  enum class Kind : std::uint8_t { Reverse, Check, Inactive, Loop };
+  enum class Kind : std::uint8_t { Reverse, Check, Inactive, Loop, Adjoint };
   Kind kind = Kind::Reverse;
   Location location;
   std::optional<ClauseText> target;  // the kernel that a flag names
-  ReverseClauses reverse;
+  std::optional<ClauseText> of;      // the function that an `adjoint` line is for
+  ReverseClauses reverse;            // or those of an `adjoint` line
   CheckCase check;
   std::optional<std::uint64_t> trips;
 };

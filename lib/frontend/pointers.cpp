@@ -1,6 +1,7 @@
 // Pointers, and places that are chosen at run time.
 #include <llvm/ADT/STLExtras.h>
 
+#include <numeric>
 #include <ranges>
 
 #include "frontend/builder.h"
@@ -69,15 +70,27 @@ std::size_t depthOf(const Value& pointer) {
   return depth;
 }
 
-Expr isNullParameter(const Place& target) {
-  if (!target.isBehindPointer()) return boolLiteral(false);
-  const TypePtr type = opaqueType("pointer");
+// Whether the place is in what a pointer parameter points to.
+bool isPassed(const Place& target) {
+  return target.isBehindPointer() && !target.object->root->isReference && target.object->storage == Storage::Parameter;
+}
+
+Expr passedPointerTo(const Place& target) {
   const std::string path = target.path.substr(0, target.path.find('['));
   Var& address = target.object->scalars[path];
   if (!address)
-    address = makeVariable({.type = type, .storage = Storage::Parameter, .root = target.object->root, .path = path});
-  static const Expr kNull = verbatim("nullptr", type);
-  return binary(Op::Equal, refTo(address), kNull);
+    address = makeVariable(
+        {.type = opaqueType("pointer"), .storage = Storage::Parameter, .root = target.object->root, .path = path});
+  return refTo(address);
+}
+
+Expr isNullParameter(const Place& target) {
+  static const Expr kNull = verbatim("nullptr", opaqueType("pointer"));
+  return isPassed(target) ? binary(Op::Equal, passedPointerTo(target), kNull) : boolLiteral(false);
+}
+
+bool isSimplyIndexed(const Place& a, const Place& b) {
+  return a.hasSameBase(b) && a.isElement() && a.indices.size() == 1;
 }
 
 }  // namespace
@@ -104,6 +117,7 @@ Place retyped(Place place, const TypePtr& type) {
 }
 
 Value choose(const Expr& condition, Value then, const Value& otherwise) {
+  if (then.function != otherwise.function) return {};
   if (then.scalar) return {select(condition, then.scalar, otherwise.scalar)};
   for (const auto& [part, other] : llvm::zip(then.parts, otherwise.parts)) part = choose(condition, part, other);
   if (!then.target && !otherwise.target) return then;
@@ -114,7 +128,7 @@ Value choose(const Expr& condition, Value then, const Value& otherwise) {
 
 // Tidying removes the variables that turn out not to be needed.
 void Builder::declarePointer(const Place& place, const std::string& name, const Value* value) {
-  if (!place.indices.empty()) refuse("arrays of pointers are not supported", "give each pointer a variable of its own");
+  if (!place.indices.empty()) refuse("a long array of pointers is not supported", "keep indices in their place");
   PointerSlot& slot = place.object->pointers[place.path];
   const Value start = value ? *value : Value{};
   while (slot.offsets.size() < std::max(kDeepestTarget, depthOf(start))) {
@@ -151,12 +165,14 @@ Expr Builder::admit(const Place& pointer, const Value& value) {
   return select(madeNull(value), integerLiteral(-1), choice);
 }
 
-Value Builder::loadPointer(const Place& place) const {
+Value Builder::loadPointer(const Place& place) {
   if (place.object->root) {
     if (place.object->storage != Storage::Parameter || !place.indices.empty())
       refuse("a pointer that is read from memory or from an array is not supported: it could point into any array",
              "pass the array that it points to as a parameter");
-    return {.target = place.entered()};
+    const auto pointee = findings.pointees.find(place.name());
+    if (pointee == findings.pointees.end()) return {.target = place.entered()};
+    return {.target = viewAt(retyped(place, pointerTo(pointee->second)).entered(), {}, place.type->element)};
   }
   const PointerSlot& slot = place.object->pointers.at(place.path);
   if (slot.targets.empty() && !slot.mayBeNull)
@@ -206,23 +222,43 @@ Expr Builder::isNull(const Value& pointer) {
                         : boolLiteral(true);
 }
 
-std::pair<Expr, Expr> Builder::offsets(const Value& a, const Value& b) const {
-  if (!a.target || !b.target || !a.target->hasSameBase(*b.target) || !a.target->isElement() || a.nullWhen ||
-      b.nullWhen || !a.target->alternatives.empty() || !b.target->alternatives.empty())
-    refuse("comparing or subtracting pointers into different arrays is not supported",
-           "work it out on the host and pass the result as a parameter");
-  const Expr first = cast(a.target->indices.back(), offsetType());
-  Expr second = cast(b.target->indices.back(), offsetType());
-  for (const auto& [from, to, level] :
-       llvm::zip(llvm::drop_end(a.target->indices), b.target->indices, a.target->levels)) {
-    if (equal(from, to)) continue;
-    const auto row = static_cast<std::int64_t>(level->element->bytes / a.target->type->bytes);
-    const Expr rows = binary(Op::Subtract, cast(to, offsetType()), cast(from, offsetType()));
-    second = binary(Op::Add, second, binary(Op::Multiply, rows, integerLiteral(row, offsetType())));
+Expr Builder::relate(Op op, const Value& a, const Value& b) const {
+  const bool isEquality = op == Op::Equal || op == Op::NotEqual;
+  if (isEquality && (!a.target || !b.target)) {
+    const Expr areNull = isNull(a.target ? a : b);
+    return op == Op::Equal ? areNull : unary(Op::Not, areNull);
   }
-  if (a.target->type->bytes <= a.target->grain || !a.target->grain) return {first, second};
-  const Expr stride = integerLiteral(static_cast<std::int64_t>(a.target->type->bytes / a.target->grain), offsetType());
-  return {binary(Op::Divide, binary(Op::Subtract, first, second), stride), integerLiteral(0, offsetType())};
+  if (a.target && b.target && !a.nullWhen && !b.nullWhen && a.target->alternatives.empty() &&
+      b.target->alternatives.empty()) {
+    const Place &first = *a.target, &second = *b.target;
+    if (isSimplyIndexed(first, second))
+      return binary(op, cast(first.indices[0], offsetType()), cast(second.indices[0], offsetType()));
+    if (shareRegion(first, second)) {
+      const std::uint64_t each = std::max<std::uint64_t>(first.type->bytes, 1);
+      const ByteOffset left = offsetInRegion(first), right = offsetInRegion(second);
+      if (op == Op::Subtract) return (left - right).in(each);
+      const std::uint64_t unit = std::gcd(each, std::gcd(left.divisor(), right.divisor()));
+      return binary(op, left.in(unit), right.in(unit));
+    }
+    if (isEquality && (!first.object->root || !second.object->root)) return boolLiteral(op == Op::NotEqual);
+  }
+  if (op == Op::Subtract)
+    refuse("subtracting pointers into different arrays is not supported",
+           "work it out on the host and pass the result as a parameter");
+  return binary(op, addressOf(a), addressOf(b));
+}
+
+Expr Builder::addressOf(const Value& pointer) const {
+  const Expr null = integerLiteral(0, offsetType());
+  if (!pointer.target) return null;
+  static const auto kAsNumber = std::make_shared<const Callee>(Callee{.name = "reinterpret_cast<long long>"});
+  const Expr address = selectOver(*pointer.target, [&](const Place& one) {
+    if (!isPassed(one))
+      refuse("this needs the address of " + quote(one.object->name) + ", which lies elsewhere in the adjoint",
+             "work with indices, or with pointers that the kernel is passed");
+    return binary(Op::Add, call(kAsNumber, {passedPointerTo(one)}, offsetType()), offsetInRegion(one).in(1));
+  });
+  return select(madeNull(pointer), null, address);
 }
 
 }  // namespace adgen

@@ -2,28 +2,13 @@
 
 #include <llvm/ADT/STLExtras.h>
 
-#include <numeric>
-
 #include "tree/uses.h"
 
 namespace adgen {
 namespace {
 
-constexpr std::uint64_t kAlignment = 16;
-
-// The size of the smallest scalar in it; 0 for void.
-std::uint64_t grainOf(const TypePtr& type) {
-  if (type->isArray()) return grainOf(type->element);
-  std::uint64_t grain = type->bytes;
-  for (const Field& field : type->fields) grain = std::gcd(grain, grainOf(field.type));
-  return grain;
-}
-
-Expr scaled(const Expr& index, Op op, std::uint64_t factor) {
-  return factor == 1
-             ? index
-             : binary(op, cast(index, offsetType()), integerLiteral(static_cast<std::int64_t>(factor), offsetType()));
-}
+// Integers of one size share an array.
+std::string keyOf(const TypePtr& type) { return type->isInteger() ? std::to_string(type->bytes) : type->name; }
 
 }  // namespace
 
@@ -33,65 +18,61 @@ Place sharedVariable(const std::string& name, const TypePtr& type) {
   return type->isArray() ? whole : Builder::firstElement(whole);
 }
 
-Place carvedMemory(const std::string& name, std::optional<std::uint64_t> bytes) {
+Place carvedMemory(const std::string& name, std::optional<std::uint64_t> bytes, const TypePtr& type) {
   const TypePtr byte = integerType("char", 1, true);
   const auto root = std::make_shared<const Root>(Root{name, bytes ? arrayOf(byte, *bytes) : pointerTo(byte), true});
-  Place start = Builder::firstElement(Builder::external(root, Storage::Memory));
-  start.levels = {arrayOf(byte, 1)};  // it is never null
-  start.grain = kAlignment;
-  return start;
+  const Place whole = Builder::external(root, Storage::Memory);
+  whole.object->isCarved = true;
+  return viewAt(whole, {}, type);
 }
 
-// The division is exact, since the address must be aligned for its new type.
-Place recarved(Place place, const TypePtr& type) {
-  if (const std::uint64_t grain = grainOf(type)) {
-    Expr& index = place.indices.back();
-    index = grain < place.grain ? scaled(index, Op::Multiply, place.grain / grain)
-                                : scaled(index, Op::Divide, grain / place.grain);
-    place.grain = grain;
-  }
-  place.type = type;
-  return place;
+Place carvedStart(const Place& view, const Findings& findings) {
+  Object& object = *view.object;
+  TypePtr type = view.type->isEnum ? integerType(arithmeticType(view.type)->name, view.type->bytes, view.type->isSigned)
+                                   : view.type;
+  for (auto carried = findings.carriers.find(object.name + "/" + keyOf(type)); carried != findings.carriers.end();
+       carried = findings.carriers.find(object.name + "/" + keyOf(type)))
+    type = carried->second;
+  return Place{view.object, arrayOf(object.carvedTypes.try_emplace(keyOf(type), type).first->second, 0)}.entered();
 }
 
-Place carvedAt(Place place, const Expr& count, std::uint64_t bytes, const TypePtr& type) {
-  const Expr steps = scaled(count, Op::Multiply, bytes / place.grain);
-  Expr& index = place.indices.back();
-  index = isZero(index) ? steps : binary(Op::Add, cast(index, offsetType()), cast(steps, offsetType()));
-  return recarved(std::move(place), type);
-}
-
-Expr carvedScalarAt(const Place& place) {
-  Object& object = *place.object;
-  const TypePtr type = arithmeticType(place.type);
-  Var& view = object.scalars[type->name];
-  if (!view) {
-    std::string name = object.scalars.size() == 1 ? object.name : object.name + "_" + type->name;
+Expr carvedScalarAt(const Place& element) {
+  Object& object = *element.object;
+  Var& array = object.scalars[keyOf(element.type)];
+  if (!array) {
+    std::string name = object.name;
+    if (object.scalars.size() > 1) name += "_" + llvm::StringRef(element.type->name).ltrim('_').str();
     std::ranges::replace(name, ' ', '_');
-    const TypePtr& whole = object.root->type;
+    const TypePtr &whole = object.root->type, type = arithmeticType(element.type);
     Variable made =
-        *makeShared(name, whole->isPointer() ? pointerTo(type) : arrayOf(type, whole->length / type->bytes));
-    made.root = std::make_shared<const Root>(
-        Root{.name = name, .type = made.root->type, .isShared = true, .carvedFrom = object.name});
-    view = makeVariable(std::move(made));
+        *makeShared(name, whole->isPointer() ? pointerTo(type) : arrayOf(type, whole->length / element.type->bytes));
+    made.root = std::make_shared<const Root>(Root{.name = name,
+                                                  .type = made.root->type,
+                                                  .isShared = true,
+                                                  .carvedFrom = object.name,
+                                                  .carvedBytes = element.type->bytes});
+    array = makeVariable(std::move(made));
   }
-  return refTo(view, place.indices);
+  return refTo(array, element.indices);
 }
 
-void refusePunning(const Object& carved, const Block& body) {
-  if (carved.scalars.size() < 2) return;
+void findCarriers(const Object& carved, const Block& body, Findings& findings) {
   VarSet read;
   forEachStmt(body, [&](const Stmt& stmt) { addOwnReads(stmt, read); });
   const VarSet written = writesOf(body);
-  forEachStmt(body, [&](const Stmt& stmt) {
-    for (const auto& [type, view] : carved.scalars)
-      if (read.contains(view) != written.contains(view) && !isCompound(stmt) && mentionsOf(stmt).contains(view))
-        refuse(stmt.origin->location,
-               quote(carved.name) + " is " + (read.contains(view) ? "read" : "written") + " as " + quote(type) +
-                   " here, but " + (read.contains(view) ? "written" : "read") +
-                   " only as other types, which would hide a derivative",
-               "read each part of it as the type that it was stored as");
-  });
+  // Floats before integers, and the finest of them, since a carrier is wider than what it carries.
+  const auto rank = [&](const auto& entry) {
+    const TypePtr& type = carved.carvedTypes.at(entry.first);
+    return std::pair(!type->isFloat(), type->bytes);
+  };
+  const auto isOneSided = [&](const auto& entry) {
+    return read.contains(entry.second) != written.contains(entry.second);
+  };
+  if (carved.scalars.size() < 2 || llvm::none_of(carved.scalars, isOneSided)) return;
+  const auto& kept = *std::ranges::min_element(carved.scalars, {}, rank);
+  for (const auto& entry : carved.scalars)
+    if (&entry != &kept && (isOneSided(entry) || isOneSided(kept)))
+      findings.carriers[carved.name + "/" + entry.first] = carved.carvedTypes.at(kept.first);
 }
 
 }  // namespace adgen

@@ -17,7 +17,7 @@ class LoadNamer {
       origin_ = stmt.origin;
       if (auto* assign = stmt.as<Assign>()) {
         nameIn(*assign);
-      } else if (!stmt.as<Loop>()) {
+      } else if (!stmt.as<Loop>() && !(stmt.as<Invoke>() && stmt.as<Invoke>()->call->is(Meaning::Tie))) {
         for (Expr* expr : expressionsOf(stmt)) *expr = nameIn(*expr);
       }
       if (holdsBarrier(stmt)) known_.clear();

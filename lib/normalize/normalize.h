@@ -14,6 +14,13 @@ void recognizeCounters(Block& body);
 // Turns each Jump into nesting, or into a flag that later statements and loop conditions test.
 void removeJumps(Block& body);
 
+// Gives each variable that only carries the bits of floats, as an int4 does for a wide load, those floats in its place.
+void unpackCarriers(Block& body);
+
+// Each type of carved shared memory has an array of its own, which is right only if no element is read as another type
+// than it was stored as. Unless the types are proved to lie apart, has each read test that on the device.
+void guardCarvedMemory(Kernel& kernel, Assumptions* assumptions);
+
 // Makes every thread of a block reach every barrier, shuffle and vote: those that the source would have sent another
 // way, or ended, go along and do nothing. Each __syncwarp becomes a __syncthreads. A __device__ function with no
 // __syncthreads may be called by only some threads, and keeps its own masks.

@@ -27,6 +27,7 @@ void normalize(Block& body, const Results& results) {
   recognizeHalving(body);
   recognizeCounters(body);
   removeJumps(body);
+  unpackCarriers(body);
   tidy(body, results);
   verify(body, "normalising");
 }
@@ -52,6 +53,7 @@ void simplifyMemory(Kernel& kernel, Assumptions* assumptions) {
 
 // With `assumptions`, the kernel for launches that pass the tests that are added there. Without, one for any launch.
 AdjointKernel deriveKernel(Kernel kernel, const Module& module, HelperAdjoints& helpers, Assumptions* assumptions) {
+  guardCarvedMemory(kernel, assumptions);
   simplifyMemory(kernel, assumptions);
   const Accesses accesses(kernel, assumptions);
   const bool isDeviceFunction = kernel.signature.isDeviceFunction;

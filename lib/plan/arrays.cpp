@@ -3,6 +3,7 @@
 #include <llvm/ADT/STLExtras.h>
 
 #include "analysis/roles.h"
+#include "tree/mirrors.h"
 #include "tree/uses.h"
 
 namespace adgen {
@@ -40,37 +41,62 @@ class ArrayPlanner {
   }
 
   // The same member of the same element, in another array.
-  static Var mirror(const Var& var, const Argument& argument, const RootPtr& root, bool isAdjoint) {
+  Var mirror(const Var& var, const Argument& argument, const RootPtr& root, bool isAdjoint) const {
     const std::string inside = (var->root->name + var->path).substr(argument.name.size());
-    return makeVariable({.name = isAdjoint ? "d_" + var->name : var->name,
-                         .type = argument.isArray() ? var->type : pointerTo(var->type),
-                         .storage = Storage::Memory,
-                         .isAdjoint = isAdjoint,
-                         .root = root,
-                         .path = (argument.isArray() ? "" : "[]") + inside});
+    return makeVariable(
+        {.name = isAdjoint ? "d_" + var->name : var->name,
+         .type = argument.isArray() ? var->type : pointerTo(var->type),
+         .storage = Storage::Memory,
+         .isAdjoint = isAdjoint,
+         .root = root,
+         .path = (argument.isArray() ? "" : "[]") + inside,
+         .storedAs = isAdjoint && root == parameters_.passedAdjointOf(argument) ? var->storedAs : nullptr});
   }
 
-  // The members of a struct share one copy of their array. With no `source` it starts as zero.
-  RootPtr copyInWorkspace(const Var& var, const Argument& argument, const std::string& wish, const std::string& request,
+  // The argument's element, as the adjoint kernel sees it.
+  TypePtr elementOf(const Argument& argument) const {
+    const auto owner = llvm::find_if(kernel_.signature.parameters, [&](const Parameter& parameter) {
+      return llvm::any_of(parameter.arguments, [&](const Argument& own) { return &own == &argument; });
+    });
+    return owner->opened ? opened(argument.element()) : argument.element();
+  }
+
+  // The members of a struct share one copy of their array, except that those of a narrow type get one in float. With
+  // no `source` it starts as zero.
+  RootPtr copyInWorkspace(const Var& var, const Argument& argument, const std::string& wish, std::string request,
                           const std::string& source) {
-    RootPtr& root = copies_[wish];
+    RootPtr& root = copies_[{wish, var->storedAs}];
     if (root) return root;
+    const bool isWritten = llvm::any_of(accessesOf(var), std::mem_fn(&Access::writes));
     std::vector<Expr> arguments = {
-        requireSize(argument, firstStoreTo(var), "since the kernel reads back what it stores there")};
+        !argument.isArray() ? integerLiteral(1)
+        : isWritten         ? requireSize(argument, firstStoreTo(var), "since the adjoint works on a copy of it")
+                            : requireSize(argument, kernel_.signature.location, "to sum its gradient in float")};
     if (!source.empty()) arguments.insert(arguments.begin(), verbatim(source, argument.type));
-    const std::string typed = source.empty() ? request + "<" + spell(argument.type->element) + ">" : request;
-    return root = parameters_.addWorkspace(wish, pointerTo(argument.type->element), typed, std::move(arguments));
+    const TypePtr element = var->storedAs ? inFloats(elementOf(argument), var->storedAs) : elementOf(argument);
+    if (source.empty() || var->storedAs)
+      request += source.empty() ? "<" + spell(element) + ">" : "_in_float<" + var->storedAs->name + ">";
+    return root = parameters_.addWorkspace(wish, pointerTo(element), request, std::move(arguments));
+  }
+
+  // Whether each element of an adjoint is changed by one thread, and not again and again, so that it can stay narrow.
+  bool isRoundedOnce(const AdjointArray& array) const {
+    if (kernel_.signature.isDeviceFunction) return parameters_.adjointOf(array.argument)->isReference;
+    const auto repeats = [&](const Access* access) { return prover_.mayFollow(*access, *access); };
+    return array.argument.isArray() && prover_.mayAssume() && !plan_.workingCopies.contains(array.primal) &&
+           prover_.isOwned(array.accesses) && llvm::none_of(array.accesses, repeats);
   }
 
   void planWorkingCopy(const Var& var, const Argument* argument) {
     if (!argument)
       refuse(firstStoreTo(var),
              "the kernel writes the device variable " + quote(var->root->name) +
-                 " and reads it back, which is not supported yet",
-             "pass it to the kernel as a pointer, or keep the value in a local");
+                 " and reads it back, which only a kernel's adjoint can follow",
+             "put 'reverse' on the kernel, or keep the value in a local");
     const bool isOutput = argument->role == Role::Out;
-    const RootPtr root = copyInWorkspace(var, *argument, argument->identifier() + "_copy",
-                                         isOutput ? "poisoned" : "copy_of", isOutput ? "" : argument->name);
+    const RootPtr root =
+        copyInWorkspace(var, *argument, argument->identifier() + "_copy", isOutput ? "poisoned" : "copy_of",
+                        isOutput ? "" : argument->addressInLauncher());
     plan_.workingCopies[var] = refTo(mirror(var, *argument, root, false));
     const auto isDoubtful = [&](const Access* access) {
       return !isKind(access, Access::Kind::Store) && prover_.coverageOf(*access) != Coverage::Proved;
@@ -84,7 +110,10 @@ class ArrayPlanner {
     plan_.workingCopies[var] = refTo(var);
     plan_.exchanged.insert(var);
     if (!var->scalarType()->isFloat() || !activity_.hasAdjoint(var)) return;
-    const Var adjoint = makeShared("d_" + var->name, var->root->type, true);
+    Variable twin = *makeShared("d_" + var->name, var->root->type, true);
+    twin.root = std::make_shared<const Root>(
+        Root{.name = twin.name, .type = var->root->type, .isShared = true, .carvedBytes = var->root->carvedBytes});
+    const Var adjoint = makeVariable(std::move(twin));
     plan_.adjoints[var] = refTo(adjoint);
     plan_.byAdjoint[adjoint] = {
         var, {.name = var->name, .type = var->type, .role = Role::Scratch}, reversedAccessesOf(var)};
@@ -109,6 +138,9 @@ class ArrayPlanner {
       root = copyInWorkspace(var, argument, "d_" + argument.identifier(), "zeros", "");
     } else if (argument.role == Role::Out && !planSeedsInPlace(array, stores)) {
       root = copyInWorkspace(var, argument, argument.adjointName + "_copy", "copy_of", argument.adjointName);
+    } else if (var->storedAs && argument.role != Role::Out && !isRoundedOnce(array)) {
+      root = copyInWorkspace(var, argument, argument.adjointName + "_in_float",
+                             argument.role == Role::In ? "sums" : "update", argument.adjointName);
     } else {
       root = parameters_.adjointOf(argument);
       array.mayBeNull = argument.optional;
@@ -179,7 +211,7 @@ class ArrayPlanner {
   const Activity& activity_;
   KernelParameters& parameters_;
   ArrayPlan plan_;
-  std::map<std::string, RootPtr> copies_;
+  std::map<std::pair<std::string, TypePtr>, RootPtr> copies_;
 };
 
 }  // namespace

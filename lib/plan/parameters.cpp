@@ -10,12 +10,13 @@ KernelParameters::KernelParameters(const Kernel& kernel, const std::set<std::str
   for (const auto& [parameter, root] : llvm::zip(kernel.signature.parameters, kernel.roots)) {
     names_.insert(root->name);
     primals_.insert(root);
-    all_.push_back({root, verbatim(root->name, root->type)});
+    if (parameter.passing != Passing::Variable)
+      all_.push_back({root, verbatim(root->name, root->type), parameter.opened});
     for (const Argument& argument : parameter.arguments) {
       if (argument.adjointName.empty()) continue;
       const auto adjoint = std::make_shared<const Root>(
           Root{.name = argument.adjointName,
-               .type = argument.adjointType(),
+               .type = parameter.openedAdjointOf(argument),
                .isReference = kernel.signature.isDeviceFunction && (parameter.isReference() || !argument.isArray())});
       names_.insert(adjoint->name);
       adjoints_[argument.name] = adjoint;
@@ -45,7 +46,7 @@ std::vector<KernelParameter> KernelParameters::usedBy(const AdjointKernel& adjoi
   std::vector<KernelParameter> kept;
   for (KernelParameter parameter : all_) {
     if (!used.contains(parameter.root)) continue;
-    const bool isPointer = parameter.root->type->isPointer();
+    const bool isPointer = parameter.type()->isPointer();
     parameter.readOnly = isPointer && primals_.contains(parameter.root);
     // A journal reaches a working copy through addresses that it has kept.
     const bool isWorkspace = parameter.value->is(ExprKind::Call);
@@ -60,7 +61,7 @@ Expr requireSize(const Argument& argument, const Location& at, const std::string
   if (!argument.size)
     refuse(at, "adgen needs the size of " + quote(argument.name) + ", " + purpose,
            "add size(" + argument.name + ": COUNT) to the 'reverse' line");
-  return verbatim(argument.size->text, offsetType());
+  return verbatim(argument.sizeInLauncher, offsetType());
 }
 
 Expr scaledSize(const Expr& size, std::int64_t factor) {

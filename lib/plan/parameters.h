@@ -11,6 +11,9 @@ class KernelParameters {
   explicit KernelParameters(const Kernel& kernel, const std::set<std::string>& macroNames);
 
   const RootPtr& adjointOf(const Argument& argument) const { return adjoints_.at(argument.name); }
+  RootPtr passedAdjointOf(const Argument& argument) const {
+    return argument.adjointName.empty() ? nullptr : adjointOf(argument);
+  }
   // A further parameter, for which the launcher passes `value`.
   RootPtr add(const std::string& wish, TypePtr type, Expr value);
   // One that stands for a piece of the workspace, which the launcher asks for as `request(arguments...)`.

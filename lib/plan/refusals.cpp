@@ -29,8 +29,8 @@ void refuseLauncherWork(const Kernel& function, const AdjointKernel& adjoint, co
 
 void refuseUnrepeatableCalls(const Block& body) {
   forEachStmt(body, [](const Stmt& stmt) {
-    if (const auto* invoke = stmt.as<Invoke>(); invoke && invoke->call->callee->unknown)
-      throw Refusal(*invoke->call->callee->unknown);
+    if (const auto* invoke = stmt.as<Invoke>(); invoke && invoke->call->callee->isUnrepeatable)
+      throw Refusal(invoke->call->callee->unknown.value());
   });
 }
 

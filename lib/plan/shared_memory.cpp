@@ -97,7 +97,9 @@ void fenceSharedMemory(Block& body) {
   forEachStmt(body, [&](const Stmt& stmt) {
     for (const Expr& expr : expressionsOf(stmt))
       forEachNode(expr, [&](const Expr& node) {
-        if (node->var && node->var->isShared() && (node->var->isAdjoint || isVariable(node))) zeroed.insert(node->var);
+        if (node->var && node->var->isShared() &&
+            (node->var->isAdjoint || isVariable(node) || node->var->root->startsAsZero))
+          zeroed.insert(node->var);
       });
   });
   Block fenced;
@@ -127,7 +129,8 @@ Expr scalarsIn(const Var& shared) {
   const TypePtr& type = shared->root->type;
   const auto each = static_cast<std::int64_t>(shared->scalarType()->bytes);
   if (!type->isPointer()) return integerLiteral(static_cast<std::int64_t>(type->bytes) / each);
-  return binary(Op::Divide, refTo(dynamicSharedBytes()), integerLiteral(each, offsetType()));
+  return binary(Op::Divide, refTo(dynamicSharedBytes()),
+                integerLiteral(static_cast<std::int64_t>(shared->root->carvedBytes), offsetType()));
 }
 
 }  // namespace adgen

@@ -29,7 +29,7 @@ class GridSummer {
 
   void visit(Stmt& stmt) {
     const Expr target = stmt.as<Accumulate>() ? targetOf(stmt) : nullptr;
-    if (!target || arrays_.byAdjoint.at(target->var).argument.role != Role::In) return;
+    if (!target || target->var->storedAs || arrays_.byAdjoint.at(target->var).argument.role != Role::In) return;
     if (const std::int64_t length = tableLength(target->var); length > 1 && !isSameEverywhere(target))
       redirect(stmt, refTo(tableFor(target, length, stmt.origin), {target->operands.back()}));
     else if (isSameEverywhere(target))

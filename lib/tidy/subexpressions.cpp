@@ -24,7 +24,8 @@ bool isCostly(const Expr& expr) {
   if (!isValue(expr) || expr->is(ExprKind::Ref)) return false;
   unsigned floats = 0;
   forEachNode(expr, [&](const Expr& node) { floats += node->type->isFloat() ? 1 : 0; });
-  return floats >= kShortestShared || (expr->is(ExprKind::Call) && !readsOf(expr).empty());
+  return floats >= kShortestShared ||
+         (expr->is(Meaning::Function) && expr->callee->form.empty() && !readsOf(expr).empty());
 }
 
 Expr reuse(const Expr& expr, const Available& available) {
@@ -37,7 +38,8 @@ Expr reuse(const Expr& expr, const Available& available) {
 
 // "sinf(angle)" is called sin_angle.
 std::string nameFor(const Expr& expr) {
-  if (!expr->is(ExprKind::Call)) return expr->is(Op::Multiply) ? "product" : expr->is(Op::Divide) ? "ratio" : "term";
+  if (!expr->callee || !expr->callee->form.empty())
+    return expr->is(Op::Multiply) ? "product" : expr->is(Op::Divide) ? "ratio" : "term";
   llvm::StringRef function = llvm::StringRef(expr->callee->name).split('<').first;
   function = function.substr(function.rfind(':') + 1).ltrim('_');
   if (!expr->callee->body && sameType(expr->type, floatType()) && function != "erf") function.consume_back("f");

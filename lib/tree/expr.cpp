@@ -27,6 +27,9 @@ Expr foldConstants(Op op, std::int64_t a, std::int64_t b, const TypePtr& type) {
     case Op::Subtract: return integerLiteral(a - b, type);
     case Op::Multiply: return integerLiteral(a * b, type);
     case Op::Divide: return b == 0 ? nullptr : integerLiteral(a / b, type);
+    case Op::Remainder: return b == 0 ? nullptr : integerLiteral(a % b, type);
+    case Op::BitAnd: return integerLiteral(a & b, type);
+    case Op::ShiftRight: return b < 0 || b >= 32 ? nullptr : integerLiteral(a >> b, type);
     case Op::Less: return boolLiteral(a < b);
     case Op::LessEqual: return boolLiteral(a <= b);
     case Op::Greater: return boolLiteral(a > b);
@@ -96,6 +99,7 @@ Op binaryOpFor(const std::string& symbol) {
 
 Expr literal(double value, const TypePtr& type) {
   if (type->isBool()) return boolLiteral(value != 0);
+  if (type->isHandle()) return make({.type = type});
   if (!type->isFloat()) return integerLiteral(static_cast<std::int64_t>(value), type);
   return make({.type = type, .real = type->bytes == sizeof(float) ? static_cast<float>(value) : value});
 }

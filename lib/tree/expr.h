@@ -27,9 +27,24 @@ enum class Collective : std::uint8_t {
   BlockVote,  // (predicate): the same across the block
 };
 
+// What a call stands for, if a pass must know.
+enum class Meaning : std::uint8_t {
+  Function,
+  Pack,       // the value whose bits are those of the operands: see bits.h
+  Piece,      // (whole, position): the reverse
+  Round,      // (value): to a narrow type
+  Tie,        // these four join a supplied adjoint to the code around it: see supplied.h
+  TakeSeeds,  //
+  Pull,       //
+  Link,       //
+};
+
 // What a call calls. With neither partials, a body nor `unknown`, its result has no derivative.
 struct Callee {
-  std::string name;  // as generated code spells it
+  std::string name;               // as generated code spells it
+  std::vector<std::string> form;  // the text before, between and after the operands, if that is no plain call
+  Meaning meaning = Meaning::Function;
+  TypePtr whole, piece;  // of a Pack or Piece, as the source has them; `whole` is also what a Round rounds to
 
   // A rule: a partial for each argument, or null, in terms of these stand-ins.
   std::vector<Var> arguments;
@@ -39,6 +54,7 @@ struct Callee {
   std::shared_ptr<const Function> body;  // a helper that gets an adjoint of its own
   std::optional<Diagnostic> unknown;     // why its derivative isn't known
   bool hasEffects = false;               // must run once, where it stands
+  bool isUnrepeatable = false;           // not even that: it is refused as `unknown` if the adjoint needs it
 
   Collective collective = Collective::None;
   std::string transpose;  // a shuffle's adjoint, if all lanes are known to pass it the same lane and width
@@ -80,6 +96,7 @@ struct Expression {
 
   bool is(ExprKind k) const { return kind == k; }
   bool is(Op o) const { return op == o; }
+  bool is(Meaning m) const { return callee && callee->meaning == m; }
 };
 
 bool isComparison(Op op);

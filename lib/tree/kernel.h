@@ -46,8 +46,11 @@ struct AdjointHelper {
 struct KernelParameter {
   RootPtr root;
   Expr value;
+  TypePtr opened;  // its type in place of the root's
   bool readOnly = false;
   bool unaliased = false;  // nothing else reaches what it points to while that changes
+
+  const TypePtr& type() const { return opened ? opened : root->type; }
 };
 
 struct AdjointKernel {

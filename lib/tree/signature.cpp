@@ -3,12 +3,18 @@
 #include <algorithm>
 #include <utility>
 
+#include "tree/mirrors.h"
+
 namespace adgen {
 
 std::string Argument::identifier() const {
-  std::string spelled = name;
+  std::string spelled = alias.empty() ? name.substr(name.rfind(':') + 1) : alias;
   std::ranges::replace(spelled, '.', '_');
   return spelled;
+}
+
+TypePtr Parameter::openedAdjointOf(const Argument& argument) const {
+  return opened ? pointerTo(adgen::opened(argument.element()), argument.role == Role::Out) : argument.adjointType();
 }
 
 std::string Signature::templateSuffix() const {
@@ -32,7 +38,7 @@ std::vector<const Argument*> Signature::arguments() const {
 
 const Argument* Signature::findArgument(const std::string& name) const {
   for (const Argument* argument : arguments())
-    if (argument->name == name) return argument;
+    if (argument->name == name || argument->alias == name) return argument;
   return nullptr;
 }
 

@@ -37,11 +37,15 @@ enum class Role : std::uint8_t { Constant, In, Out, InOut, Scratch };
 
 // Something that a clause can name: a pointer parameter, a pointer inside a struct parameter, or an active value.
 struct Argument {
-  std::string name;  // an expression in the parameters: "x" or "p.x"
-  TypePtr type;      // a pointer for an array, else the value's type
+  std::string name;         // an expression in the parameters: "x" or "p.x"
+  TypePtr type;             // a pointer for an array, else the value's type
+  TypePtr declared;         // of an untyped pointer, such as void*; `type` is then what the kernel uses it as
+  std::string alias;        // a struct that holds no other pointer stands for this one
+  bool isVariable = false;  // a __constant__ or __device__ one
   Role role = Role::Constant;
   std::string adjointName;  // the launcher's parameter; empty if there is none
   std::optional<ClauseText> size;
+  std::string sizeInLauncher;  // the same, where parameters have their opened types
   bool overwrite = false;
   bool saved = false;
   bool optional = false;
@@ -50,19 +54,25 @@ struct Argument {
 
   bool isArray() const { return type->isPointer(); }
   std::string identifier() const;  // "p_x"
+  std::string addressInLauncher() const { return isVariable ? identifier() + "_address" : name; }
+  const TypePtr& element() const { return isArray() ? type->element : type; }
   // const T* for the seed of an `out` array, else T*.
-  TypePtr adjointType() const { return pointerTo(isArray() ? type->element : type, role == Role::Out); }
+  TypePtr adjointType() const { return pointerTo(declared ? declared->element : element(), role == Role::Out); }
 };
 
 // How a __device__ function gets a parameter. What it may change, or returns, counts as an array of one element.
-enum class Passing : std::uint8_t { Value, ConstReference, Reference, Result };
+// A device variable that has a role or changes counts as a last parameter, a pointer that nobody passes.
+enum class Passing : std::uint8_t { Value, ConstReference, Reference, Result, Variable };
 
 struct Parameter {
   std::string name;
   TypePtr type;
   std::vector<Argument> arguments;  // itself, or members of it; their adjoints follow it in this order
   Passing passing = Passing::Value;
+  TypePtr opened;  // what the adjoint takes it for, if it must reach private members or what a void* points to
 
+  // The type that the adjoint's code sees for the adjoint of one of its arguments.
+  TypePtr openedAdjointOf(const Argument& argument) const;
   bool isReference() const { return passing == Passing::Reference || passing == Passing::Result; }
 };
 
@@ -70,6 +80,7 @@ struct Parameter {
 struct DeviceVariable {
   std::string name;  // fully qualified
   TypePtr type;
+  std::int64_t position = 0;  // orders them by declaration
 };
 
 struct TemplateArgument {

@@ -1,11 +1,20 @@
 #include "tree/type.h"
 
 #include <algorithm>
+#include <numeric>
 
 namespace adgen {
 namespace {
 
 TypePtr make(Type type) { return std::make_shared<const Type>(std::move(type)); }
+
+TypePtr narrowType(const std::string& name) {
+  return make({.kind = TypeKind::Float,
+               .name = name,
+               .bytes = 2,
+               .isSigned = true,
+               .forwardDeclaration = "struct " + name + ";"});
+}
 
 std::string spellAround(const TypePtr& type, const std::string& declarator, bool isConst) {
   if (type->isArray()) {
@@ -53,7 +62,22 @@ TypePtr integerType(std::string name, std::uint64_t bytes, bool isSigned) {
   return make({.kind = TypeKind::Integer, .name = std::move(name), .bytes = bytes, .isSigned = isSigned});
 }
 
+const TypePtr& halfType() {
+  static const TypePtr type = narrowType("__half");
+  return type;
+}
+
+const TypePtr& bfloatType() {
+  static const TypePtr type = narrowType("__nv_bfloat16");
+  return type;
+}
+
+std::string widenerOf(const TypePtr& narrow) { return narrow == halfType() ? "__half2float" : "__bfloat162float"; }
+
+std::string narrowerOf(const TypePtr& narrow) { return narrow == halfType() ? "__float2half" : "__float2bfloat16"; }
+
 TypePtr arithmeticType(const TypePtr& type) {
+  if (type->isNarrow()) return floatType();
   if (!type->isEnum) return type;
   if (type->bytes == offsetType()->bytes) return offsetType();
   return type->isSigned || type->bytes < intType()->bytes ? intType() : unsignedType();
@@ -78,7 +102,27 @@ bool sameType(const TypePtr& a, const TypePtr& b) {
 
 bool holdsFloats(const TypePtr& type) {
   if (type->isArray()) return holdsFloats(type->element);
+  if (type->isHandle()) return false;
   return type->isFloat() || std::ranges::any_of(type->fields, [](const Field& f) { return holdsFloats(f.type); });
+}
+
+TypePtr soleFloatOf(const TypePtr& type) {
+  if (type->isArray()) return soleFloatOf(type->element);
+  TypePtr sole = type->isFloat() ? type : nullptr;
+  for (const Field& field : type->fields) {
+    if (!holdsFloats(field.type)) continue;
+    const TypePtr own = soleFloatOf(field.type);
+    if (!own || (sole && own != sole)) return nullptr;
+    sole = own;
+  }
+  return sole;
+}
+
+std::uint64_t grainOf(const TypePtr& type) {
+  if (type->isArray()) return grainOf(type->element);
+  std::uint64_t grain = type->bytes;
+  for (const Field& field : type->fields) grain = std::gcd(grain, grainOf(field.type));
+  return grain;
 }
 
 const TypePtr& innermostElement(const TypePtr& type) { return type->element ? innermostElement(type->element) : type; }

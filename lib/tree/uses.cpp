@@ -101,7 +101,7 @@ bool hasEffects(const Expr& expr) {
 }
 
 bool loadsFromMemory(const Expr& expr) {
-  return anyNode(expr, [](const Expr& node) { return node->var && node->var->isMemory() && node->type->isScalar(); });
+  return anyNode(expr, [](const Expr& node) { return node->var && node->var->isMemory() && node->type->isLeaf(); });
 }
 
 bool readsOnEntry(const Block& block, const Var& var) { return firstUse(block, var) == FirstUse::Read; }

@@ -15,9 +15,11 @@ namespace adgen {
 struct Root {
   std::string name;
   TypePtr type;
-  bool isShared = false;     // an array in shared memory; a pointer if the launch gives its size
-  bool isReference = false;  // a pointer to one element, which is spelled without the index
-  std::string carvedFrom;    // for shared memory seen as one of several types, the name of the whole
+  bool isShared = false;          // an array in shared memory; a pointer if the launch gives its size
+  bool isReference = false;       // a pointer to one element, which is spelled without the index
+  std::string carvedFrom;         // for shared memory seen as one of several types, the name of the whole
+  std::uint64_t carvedBytes = 0;  // and what each element takes up of that
+  bool startsAsZero = false;      // of shared memory
 };
 using RootPtr = std::shared_ptr<const Root>;
 
@@ -54,6 +56,8 @@ struct Variable {
   // What is not local is spelled as the root's name, then the path with an index in each "[]".
   RootPtr root;
   std::string path;  // ".x[].mass"
+
+  TypePtr storedAs;  // the narrow type that it has there, though the tree sees a float
 
   bool isArray() const { return type->element != nullptr; }
   bool isMemory() const { return storage == Storage::Memory; }

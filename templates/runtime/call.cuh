@@ -12,6 +12,14 @@ class Call {
   size_t workspace_bytes() const { return workspace_bytes_; }
   bool adjoints_are_distinct() const { return distinct_; }
 
+  // Of a __constant__ or __device__ variable's elements.
+  template <class T>
+  const std::remove_extent_t<T>* address_of(const T& variable) {
+    void* address = nullptr;
+    succeeds(cudaGetSymbolAddress(&address, static_cast<const void*>(&variable)));
+    return static_cast<const std::remove_extent_t<T>*>(address);
+  }
+
   // False if there is nothing more to do. The arguments must outlive the launch.
   template <size_t kCount>
   bool accepts(const Argument (&arguments)[kCount]) {
@@ -53,6 +61,7 @@ class Call {
     (prepare(values), ...);
     clear_overwritten();
     start(entry, walks ? dim3(static_cast<unsigned>(blocks_)) : launch_.grid, bind<Parameters>(values)...);
+    (finish(values), ...);
     if (pooled_) succeeds(cudaFreeAsync(pooled_, launch_.stream));
   }
 
@@ -199,9 +208,18 @@ class Call {
     else if (memory.start != Memory::kAnything)
       succeeds(
           cudaMemsetAsync(memory.address, memory.start == Memory::kZeros ? 0 : 0xff, memory.bytes, launch_.stream));
+    if (memory.before) succeeds(memory.before(memory, launch_.stream));
   }
+
   template <class T>
   void prepare(const T&) {}
+
+  void finish(const Memory& memory) {
+    if (memory.after && memory.bytes && status_ == cudaSuccess) succeeds(memory.after(memory, launch_.stream));
+  }
+
+  template <class T>
+  void finish(const T&) {}
 
   template <class Parameter, class Value>
   Parameter bind(const Value& value) const {

@@ -13,3 +13,11 @@ __device__ T stored_or_stop(T element, const char* array) {
   if (is_poison(element)) stop("the kernel reads the old contents of an 'out' array; declare it inout: ", array);
   return element;
 }
+
+// An index into carved shared memory, whose bytes must have been stored last as this type, if at all.
+template <class... Records>
+__device__ long long stored_as(long long index, int type, Records... records) {
+  if (((records != 0 && records != type) || ...))
+    stop("the kernel reads shared memory as another type than it stored there");
+  return index;
+}

@@ -10,6 +10,9 @@ struct Memory {
   long long first = 0, end = 0;  // the indices that it stands for
   void* address = nullptr;
   size_t offset = 0;  // in shared memory
+  // Work on the stream around the adjoint's kernel.
+  cudaError_t (*before)(const Memory&, cudaStream_t) = nullptr;
+  cudaError_t (*after)(const Memory&, cudaStream_t) = nullptr;
 };
 
 template <class T>

@@ -13,12 +13,6 @@ using Declarations = std::vector<const clang::DeclaratorDecl*>;
 
 constexpr const char* kEndOfFlags = "end_of_flags";
 
-bool isNamed(const clang::FunctionDecl& function, const std::string& name) {
-  std::string qualified;
-  for (const std::string& space : namespacesOf(function)) qualified += "::" + space;
-  return (qualified + "::" + function.getNameAsString()).ends_with("::" + name);
-}
-
 bool startsStatement(const clang::Stmt* statement, clang::SourceLocation at, bool mayBeOne) {
   if (!statement) return false;
   if (mayBeOne && statement->getBeginLoc() == at) return true;
@@ -106,7 +100,27 @@ void Annotations::resolve() {
   });
   for (const Pragma& pragma : pragmas_)
     pragma.directive.target ? attachFlag(pragma.directive, declarations) : attach(pragma, declarations);
-  for (const Target& target : targets_) requestInstances(target);
+  for (const Target& target : llvm::concat<const Target>(targets_, adjoints_)) requestInstances(target);
+  for (const Target& target : adjoints_) requireFunction(target.directive.of.value());
+}
+
+// An adjoint for a misspelt name would silently never be used, and one for several functions may be meant for one.
+void Annotations::requireFunction(const ClauseText& name) const {
+  std::set<std::string> found;
+  forEachDeclaration(*context_.getTranslationUnitDecl(), [&](const clang::DeclaratorDecl& declaration) {
+    const auto* function = llvm::dyn_cast<clang::FunctionDecl>(&declaration);
+    if (!function || !function->getIdentifier() || !llvm::StringRef(name.text).ends_with(function->getName()) ||
+        !isNamed(*function, name.text))
+      return;
+    if (const auto* method = llvm::dyn_cast<clang::CXXMethodDecl>(function); method && !method->isStatic())
+      refuse(name.location, quote(name.text) + " is a member function, which can't have a supplied adjoint",
+             "move its work into a plain __device__ function, and supply the adjoint of that");
+    if (sources_.isUserCode(function->getLocation()) || found.empty())
+      found.insert(sources_.isUserCode(function->getLocation()) ? function->getQualifiedNameAsString() : "");
+  });
+  if (found.empty()) refuse(name.location, "there is no function named " + quote(name.text), "check the spelling");
+  if (found.size() > 1)
+    refuse(name.location, "several functions are named " + quote(name.text), "qualify it with its namespace");
 }
 
 void Annotations::attach(const Pragma& pragma, const Declarations& declarations) {
@@ -123,7 +137,7 @@ void Annotations::attach(const Pragma& pragma, const Declarations& declarations)
   } else if (!llvm::isa_and_nonnull<clang::FunctionDecl>(declaration)) {
     refuse(directive.location, "this line doesn't stand before a function",
            "move it to just above the kernel, ahead of any 'template' line");
-  } else if (directive.kind == Directive::Kind::Reverse) {
+  } else if (directive.kind != Directive::Kind::Check) {
     addTarget(directive, *llvm::cast<clang::FunctionDecl>(declaration));
   } else if (targets_.empty() || targets_.back().function->getCanonicalDecl() != declaration->getCanonicalDecl()) {
     refuse(directive.location, "this 'check' has no 'reverse' line above it", "add one before the same function");
@@ -164,7 +178,7 @@ void Annotations::attachFlag(const Directive& flag, const Declarations& declarat
 void Annotations::addTarget(const Directive& directive, const clang::FunctionDecl& function) {
   const std::string name = quote(function.getNameAsString());
   if (!function.hasAttr<clang::CUDAGlobalAttr>() && !function.hasAttr<clang::CUDADeviceAttr>())
-    refuse(sources_.locate(function.getLocation()), name + " is a host function, which 'reverse' doesn't support yet",
+    refuse(sources_.locate(function.getLocation()), name + " is a host function, which adgen doesn't support yet",
            "put the line before the __global__ function, and call its launcher");
   if (llvm::isa<clang::CXXMethodDecl>(function) || !function.getIdentifier() || function.isVariadic())
     refuse(sources_.locate(function.getLocation()),
@@ -175,11 +189,16 @@ void Annotations::addTarget(const Directive& directive, const clang::FunctionDec
     refuse(directive.location, name + " is a template", "say which instances you need: instantiate(<float>, <double>)");
   if (!function.getDescribedFunctionTemplate() && !instances.empty())
     refuse(instances.front().location, name + " is not a template", "remove 'instantiate'");
-  targets_.push_back({directive, {}, &function});
+  if (directive.kind == Directive::Kind::Adjoint &&
+      (function.hasAttr<clang::CUDAGlobalAttr>() || !function.getReturnType()->isVoidType()))
+    refuse(directive.location, name + " is no adjoint", "put the line before a __device__ function that returns void");
+  (directive.kind == Directive::Kind::Adjoint ? adjoints_ : targets_).push_back({directive, {}, &function});
 }
 
 std::string Annotations::instanceName(const Target& target, std::size_t entry) const {
-  return "adgen_instance_" + std::to_string(&target - targets_.data()) + "_" + std::to_string(entry);
+  const bool isAdjoint = target.directive.kind == Directive::Kind::Adjoint;
+  return (isAdjoint ? "adgen_adjoint_" : "adgen_instance_") +
+         std::to_string(&target - (isAdjoint ? adjoints_ : targets_).data()) + "_" + std::to_string(entry);
 }
 
 void Annotations::requestInstances(const Target& target) {
@@ -232,6 +251,14 @@ void Annotations::refuseStraysIn(const clang::FunctionDecl& function) const {
         !startsStatement(body, pragma.next, false))
       refuse(pragma.directive.location, "this line doesn't stand before a statement",
              "move it to just above the statement that it is meant for");
+}
+
+bool isNamed(const clang::FunctionDecl& function, const std::string& name) {
+  std::string qualified;
+  for (const std::string& space : namespacesOf(function)) qualified += "::" + space;
+  if (const auto* method = llvm::dyn_cast<clang::CXXMethodDecl>(&function))
+    qualified += "::" + method->getParent()->getNameAsString();
+  return (qualified + "::" + function.getNameAsString()).ends_with("::" + name);
 }
 
 std::vector<std::string> namespacesOf(const clang::Decl& declaration) {

@@ -12,7 +12,7 @@
 
 namespace adgen {
 
-// A `reverse` line with its `check` lines.
+// A `reverse` line with its `check` lines, or an `adjoint` line.
 struct Target {
   Directive directive;
   std::vector<CheckCase> checks;
@@ -30,7 +30,8 @@ class Annotations {
   void rethrowMistake() const;
 
   const std::vector<Target>& targets() const { return targets_; }
-  // The kernel itself, or one function for each `instantiate` entry.
+  const std::vector<Target>& adjoints() const { return adjoints_; }
+  // The function itself, or one function for each `instantiate` entry.
   std::vector<const clang::FunctionDecl*> instancesOf(const Target& target) const;
   bool isInactive(const clang::DeclaratorDecl& declaration) const;
   // The `inactive` and `loop` lines in front of a statement.
@@ -53,6 +54,7 @@ class Annotations {
   void attach(const Pragma& pragma, const std::vector<const clang::DeclaratorDecl*>& declarations);
   void attachFlag(const Directive& flag, const std::vector<const clang::DeclaratorDecl*>& declarations);
   void addTarget(const Directive& directive, const clang::FunctionDecl& function);
+  void requireFunction(const ClauseText& name) const;
   void requestInstances(const Target& target);
   std::string instanceName(const Target& target, std::size_t entry) const;
 
@@ -60,11 +62,13 @@ class Annotations {
   const clang::ASTContext& context_;
   SourceMap& sources_;
   std::vector<Pragma> pragmas_;
-  std::vector<Target> targets_;
+  std::vector<Target> targets_, adjoints_;
   std::set<const clang::Decl*> inactive_;
   std::exception_ptr mistake_;
 };
 
+// Whether the name, which may be qualified in part, is that of the function.
+bool isNamed(const clang::FunctionDecl& function, const std::string& name);
 // The named namespaces around a declaration, outermost first.
 std::vector<std::string> namespacesOf(const clang::Decl& declaration);
 

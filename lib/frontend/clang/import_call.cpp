@@ -14,7 +14,7 @@ namespace {
 constexpr std::size_t kDeepestCall = 256;
 
 void findReturns(const clang::Stmt* stmt, std::vector<const clang::Stmt*>& returns) {
-  if (!stmt || llvm::isa<clang::Expr>(stmt)) return;
+  if (!stmt || llvm::isa<clang::LambdaExpr>(stmt)) return;
   if (llvm::isa<clang::ReturnStmt>(stmt)) returns.push_back(stmt);
   for (const clang::Stmt* child : stmt->children()) findReturns(child, returns);
 }
@@ -31,7 +31,10 @@ bool standsAlone(const Function& helper) {
   const bool takesFloats = llvm::any_of(helper.parameters, [](const Var& var) { return var->type->isFloat(); });
   bool alone = true;
   forEachStmt(helper.body, [&](const Stmt& stmt) {
-    if (stmt.as<Invoke>() || holdsCollective(stmt) || (stmt.as<Loop>() && takesFloats)) alone = false;
+    if ((stmt.as<Invoke>() &&
+         (stmt.as<Invoke>()->call->callee->isUnrepeatable || stmt.as<Invoke>()->call->callee->form.empty())) ||
+        holdsCollective(stmt) || (stmt.as<Loop>() && takesFloats))
+      alone = false;
   });
   forEachNode(helper.body, [&](const Expr& node) {
     if (node->var && (node->var->isMemory() || node->var->storage == Storage::Builtin)) alone = false;
@@ -42,7 +45,9 @@ bool standsAlone(const Function& helper) {
 }  // namespace
 
 std::optional<ScalarFunction> Importer::asScalarFunction(const clang::FunctionDecl& function) {
-  const auto isPlainScalar = [&](clang::QualType type) { return typeOf(type)->isScalar() && !typeOf(type)->isEnum; };
+  const auto isPlainScalar = [&](clang::QualType type) {
+    return typeOf(type)->isScalar() && !typeOf(type)->isEnum && !typeOf(type)->isNarrow();
+  };
   if (function.isVariadic() || !isPlainScalar(function.getReturnType()) || function.isOverloadedOperator())
     return std::nullopt;
   if (const auto* method = llvm::dyn_cast<clang::CXXMethodDecl>(&function))
@@ -59,23 +64,32 @@ std::optional<ScalarFunction> Importer::asScalarFunction(const clang::FunctionDe
 
 Value Importer::callValue(const clang::CallExpr& expr) {
   const clang::FunctionDecl* function = expr.getDirectCallee();
+  if (!function && expr.getCallee()->getType()->isFunctionPointerType()) {
+    try {
+      function = static_cast<const clang::FunctionDecl*>(value(expr.getCallee()).function);
+    } catch (const Refusal&) {
+      function = nullptr;  // the call is the better thing to report
+    }
+  }
   const auto* method = llvm::dyn_cast_or_null<clang::CXXMethodDecl>(function);
   if (!function || (method && method->isVirtual()) || llvm::isa<clang::CUDAKernelCallExpr>(expr))
-    builder_.refuse("calls through pointers, virtual calls and launches from a kernel are not supported",
-                    "call a __device__ function by name");
+    builder_.refuse(
+        "calls through pointers that are set at run time, virtual calls and launches from a kernel are not supported",
+        "call a __device__ function by name, or pass it as a template argument");
   Arguments arguments(expr.arg_begin(), expr.arg_end());
   const auto* operation = llvm::dyn_cast<clang::CXXOperatorCallExpr>(&expr);
-  if (operation && operation->isAssignmentOp() && !function->isTrivial()) return callAssignment(*function, arguments);
+  const bool isNarrowMember = method && !method->isStatic() && involvesNarrow(*method);
+  const bool isPlainCopy =
+      method && (method->isTrivial() || (isNarrowMember && operation &&
+                                         (typeOf(arguments[0]->getType())->isNarrow() ||
+                                          method->isCopyAssignmentOperator() || method->isMoveAssignmentOperator())));
+  if (operation && operation->isAssignmentOp() && !isPlainCopy) return callAssignment(*function, arguments);
+  if (operation && method && method->isStatic()) arguments.erase(arguments.begin());
   if (!method || method->isStatic()) {
-    if (std::optional<Value> result = callByRule(*function, arguments)) return *result;
-    if (!context_.sources.isUserCode(function->getLocation()) || function->getBuiltinID() != 0) {
-      if (const Expr known = arguments.empty() || function->getBuiltinID() != 0 ? constant(expr) : nullptr)
-        return {known};
-      if (std::optional<Value> result = callToolkit(*function, arguments)) return *result;
-    }
-    if (context_.annotations.isInactive(*function) && !function->hasBody()) return callInactive(*function, arguments);
-    if (CalleePtr helper = helperFor(*function)) return callScalar(std::move(helper), *function, arguments);
-    return inlineCall(*function, operands(*function, arguments), std::nullopt);
+    const bool mayBeConstant =
+        function->getBuiltinID() != 0 || (arguments.empty() && !context_.sources.isUserCode(function->getLocation()));
+    const Expr known = mayBeConstant ? constant(expr) : nullptr;
+    return known ? Value{known} : callFunction(*function, arguments);
   }
 
   const auto* memberCall = llvm::dyn_cast<clang::CXXMemberCallExpr>(&expr);
@@ -84,8 +98,14 @@ Value Importer::callValue(const clang::CallExpr& expr) {
   const auto evaluateObject = [&] {
     return object->getType()->isPointerType() ? value(object) : Value{.target = place(object)};
   };
-  if (method->isTrivial() && arguments.size() == 1) {  // assignment, whose right side comes first
-    Value copied = value(arguments.front());
+  if (isNarrowMember && typeOf(method->getFunctionObjectParameterType())->isNarrow() &&
+      llvm::isa<clang::CXXConversionDecl>(method)) {
+    const Place self = pointee(evaluateObject());
+    return convertNarrow(builder_.load(self), self.type, typeOf(method->getReturnType()));
+  }
+  if (isPlainCopy && arguments.size() == 1) {  // assignment, whose right side comes first
+    const TypePtr type = typeOf(method->getFunctionObjectParameterType());
+    Value copied = type->isNarrow() ? convertNarrow(arguments.front(), type) : value(arguments.front());
     Value self = after(copied, evaluateObject);
     builder_.store(pointee(self), copied);
     return self;
@@ -93,6 +113,34 @@ Value Importer::callValue(const clang::CallExpr& expr) {
   Place self = pointee(evaluateObject());
   builder_.pin(self, self.object->name);
   return inlineCall(*function, operands(*function, arguments), self);
+}
+
+Value Importer::callFunction(const clang::FunctionDecl& function, const Arguments& arguments) {
+  if (std::optional<Value> result = callSupplied(function, arguments)) return *result;
+  if (std::optional<Value> result = callByRule(function, arguments)) return *result;
+  if (!context_.sources.isUserCode(function.getLocation()) || function.getBuiltinID() != 0)
+    if (std::optional<Value> result = callToolkit(function, arguments)) return *result;
+  if (context_.annotations.isInactive(function) && !function.hasBody()) return callInactive(function, arguments);
+  if (CalleePtr helper = helperFor(function)) return callScalar(std::move(helper), function, arguments);
+  return inlineOrCall(function, operands(function, arguments));
+}
+
+// What can't be inlined may still be called, as long as no derivative has to pass through it.
+Value Importer::inlineOrCall(const clang::FunctionDecl& function, const std::vector<Value>& arguments) {
+  try {
+    Value result;
+    builder_.emit(builder_.capture([&] { result = inlineCall(function, arguments, std::nullopt); }));
+    return result;
+  } catch (const Refusal& refusal) {
+    const auto* method = llvm::dyn_cast<clang::CXXMethodDecl>(&function);
+    const bool takesArrays = llvm::any_of(function.parameters(), [&](const clang::ParmVarDecl* parameter) {
+      return parameter->getType()->isPointerType() && !typeOf(parameter->getType())->element->isHandle();
+    });
+    if (takesArrays || (method && !canBeNamed(*method)) || !canPassUnread(function) ||
+        !isPure(function, context_.sources))
+      throw;
+    return callUnread(function, arguments, refusal.first());
+  }
 }
 
 // An overloaded assignment evaluates its right side first, as the built-in ones do.
@@ -105,34 +153,6 @@ Value Importer::callAssignment(const clang::FunctionDecl& function, const Argume
   Place self = pointee(after(right, [&] { return Value{.target = place(arguments[0])}; }));
   builder_.pin(self, self.object->name);
   return inlineCall(function, {right}, self);
-}
-
-// Of an array, one element.
-Place Importer::constructVariable(const clang::CXXConstructExpr& expr, const std::string& name, Standing standing) {
-  std::vector<Value> arguments = operands(*expr.getConstructor(), Arguments(expr.arg_begin(), expr.arg_end()));
-  Place self = builder_.declare(name, innermostElement(typeOf(expr.getType())), standing);
-  inlineCall(*expr.getConstructor(), std::move(arguments), self);
-  return self;
-}
-
-Value Importer::construct(const clang::CXXConstructExpr& expr) {
-  const clang::CXXConstructorDecl& constructor = *expr.getConstructor();
-  const TypePtr type = typeOf(expr.getType());
-  if (constructor.isTrivial()) return expr.getNumArgs() == 0 ? builder_.zero(type) : value(expr.getArg(0));
-  const auto constructOne = [&] {
-    const Place self = constructVariable(expr, "value", Standing::Temporary);
-    if (Builder::pointsIntoItself(self))
-      builder_.refuse("this object holds a pointer into itself, which adgen can follow only in a named variable",
-                      "construct it as a local variable, or keep an index in place of the pointer");
-    return builder_.load(self);
-  };
-  const auto constructAll = [&](const auto& again, const TypePtr& level) -> Value {
-    if (!level->isArray()) return constructOne();
-    Value whole = builder_.zero(level);
-    for (Value& element : whole.parts) element = again(again, level->element);
-    return whole;
-  };
-  return constructAll(constructAll, type);
 }
 
 std::vector<Value> Importer::operands(const clang::FunctionDecl& function, const Arguments& arguments) {
@@ -167,9 +187,11 @@ CalleePtr Importer::helperFor(const clang::FunctionDecl& function) {
   Callee callee{.name = context_.spell(function)};
   if (!context_.annotations.isInactive(function) || !isPure(definition, context_.sources)) {
     try {
-      Importer importer(context_);
-      importer.builder_.location = builder_.location;
-      const std::shared_ptr<Function> helper = importer.importHelper(definition);
+      std::shared_ptr<Function> helper;
+      settle(context_, [&](Importer& importer) {
+        importer.builder_.location = builder_.location;
+        helper = importer.importHelper(definition);
+      });
       if (!standsAlone(*helper)) return context_.helpers[function.getCanonicalDecl()] = nullptr;
       context_.module.helpers.push_back(helper);
       callee.body = helper;
@@ -214,7 +236,8 @@ const clang::FunctionDecl& Importer::definitionOf(const clang::FunctionDecl& fun
                     "include its definition, give it a rule with --rules, or mark it '#pragma adgen inactive' if no "
                     "derivative passes through it");
   if (llvm::is_contained(context_.callStack, definition) || context_.callStack.size() > kDeepestCall)
-    builder_.refuse("the call of " + name + " is recursive or nested too deeply", "write it as a loop");
+    builder_.refuse("the call of " + name + " is recursive or nested too deeply",
+                    "write it as a loop, or supply its adjoint with '#pragma adgen adjoint'");
   return *definition;
 }
 
@@ -229,25 +252,19 @@ Value Importer::inlineCall(const clang::FunctionDecl& function, std::vector<Valu
   for (const auto& [parameter, argument] : llvm::zip(definition.parameters(), arguments)) {
     std::string name = parameter->getName().ltrim('_').str();
     if (name.empty()) name = "unnamed";
-    if (parameter->getType()->isReferenceType()) builder_.pin(argument, name);
-    frame.variables.emplace(parameter,
-                            parameter->getType()->isReferenceType()
-                                ? pointee(argument)
-                                : builder_.declare(name, typeOf(parameter->getType()), Standing::Temporary, &argument));
+    const bool isReference = parameter->getType()->isReferenceType() && !argument.function;
+    if (isReference) builder_.pin(argument, name);
+    frame.variables.emplace(parameter, isReference ? pointee(argument)
+                                                   : builder_.bind(parameter, name, typeOf(parameter->getType()),
+                                                                   Standing::Temporary, argument));
   }
   const llvm::SaveAndRestore inFrame(frame_, &frame);
   if (const auto* constructor = llvm::dyn_cast<clang::CXXConstructorDecl>(&definition))
     initializeMembers(*constructor, pointee({.target = frame.self}));
+  else if (const auto* method = llvm::dyn_cast<clang::CXXMethodDecl>(&definition);
+           method && method->getParent()->isLambda() && frame.self)
+    bindCaptures(*method->getParent());
   return runBody(definition);
-}
-
-void Importer::initializeMembers(const clang::CXXConstructorDecl& constructor, const Place& self) {
-  for (const clang::CXXCtorInitializer* initializer : constructor.inits()) {
-    Place part = self;
-    if (initializer->isMemberInitializer()) part = builder_.member(self, initializer->getMember()->getNameAsString());
-    if (initializer->isBaseInitializer()) part = retyped(self, typeOf(clang::QualType(initializer->getBaseClass(), 0)));
-    builder_.store(part, value(initializer->getInit()));
-  }
 }
 
 Value Importer::runBody(const clang::FunctionDecl& function) {

@@ -56,26 +56,14 @@ Place Importer::sharedPlace(const clang::VarDecl& variable) {
   const std::string name = variable.getName().ltrim('_').str();
   const clang::QualType type = variable.getType();
   if (const auto* array = context_.ast.getAsIncompleteArrayType(type)) {
-    if (!dynamicShared_) carved_.push_back(dynamicShared_.emplace(carvedMemory(name, std::nullopt)).object);
-    return recarved(*dynamicShared_, arrayOf(typeOf(array->getElementType()), 0));
+    const TypePtr elements = arrayOf(typeOf(array->getElementType()), 0);
+    if (!dynamicShared_) carved_.push_back(dynamicShared_.emplace(carvedMemory(name, std::nullopt, elements)).object);
+    return viewAt(*dynamicShared_, {}, elements);
   }
   if (!builder_.findings.carvedArrays.contains(name)) return sharedVariable(name, typeOf(type));
-  const Place start = carvedMemory(name, context_.ast.getTypeSizeInChars(type).getQuantity());
+  Place start = carvedMemory(name, context_.ast.getTypeSizeInChars(type).getQuantity(), typeOf(type));
   carved_.push_back(start.object);
-  return recarved(start, typeOf(type));
-}
-
-// Nothing unless the place is in memory that may be carved.
-std::optional<Place> Importer::reinterpreted(const Place& place, clang::QualType type) {
-  bool isCarved = true;
-  for (const Place& option : optionsOf(place)) {
-    if (option.grain) continue;
-    isCarved = false;
-    if (option.object->root && option.object->root->isShared)
-      builder_.findings.carvedArrays.insert(option.object->name);
-  }
-  if (!isCarved) return std::nullopt;
-  return eachOf(place, [&](const Place& one) { return recarved(one, typeOf(type)); });
+  return start;
 }
 
 std::optional<Value> Importer::callCollective(const clang::FunctionDecl& function, const Arguments& arguments) {
@@ -97,7 +85,7 @@ std::optional<Value> Importer::callCollective(const clang::FunctionDecl& functio
     callee.unknown = {builder_.location, "the gradient passes through " + quote(name) + " as integer bits",
                       "combine the floating-point values with shuffles"};
   const auto shared = std::make_shared<const Callee>(std::move(callee));
-  if (function.getReturnType()->isRecordType()) {
+  if (typeOf(function.getReturnType())->isStruct()) {
     std::vector<Expr> operands = scalars({arguments[0], arguments[2], arguments[3]});
     operands.insert(operands.begin() + 1, nullptr);
     return shuffleParts(builder_, shared, value(arguments[1]), std::move(operands));
@@ -119,21 +107,48 @@ Value Importer::callAtomic(const clang::FunctionDecl& function, const Arguments&
 // True if this is an atomic whose order doesn't matter, given that the caller discards its result.
 bool Importer::importAtomicUpdate(const clang::CallExpr& expr) {
   const clang::FunctionDecl* function = expr.getDirectCallee();
-  if (!function || context_.sources.isUserCode(function->getLocation()) || !typeOf(expr.getType())->isScalar())
-    return false;
+  if (!function || context_.sources.isUserCode(function->getLocation()) || expr.getNumArgs() != 2) return false;
   const std::string name = function->getNameAsString();
   const std::array kUnordered = {"atomicAdd", "atomicSub", "atomicMin", "atomicMax",
                                  "atomicAnd", "atomicOr",  "atomicXor"};
   if (!llvm::is_contained(kUnordered, llvm::StringRef(name).split('_').first)) return false;
   Value address = value(expr.getArg(0));
-  const Expr term = after(address, [&] { return value(expr.getArg(1)); }).scalar;
-  builder_.branchOver(pointee(address), [&](const Place& element) {
-    const Expr target = builder_.scalarAt(element);
-    builder_.emit(Assign{target,
-                         atomicOutcome(name, target, builder_.inactive && term->type->isFloat() ? detach(term) : term),
-                         target->var->isMemory()});
-  });
+  Value term = after(address, [&] { return value(expr.getArg(1)); });
+  Place element = pointee(address);
+  if (!term.scalar) {
+    builder_.pin(term, "term");
+    builder_.pin(element, "sum");
+  }
+  updateAtomically(name, element, term);
   return true;
+}
+
+// An atomic on a vector is one on each of its members.
+void Importer::updateAtomically(const std::string& name, const Place& element, const Value& term) {
+  for (const auto& [field, part] : llvm::zip(element.type->fields, term.parts))
+    updateAtomically(name, builder_.member(element, field.offset, field.type), part);
+  if (!term.scalar) return;
+  const std::optional<Place> whole = builder_.settled(element);
+  const bool isOrdered = name.starts_with("atomicM");
+  if (!whole || (isOrdered && whole->type->isSigned != element.type->isSigned)) {
+    unrepeatable(
+        name, {term.scalar}, builder_.variablesAt(element), context_.ast.VoidTy,
+        {builder_.location, "the gradient depends on this " + name + ", which takes its target for another type",
+         "reduce with shuffles, or in a kernel of its own"});
+    return;
+  }
+  builder_.branchOver(*whole, [&](const Place& one) {
+    if (one.isAdjoint)
+      return builder_.store(one, {binary(name.starts_with("atomicSub") ? Op::Subtract : Op::Add,
+                                         builder_.load(one).scalar, term.scalar)});
+    const Expr target = builder_.scalarAt(one), added = cast(term.scalar, target->type);
+    if (builder_.onStore && added->type->isFloat() && builder_.onStore(one, added) != added)
+      builder_.refuse("a function with a supplied adjoint can't sum into its outputs with atomics",
+                      "return the term, and add it in the caller");
+    builder_.emit(
+        Assign{target, atomicOutcome(name, target, builder_.inactive && added->type->isFloat() ? detach(added) : added),
+               target->var->isMemory()});
+  });
 }
 
 }  // namespace adgen

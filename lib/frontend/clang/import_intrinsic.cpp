@@ -3,6 +3,7 @@
 
 #include "frontend/clang/importer.h"
 #include "frontend/clang/purity.h"
+#include "tree/bits.h"
 
 namespace adgen {
 namespace {
@@ -61,7 +62,8 @@ std::optional<Value> Importer::callByRule(const clang::FunctionDecl& function, c
   if (!signature)
     builder_.refuse(
         "the rule for " + quote(name) + " can't be used: rules are for functions that take and return numbers",
-        "remove it, so that adgen differentiates the function's body");
+        "remove it, so that adgen differentiates the function's body, or supply the adjoint with '#pragma adgen "
+        "adjoint'");
   const auto isInteger = [](const TypePtr& type) { return !type->isFloat(); };
   if (rule->builtIn && isInteger(signature->result) && llvm::all_of(signature->parameters, isInteger))
     return std::nullopt;
@@ -81,7 +83,8 @@ std::optional<Value> Importer::callToolkit(const clang::FunctionDecl& function, 
   const std::string name = function.getNameAsString();
   if (const Var position = builtinFetchedBy(function)) return Value{refTo(position)};
   if (std::optional<Value> result = callCollective(function, arguments)) return result;
-  if (name.starts_with("atomic")) return callAtomic(function, arguments);
+  if (name.starts_with("atomic") && function.getDeclContext()->getRedeclContext()->isTranslationUnit())
+    return callAtomic(function, arguments);
   if (name.starts_with("clock"))
     return unrepeatable(
         name, {}, {}, function.getReturnType(),
@@ -92,66 +95,80 @@ std::optional<Value> Importer::callToolkit(const clang::FunctionDecl& function, 
       function.getReturnType()->isVoidType())
     return Value{};
   if (name == "__builtin_expect" || name == "__builtin_assume_aligned") return value(arguments.front());
+  if (function.isInStdNamespace() && arguments.size() == 1 &&
+      (name == "move" || name == "forward" || name == "as_const"))
+    return Value{.target = place(arguments.front())};
+  if (name.ends_with("addressof") && function.getBuiltinID() != 0) return Value{.target = place(arguments.front())};
+  if (name == "__builtin_is_constant_evaluated") return Value{boolLiteral(false)};
+  if (std::optional<Value> result = callOnMemory(function, arguments)) return result;
+  if (std::optional<Value> result = callNarrow(function, arguments)) return result;
+  if (std::optional<Value> result = callDefinition(function, arguments)) return result;
+
+  if (!function.getDeclContext()->getRedeclContext()->isTranslationUnit() || function.isOverloadedOperator() ||
+      !canPassUnread(function))
+    return std::nullopt;
+  const bool takesState = llvm::any_of(function.parameters(), [&](const clang::ParmVarDecl* parameter) {
+    return innermostElement(typeOf(parameter->getType()))->isHandle();
+  });
+  const bool isTexture = startsWithAny(name, {"tex1D", "tex2D", "tex3D", "texCubemap"});
+  const bool takesNumbers = asScalarFunction(function) || involvesNarrow(function);
+  if (!takesState && !isTexture && !(takesNumbers && isPure(function, context_.sources))) return std::nullopt;
+  return callUnread(
+      function, operands(function, arguments),
+      {builder_.location, "the gradient passes through " + quote(name) + ", which has no derivative rule",
+       "compute the value with floating-point operations, wrap this in a function and give that a rule with "
+       "--rules or an adjoint with '#pragma adgen adjoint', or mark the statement '#pragma adgen inactive'"});
+}
+
+// Loads and stores with cache hints, copies of bytes, and bits that are seen as another type.
+std::optional<Value> Importer::callOnMemory(const clang::FunctionDecl& function, const Arguments& arguments) {
+  const std::string whole = function.getNameAsString();
+  llvm::StringRef name = whole;
   if (startsWithAny(name, {"__ldg", "__ldc", "__ldlu"})) return builder_.load(pointee(value(arguments.front())));
-  if (name == "__stwt") {
-    const std::vector<Value> passed = operands(function, arguments);
-    builder_.store(pointee(passed[0]), passed[1]);
+  if (startsWithAny(name, {"__stw", "__stc"})) {
+    Value address = value(arguments[0]);
+    const Value stored = after(address, [&] { return value(arguments[1]); });
+    builder_.store(pointee(address), stored);
     return Value{};
   }
-  if (function.isInStdNamespace() && arguments.size() == 1 && (name == "move" || name == "forward"))
-    return Value{.target = place(arguments.front())};
+  if (name.starts_with("__") && name.contains("_as_") && arguments.size() == 1 &&
+      !llvm::isa<clang::CXXMethodDecl>(function)) {
+    const TypePtr from = typeOf(function.getParamDecl(0)->getType()), to = typeOf(function.getReturnType());
+    if (from->isScalar() && to->isScalar() && from->bytes == to->bytes)
+      return Value{packBits(to, from, {scalar(arguments[0])}, builder_.location)};
+  }
+  name.consume_front("__builtin_");
+  if ((name != "memcpy" && name != "memset") || arguments.size() != 3) return std::nullopt;
+  const auto typed = [&](const clang::Expr* pointer) {
+    for (pointer = pointer->IgnoreParens(); pointer->getType()->isVoidPointerType();) {
+      const auto* conversion = llvm::dyn_cast<clang::CastExpr>(pointer);
+      if (!conversion || !conversion->getSubExpr()->getType()->isPointerType() ||
+          conversion->getCastKind() == clang::CK_LValueToRValue)
+        break;
+      pointer = conversion->getSubExpr()->IgnoreParens();
+    }
+    return value(pointer);
+  };
+  std::vector<Value> passed = {typed(arguments[0])};
+  passed.push_back(after(passed, [&] { return typed(arguments[1]); }));
+  const Expr bytes = after(passed, [&] { return value(arguments[2]); }).scalar;
+  if (name == "memcpy")
+    builder_.copyBytes(pointee(passed[0]), pointee(passed[1]), bytes);
+  else
+    builder_.fillBytes(pointee(passed[0]), passed[1].scalar, bytes);
+  return Value{.target = builder_.reinterpreted(pointee(passed[0]), typeOf(context_.ast.VoidTy))};
+}
 
+// Those in templates/frontend/definitions.cuh.
+std::optional<Value> Importer::callDefinition(const clang::FunctionDecl& function, const Arguments& arguments) {
+  const std::string whole = function.getNameAsString();
+  llvm::StringRef name = whole;
+  name.consume_front("__builtin_");
   for (const char* suffix : {"", "f"})
-    for (const clang::NamedDecl* found : context_.lookUp("adgen_definitions::" + name + suffix))
+    for (const clang::NamedDecl* found : context_.lookUp("adgen_definitions::" + name.str() + suffix))
       if (const auto* stand = llvm::dyn_cast<clang::FunctionDecl>(found); stand && haveSameParameters(*stand, function))
         return inlineCall(*stand, operands(*stand, arguments), std::nullopt);
-
-  const bool isGlobal = function.getDeclContext()->getRedeclContext()->isTranslationUnit();
-  if (!isGlobal || !asScalarFunction(function) || !isPure(function, context_.sources)) return std::nullopt;
-  const Diagnostic unknown{
-      builder_.location, "the gradient passes through " + quote(name) + ", which has no derivative rule",
-      "compute the value with floating-point operations, wrap this in a function and give that a rule "
-      "with --rules, or mark the statement '#pragma adgen inactive'"};
-  return callScalar(std::make_shared<const Callee>(Callee{.name = context_.spell(function), .unknown = unknown}),
-                    function, arguments);
-}
-
-// A function that the user or a rule says carries no derivative, and whose body isn't read.
-Value Importer::callInactive(const clang::FunctionDecl& function, const Arguments& arguments) {
-  const std::string name = context_.spell(function);
-  if (asScalarFunction(function))
-    return callScalar(std::make_shared<const Callee>(Callee{.name = name}), function, arguments);
-  std::vector<Var> updates;
-  for (std::size_t i = 0; i < arguments.size(); ++i) {
-    const clang::QualType type = i < function.getNumParams() ? function.getParamDecl(i)->getType() : clang::QualType();
-    const clang::QualType written = type.isNull() ? type : type->getPointeeType();
-    if (!written.isNull() && !written.isConstQualified()) {
-      if (const Value pointer = operand(arguments[i], type); pointer.target)
-        llvm::append_range(updates, builder_.variablesAt(*pointer.target));
-    } else {
-      discard(arguments[i]);
-    }
-  }
-  return unrepeatable(
-      name, {}, std::move(updates), function.getReturnType(),
-      {builder_.location, "the adjoint needs what " + quote(name) + " produces, and can't call it again",
-       "include its definition, or pass the values in as parameters"});
-}
-
-// A call that the adjoint can neither differentiate nor make again. `reason` is reported if it would have to.
-Value Importer::unrepeatable(const std::string& name, std::vector<Expr> reads, std::vector<Var> updates,
-                             clang::QualType result, Diagnostic reason) {
-  Value returned;
-  if (!result->isVoidType()) {
-    const Place held = builder_.declare("outcome", typeOf(result), Standing::Named);
-    llvm::append_range(updates, builder_.variablesAt(held));
-    returned = builder_.load(held);
-  }
-  if (builder_.inactive)
-    for (Expr& read : reads) read = detach(read);
-  auto callee = std::make_shared<const Callee>(Callee{.name = name, .unknown = std::move(reason), .hasEffects = true});
-  if (!updates.empty()) builder_.emit(Invoke{call(std::move(callee), std::move(reads), intType()), std::move(updates)});
-  return returned;
+  return std::nullopt;
 }
 
 }  // namespace adgen

@@ -5,6 +5,7 @@
 
 #include "frontend/clang/importer.h"
 #include "frontend/clauses.h"
+#include "tree/uses.h"
 
 namespace adgen {
 namespace {
@@ -93,6 +94,27 @@ bool isDeclaredNear(const Signature& signature, const std::string& name, const I
   return !context.lookUp(name).empty();
 }
 
+// Those that have a role or that the kernel changes become parameters.
+void addDeviceVariables(Kernel& kernel, const std::vector<std::pair<DeviceVariable, RootPtr>>& variables,
+                        const std::set<std::string>& namesWithRoles) {
+  std::set<RootPtr> changed;
+  forEachStmt(kernel.body, [&](const Stmt& stmt) {
+    for (const Var& var : ownWrites(stmt)) changed.insert(var->root);
+  });
+  std::vector<std::pair<DeviceVariable, RootPtr>> sorted = variables;
+  std::ranges::sort(sorted, {}, [&](const auto& entry) { return entry.first.position; });
+  for (const auto& [variable, root] : sorted) {
+    kernel.signature.deviceVariables.push_back(variable);
+    const auto isMeant = [&](const std::string& name) { return ("::" + variable.name).ends_with("::" + name); };
+    const bool isHidden = root->name != variable.name && variable.name.find("::") == std::string::npos;
+    if ((!changed.contains(root) || kernel.signature.isDeviceFunction) &&
+        (isHidden || llvm::none_of(namesWithRoles, isMeant)))
+      continue;
+    kernel.signature.parameters.push_back({root->name, root->type, {}, Passing::Variable});
+    kernel.roots.push_back(root);
+  }
+}
+
 Kernel importKernel(const Target& target, const clang::FunctionDecl& declared, ImportContext& context) {
   const clang::FunctionDecl* function = declared.getDefinition();
   context.sources.refuseErrorsIn(function ? *function : declared);
@@ -112,19 +134,31 @@ Kernel importKernel(const Target& target, const clang::FunctionDecl& declared, I
         forEachDeclaration(
             *part, [&](const clang::DeclaratorDecl& inner) { context.hidingNames.insert(inner.getNameAsString()); });
 
-  for (Findings known;;) {
-    Importer importer(context, known);
-    try {
-      kernel.body = importer.importKernel(*function, kernel.roots);
-      kernel.volatileReads = importer.volatileReads();
-    } catch (const Refusal&) {
-      if (importer.findings() == known) throw;
-    }
-    kernel.signature.deviceVariables = importer.deviceVariables();
-    if (importer.findings() == known) break;
-    known = importer.findings();
+  const ReverseClauses& clauses = target.directive.reverse;
+  std::set<std::string> namesWithRoles;
+  for (const RoleClause& clause : clauses.roles) namesWithRoles.insert(clause.name.text);
+  Findings findings;
+  std::vector<std::pair<DeviceVariable, RootPtr>> variables;
+  Importer::settle(context, [&](Importer& importer) {
+    kernel.body = importer.importKernel(*function, kernel.roots, namesWithRoles);
+    kernel.volatileReads = importer.volatileReads();
+    variables = importer.deviceVariables();
+    findings = importer.findings();
+  });
+
+  for (Parameter& parameter : kernel.signature.parameters) {
+    const auto isItOrMember = [&](const std::string& name) {
+      return name == parameter.name || name.starts_with(parameter.name + ".");
+    };
+    const bool mustOpen = findings.openedParameters.contains(parameter.name) ||
+                          llvm::any_of(llvm::make_first_range(findings.pointees), isItOrMember) ||
+                          (parameter.type->isStruct() && llvm::any_of(namesWithRoles, isItOrMember));
+    if (const TypePtr type = opened(parameter.type, parameter.name, findings.pointees);
+        mustOpen && type != parameter.type)
+      parameter.opened = type;
   }
-  applyClauses(target.directive.reverse, kernel.signature,
+  addDeviceVariables(kernel, variables, namesWithRoles);
+  applyClauses(clauses, kernel.signature, findings.pointees,
                [&](const std::string& name) { return isDeclaredNear(kernel.signature, name, context); });
   return kernel;
 }

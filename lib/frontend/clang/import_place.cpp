@@ -38,7 +38,7 @@ void pinIfLoaded(Builder& builder, Place& target) {
 Place Importer::place(const clang::Expr* expr) {
   expr = expr->IgnoreParens();
   const auto at = pointAt(expr->getExprLoc());
-  return expr->isGLValue() ? dispatchPlace(*expr) : materialize(value(expr), expr->getType());
+  return expr->isGLValue() ? dispatchPlace(*expr) : materialize(value(expr), expr->getType(), expr);
 }
 
 Place Importer::dispatchPlace(const clang::Expr& expr) {
@@ -46,12 +46,15 @@ Place Importer::dispatchPlace(const clang::Expr& expr) {
   if (const auto* member = llvm::dyn_cast<clang::MemberExpr>(&expr)) {
     if (llvm::isa<clang::VarDecl>(member->getMemberDecl())) return variablePlace(*member->getMemberDecl());
     const Place whole = member->isArrow() ? pointee(value(member->getBase())) : place(member->getBase());
-    return builder_.member(whole, member->getMemberDecl()->getNameAsString());
+    const auto* field = llvm::dyn_cast<clang::FieldDecl>(member->getMemberDecl());
+    if (!field) refuseConstruct(expr);
+    const Place part = memberPlace(whole, *field);
+    return field->getType()->isReferenceType() ? pointee(builder_.load(part)) : part;
   }
   if (const auto* element = llvm::dyn_cast<clang::ArraySubscriptExpr>(&expr)) {
     Value array = value(element->getBase());
     const Value index = after(array, [&] { return value(element->getIdx()); });
-    return builder_.advance(pointee(array), index.scalar);
+    return Builder::advance(pointee(array), index.scalar);
   }
   if (const auto* operation = llvm::dyn_cast<clang::UnaryOperator>(&expr)) {
     if (operation->getOpcode() == clang::UO_Deref) return pointee(value(operation->getSubExpr()));
@@ -76,6 +79,20 @@ Place Importer::dispatchPlace(const clang::Expr& expr) {
   if (const auto* compound = llvm::dyn_cast<clang::CompoundLiteralExpr>(&expr))
     return place(compound->getInitializer());
   if (const auto* choice = llvm::dyn_cast<clang::ConditionalOperator>(&expr)) return conditionalPlace(*choice);
+  if (const auto* once = llvm::dyn_cast<clang::OpaqueValueExpr>(&expr); once && frame_->shared.contains(once))
+    return frame_->shared.at(once);
+  if (const auto* member = llvm::dyn_cast<clang::CXXDefaultInitExpr>(&expr)) return place(member->getExpr());
+  if (const auto* replaced = llvm::dyn_cast<clang::SubstNonTypeTemplateParmExpr>(&expr))
+    return place(replaced->getReplacement());
+  if (const auto* list = llvm::dyn_cast<clang::InitListExpr>(&expr); list && list->getNumInits() == 1)
+    return place(list->getInit(0));
+  if (const auto* function = llvm::dyn_cast<clang::PredefinedExpr>(&expr)) return place(function->getFunctionName());
+  if (const auto* text = llvm::dyn_cast<clang::StringLiteral>(&expr)) {
+    std::string spelled;
+    llvm::raw_string_ostream out(spelled);
+    text->outputString(out);
+    return Builder::external(std::make_shared<const Root>(Root{spelled, typeOf(text->getType())}), Storage::Memory);
+  }
   refuseConstruct(expr);
 }
 
@@ -97,8 +114,8 @@ Place Importer::pointee(const Value& pointer) const {
   return *pointer.target;
 }
 
-Place Importer::materialize(const Value& value, clang::QualType type) {
-  return builder_.declare("value", typeOf(type.getNonReferenceType()), Standing::Temporary, &value);
+Place Importer::materialize(const Value& value, clang::QualType type, const void* key) {
+  return builder_.bind(key, "value", typeOf(type.getNonReferenceType()), Standing::Temporary, value);
 }
 
 Place Importer::variablePlace(const clang::ValueDecl& declaration) {
@@ -116,24 +133,26 @@ Place Importer::globalPlace(const clang::VarDecl& variable) {
   const std::string name = context_.spell(variable);
   const auto* constantSpace = variable.getAttr<clang::CUDAConstantAttr>();
   const bool isOnDevice = variable.hasAttr<clang::CUDADeviceAttr>() || (constantSpace && !constantSpace->isImplicit());
+  // A constant that only the host has in memory is still a value on the device.
   if (const clang::Expr* init = variable.getAnyInitializer(); init && !isOnDevice) return place(init);
-  const auto root = std::make_shared<const Root>(Root{name, typeOf(variable.getMostRecentDecl()->getType())});
+  if (!isOnDevice && typeOf(variable.getType())->isStruct() && typeOf(variable.getType())->fields.empty())
+    return builder_.declare("tag", typeOf(variable.getType()), Standing::Temporary);
+  // Like a parameter, it counts as a pointer to its elements, or to itself.
+  const TypePtr type = typeOf(variable.getMostRecentDecl()->getType());
+  const auto root = std::make_shared<const Root>(
+      Root{.name = name, .type = pointerTo(type->isArray() ? type->element : type), .isReference = !type->isArray()});
   if (context_.sources.isUserCode(variable.getLocation()))
-    deviceVariables_.push_back({name.substr(name.find_first_not_of(':')), root->type});
+    deviceVariables_.emplace_back(
+        DeviceVariable{name.substr(name.find_first_not_of(':')), type, variable.getCanonicalDecl()->getID()}, root);
   Place where = Builder::external(root, Storage::Memory);
-  globals_.emplace(variable.getCanonicalDecl(), where);
-  return where;
+  if (type->isArray()) where.type = where.object->type = type;
+  return globals_[variable.getCanonicalDecl()] = type->isArray() ? where : where.entered();
 }
 
 Place Importer::castPlace(const clang::CastExpr& expr) {
-  const clang::Expr* from = expr.getSubExpr();
-  switch (expr.getCastKind()) {
-    case clang::CK_NoOp:
-    case clang::CK_UserDefinedConversion: return place(from);
-    case clang::CK_DerivedToBase:
-    case clang::CK_UncheckedDerivedToBase: return retyped(place(from), typeOf(expr.getType()));
-    default: return pointee(castValue(expr));
-  }
+  const bool changesNothing =
+      expr.getCastKind() == clang::CK_NoOp || expr.getCastKind() == clang::CK_UserDefinedConversion;
+  return changesNothing ? place(expr.getSubExpr()) : pointee(castValue(expr));
 }
 
 Place Importer::assign(const clang::BinaryOperator& expr) {

@@ -90,14 +90,32 @@ llvm::SaveAndRestore<Location> Importer::pointAt(clang::SourceLocation location)
 void Importer::refuseConstruct(const clang::Stmt& stmt) const {
   std::string what = std::string("this construct (") + stmt.getStmtClassName() + ")";
   if (llvm::isa<clang::GotoStmt, clang::LabelStmt>(stmt)) what = "'goto'";
-  if (llvm::isa<clang::LambdaExpr>(stmt)) what = "a lambda";
+
   if (llvm::isa<clang::SwitchCase>(stmt)) what = "a case label inside a nested statement";
   if (llvm::isa<clang::CXXNewExpr, clang::CXXDeleteExpr>(stmt)) what = "allocating on the device";
   builder_.refuse(what + " is not supported",
-                  "rewrite it with plain variables, loops, branches and __device__ functions");
+                  "rewrite it with plain variables, loops and branches, or keep it in a function and supply that "
+                  "function's adjoint with '#pragma adgen adjoint'");
 }
 
-Block Importer::importKernel(const clang::FunctionDecl& kernel, const std::vector<RootPtr>& roots) {
+void Importer::settle(ImportContext& context, llvm::function_ref<void(Importer&)> attempt) {
+  for (Findings known;;) {
+    Importer importer(context);
+    importer.builder_.findings = known;
+    try {
+      attempt(importer);
+    } catch (const Refusal&) {
+      if (importer.findings() == known) throw;
+    }
+    if (importer.findings() == known) return;
+    known = importer.findings();
+  }
+}
+
+Block Importer::importKernel(const clang::FunctionDecl& kernel, const std::vector<RootPtr>& roots,
+                             std::set<std::string> namesWithRoles) {
+  builder_.namesWithRoles = std::move(namesWithRoles);
+  const Findings known = findings();
   builder_.location = context_.sources.locate(kernel.getLocation());
   builder_.origin = std::make_shared<const Origin>(Origin{builder_.location, kernel.getNameAsString() + "(...)"});
   Block body = builder_.capture([&] {
@@ -120,7 +138,9 @@ Block Importer::importKernel(const clang::FunctionDecl& kernel, const std::vecto
       setOrigin(*block->body_back());
     builder_.store(pointee(builder_.load(Builder::external(roots.back(), Storage::Parameter))), result);
   });
-  for (const std::shared_ptr<Object>& memory : carved_) refusePunning(*memory, body);
+  // Only a body that was imported on the right assumptions shows all of its accesses.
+  if (findings() == known)
+    for (const std::shared_ptr<Object>& memory : carved_) findCarriers(*memory, body, builder_.findings);
   return body;
 }
 
@@ -168,7 +188,10 @@ void Importer::dispatchStmt(const clang::Stmt& stmt, const std::vector<const Dir
       for (const clang::Stmt* child : stmt.children()) importStmt(child);
       return;
     case clang::Stmt::DeclStmtClass:
-      for (const clang::Decl* declaration : llvm::cast<clang::DeclStmt>(stmt).decls()) importDeclaration(*declaration);
+      for (const clang::Decl* declaration : llvm::cast<clang::DeclStmt>(stmt).decls()) {
+        importDeclaration(*declaration);
+        importBindings(*declaration);
+      }
       return;
     case clang::Stmt::IfStmtClass: return importIf(llvm::cast<clang::IfStmt>(stmt));
     case clang::Stmt::SwitchStmtClass: return importSwitch(llvm::cast<clang::SwitchStmt>(stmt));
@@ -184,11 +207,10 @@ void Importer::importDeclaration(const clang::Decl& declaration) {
   const auto* variable = llvm::dyn_cast<clang::VarDecl>(&declaration);
   if (!variable) return;
   const auto at = pointAt(variable->getLocation());
-  const std::string name = variable->getNameAsString();
+  const std::string name = llvm::isa<clang::DecompositionDecl>(variable) ? "bound" : variable->getNameAsString();
   const clang::QualType type = variable->getType();
   if (variable->hasAttr<clang::CUDASharedAttr>()) return;  // it comes into being when it is used
-  if (llvm::isa<clang::DecompositionDecl>(variable))
-    builder_.refuse("structured bindings are not supported yet", "name the members one by one");
+
   if (!variable->hasLocalStorage() && !(variable->hasInit() && type.isConstant(context_.ast)))
     builder_.refuse("the static variable " + quote(name) + " is not supported",
                     "make it const, or pass it as a parameter");
@@ -200,7 +222,7 @@ void Importer::importDeclaration(const clang::Decl& declaration) {
     Place bound = place(init);
     builder_.pin(bound, name);
     if (builder_.inactive && type.getNonReferenceType().isConstQualified())
-      bound = materialize(builder_.load(bound), type);
+      bound = materialize(builder_.load(bound), type, variable);
     frame_->variables.insert_or_assign(variable, bound);
     return;
   }
@@ -209,12 +231,21 @@ void Importer::importDeclaration(const clang::Decl& declaration) {
   const Standing standing = isAuthors ? Standing::Named : Standing::Temporary;
   const auto* construction =
       init && !type->isArrayType() ? llvm::dyn_cast<clang::CXXConstructExpr>(init->IgnoreImplicit()) : nullptr;
-  if (construction && !construction->getConstructor()->isTrivial()) {
+  if (construction && !construction->getConstructor()->isTrivial() && !typeOf(type)->isNarrow()) {
     frame_->variables.insert_or_assign(variable, constructVariable(*construction, name, standing));
     return;
   }
-  const Value start = init ? value(init) : Value{};
-  frame_->variables.insert_or_assign(variable, builder_.declare(name, typeOf(type), standing, init ? &start : nullptr));
+  frame_->variables.insert_or_assign(variable, init ? builder_.bind(variable, name, typeOf(type), standing, value(init))
+                                                    : builder_.declare(name, typeOf(type), standing));
+}
+
+void Importer::importBindings(const clang::Decl& declaration) {
+  const auto* whole = llvm::dyn_cast<clang::DecompositionDecl>(&declaration);
+  if (!whole) return;
+  for (const clang::BindingDecl* binding : whole->bindings()) {
+    if (const clang::VarDecl* holder = binding->getHoldingVar()) importDeclaration(*holder);
+    frame_->variables.insert_or_assign(binding, place(binding->getBinding()));
+  }
 }
 
 void Importer::importIf(const clang::IfStmt& stmt) {
@@ -331,28 +362,6 @@ void Importer::importReturn(const clang::ReturnStmt& stmt) {
     discard(stmt.getRetValue());
   }
   builder_.emit(Jump{frame_->onReturn});
-}
-
-void Importer::importAssembly(const clang::GCCAsmStmt& stmt) {
-  const Diagnostic reason{
-      builder_.location, "the gradient depends on this asm statement, which adgen can't see into",
-      "use the CUDA function that does the same, or move it into a __device__ function and give that "
-      "a rule with --rules"};
-  const std::string text = stmt.getAsmString();
-  for (const char* sign : {"[", "bar", ".sync", "exit", "ret;", "bra "})  // memory, other threads and control flow
-    if (text.find(sign) != std::string::npos) throw Refusal(reason);
-  std::vector<Expr> reads;
-  std::vector<Var> updates;
-  for (unsigned i = 0; i < stmt.getNumInputs(); ++i) reads.push_back(scalar(stmt.getInputExpr(i)));
-  std::vector<std::pair<Place, Place>> outputs;  // each with the register that stands for it
-  for (unsigned i = 0; i < stmt.getNumOutputs(); ++i) {
-    const Place target = place(stmt.getOutputExpr(i));
-    if (stmt.isOutputPlusConstraint(i)) reads.push_back(builder_.scalarAt(target));
-    outputs.emplace_back(target, builder_.declare("output", target.type, Standing::Named));
-    updates.push_back(builder_.scalarAt(outputs.back().second)->var);
-  }
-  if (!updates.empty()) unrepeatable("asm", std::move(reads), std::move(updates), context_.ast.VoidTy, reason);
-  for (const auto& [target, output] : outputs) builder_.store(target, builder_.load(output));
 }
 
 }  // namespace adgen

@@ -13,6 +13,7 @@ const clang::Expr* unwrap(const clang::Expr* expr) {
   if (const auto* inner = llvm::dyn_cast<clang::FullExpr>(expr)) return inner->getSubExpr();
   if (const auto* inner = llvm::dyn_cast<clang::CXXDefaultArgExpr>(expr)) return inner->getExpr();
   if (const auto* inner = llvm::dyn_cast<clang::CXXDefaultInitExpr>(expr)) return inner->getExpr();
+  if (const auto* inner = llvm::dyn_cast<clang::CXXBindTemporaryExpr>(expr)) return inner->getSubExpr();
   if (const auto* inner = llvm::dyn_cast<clang::PseudoObjectExpr>(expr)) return inner->getResultExpr();
   if (const auto* inner = llvm::dyn_cast<clang::SubstNonTypeTemplateParmExpr>(expr)) return inner->getReplacement();
   if (const auto* inner = llvm::dyn_cast<clang::CXXRewrittenBinaryOperator>(expr)) return inner->getSemanticForm();
@@ -39,6 +40,7 @@ Value Importer::value(const clang::Expr* expr) {
   while (const clang::Expr* inner = unwrap(expr)) expr = inner;
   const auto at = pointAt(expr->getExprLoc());
   if (const auto* choice = llvm::dyn_cast<clang::ConditionalOperator>(expr)) return conditionalValue(*choice);
+  if (expr->getType()->isFunctionType()) return functionValue(expr);
   if (!expr->isGLValue()) return dispatchValue(*expr);
   if (const clang::VarDecl* variable = underlyingVariable(expr); variable && !frame_->variables.contains(variable)) {
     if (const Expr known = constant(*expr)) {
@@ -87,7 +89,21 @@ void Importer::discard(const clang::Expr* expr) {
 }
 
 Value Importer::operand(const clang::Expr* expr, clang::QualType type) {
-  return type->isReferenceType() ? Value{.target = place(expr)} : value(expr);
+  return type->isReferenceType() && !expr->getType()->isFunctionType() ? Value{.target = place(expr)} : value(expr);
+}
+
+Value Importer::functionValue(const clang::Expr* expr) {
+  if (const auto* target = llvm::dyn_cast<clang::UnaryOperator>(expr)) return value(target->getSubExpr());
+  const auto* named = llvm::dyn_cast_or_null<clang::FunctionDecl>(expr->getReferencedDeclOfCallee());
+  return named ? Value{.function = named} : builder_.load(place(expr));
+}
+
+// GNU's ({ ...; last; })
+Value Importer::statementValue(const clang::StmtExpr& expr) {
+  const clang::CompoundStmt& body = *expr.getSubStmt();
+  const bool hasValue = !expr.getType()->isVoidType();
+  for (const clang::Stmt* stmt : llvm::drop_end(body.body(), hasValue ? 1 : 0)) importStmt(stmt);
+  return hasValue ? value(llvm::cast<clang::ValueStmt>(body.body_back())->getExprStmt()) : Value{};
 }
 
 Value Importer::after(llvm::MutableArrayRef<Value> earlier, llvm::function_ref<Value()> later) {
@@ -102,7 +118,8 @@ Value Importer::after(llvm::MutableArrayRef<Value> earlier, llvm::function_ref<V
 // Null unless Clang can work out the value.
 Expr Importer::constant(const clang::Expr& expr) {
   clang::Expr::EvalResult result;
-  if (!typeOf(expr.getType())->isScalar() || !expr.EvaluateAsRValue(result, context_.ast) || result.HasSideEffects)
+  if (!typeOf(expr.getType())->isScalar() || typeOf(expr.getType())->isNarrow() ||
+      !expr.EvaluateAsRValue(result, context_.ast) || result.HasSideEffects)
     return nullptr;
   const TypePtr type = scalarTypeOf(expr.getType());
   if (result.Val.isFloat()) return literal(result.Val.getFloat().convertToDouble(), type);
@@ -118,11 +135,28 @@ Value Importer::dispatchValue(const clang::Expr& expr) {
   if (const auto* operation = llvm::dyn_cast<clang::BinaryOperator>(&expr)) return binaryValue(*operation);
   if (const auto* invocation = llvm::dyn_cast<clang::CallExpr>(&expr)) return callValue(*invocation);
   if (const auto* construction = llvm::dyn_cast<clang::CXXConstructExpr>(&expr)) return construct(*construction);
-  if (const auto* list = llvm::dyn_cast<clang::InitListExpr>(&expr)) return listValue(*list);
+  if (const auto* list = llvm::dyn_cast<clang::InitListExpr>(&expr)) {
+    const bool isAggregate = list->getType()->isRecordType() || list->getType()->isArrayType();
+    if (list->getNumInits() == 1 && (list->isTransparent() || !isAggregate)) return value(list->getInit(0));
+    return listValue(list->getType(), list->inits(), list->getInitializedFieldInUnion(), list->getArrayFiller());
+  }
+  if (const auto* list = llvm::dyn_cast<clang::CXXParenListInitExpr>(&expr))
+    return listValue(list->getType(), list->getInitExprs(), list->getInitializedFieldInUnion(), list->getArrayFiller());
+  if (const auto* list = llvm::dyn_cast<clang::CXXStdInitializerListExpr>(&expr)) {
+    const Place elements = place(list->getSubExpr());
+    const TypePtr& count = typeOf(expr.getType())->fields.at(1).type;
+    return {.parts = {{.target = Builder::firstElement(elements)},
+                      {literal(static_cast<double>(elements.type->length), count)}}};
+  }
+  if (const auto* copy = llvm::dyn_cast<clang::ArrayInitLoopExpr>(&expr)) return arrayCopy(*copy);
+  if (llvm::isa<clang::ArrayInitIndexExpr>(expr)) return {frame_->arrayPosition};
+  if (const auto* lambda = llvm::dyn_cast<clang::LambdaExpr>(&expr)) return closureValue(*lambda);
+  if (const auto* statements = llvm::dyn_cast<clang::StmtExpr>(&expr)) return statementValue(*statements);
   if (const auto* compound = llvm::dyn_cast<clang::CompoundLiteralExpr>(&expr))
     return value(compound->getInitializer());
   if (llvm::isa<clang::CXXThisExpr>(expr)) return {.target = frame_->self};
-  if (llvm::isa<clang::ImplicitValueInitExpr, clang::CXXScalarValueInitExpr, clang::CXXNullPtrLiteralExpr>(expr))
+  if (llvm::isa<clang::ImplicitValueInitExpr, clang::CXXScalarValueInitExpr, clang::CXXNullPtrLiteralExpr,
+                clang::NoInitExpr>(expr))
     return builder_.zero(typeOf(expr.getType()));
   if (const Expr known = constant(expr)) return {known};  // literals, enumerators, sizeof
   builder_.zero(typeOf(expr.getType()));                  // refuses an unsupported type by name
@@ -134,6 +168,7 @@ Value Importer::castValue(const clang::CastExpr& expr) {
   switch (expr.getCastKind()) {
     case clang::CK_LValueToRValue:
     case clang::CK_NoOp:
+    case clang::CK_FunctionToPointerDecay:
     case clang::CK_UserDefinedConversion:
     case clang::CK_ConstructorConversion: return value(from);
     case clang::CK_IntegralCast:
@@ -146,23 +181,26 @@ Value Importer::castValue(const clang::CastExpr& expr) {
     case clang::CK_NullToPointer: return {};
     case clang::CK_PointerToBoolean: return {unary(Op::Not, Builder::isNull(value(from)))};
     case clang::CK_ToVoid: discard(from); return {};
+    case clang::CK_PointerToIntegral: return {cast(builder_.addressOf(value(from)), scalarTypeOf(expr.getType()))};
+    case clang::CK_LValueToRValueBitCast:
+      return builder_.load(builder_.reinterpreted(place(from), typeOf(expr.getType())));
+    case clang::CK_BaseToDerived:
     case clang::CK_DerivedToBase:
-    case clang::CK_UncheckedDerivedToBase: {
-      Value pointer = value(from);
-      pointer.target = retyped(pointee(pointer), typeOf(expr.getType()->getPointeeType()));
+    case clang::CK_UncheckedDerivedToBase:
+    case clang::CK_LValueBitCast:
+    case clang::CK_BitCast: {
+      Value pointer = expr.isGLValue() ? Value{.target = place(from)} : value(from);
+      const clang::QualType type = expr.isGLValue() ? expr.getType() : expr.getType()->getPointeeType();
+      if (pointer.target)
+        pointer.target = expr.path_empty() ? builder_.reinterpreted(*pointer.target, typeOf(type))
+                                           : basePlace(*pointer.target, expr);
       return pointer;
     }
     default:
-      if (expr.getCastKind() == clang::CK_LValueBitCast || expr.getCastKind() == clang::CK_BitCast) {
-        Value pointer = expr.isGLValue() ? Value{.target = place(from)} : value(from);
-        const clang::QualType type = expr.isGLValue() ? expr.getType() : expr.getType()->getPointeeType();
-        if (pointer.target) pointer.target = reinterpreted(*pointer.target, type);
-        if (pointer.target) return pointer;
-      }
-      builder_.refuse("reinterpreting " + quote(context_.types.spell(from->getType())) + " as " +
+      builder_.refuse("converting " + quote(context_.types.spell(from->getType())) + " to " +
                           quote(context_.types.spell(expr.getType())) +
-                          " is not supported yet: it would hide the derivative",
-                      "declare the data with the type that it is used as");
+                          " is not supported: adgen can't tell what it points to",
+                      "do the arithmetic on a pointer to char");
   }
 }
 
@@ -174,7 +212,7 @@ Value Importer::unaryValue(const clang::UnaryOperator& expr) {
     case clang::UO_Minus: return {unary(Op::Negate, scalar(inner))};
     case clang::UO_Not: return {unary(Op::Complement, scalar(inner))};
     case clang::UO_LNot: return {unary(Op::Not, scalar(inner))};
-    case clang::UO_AddrOf: return {.target = place(inner)};
+    case clang::UO_AddrOf: return inner->getType()->isFunctionType() ? value(inner) : Value{.target = place(inner)};
     case clang::UO_PostInc:
     case clang::UO_PostDec: {
       const Place target = place(inner);
@@ -205,19 +243,15 @@ Value Importer::pointerArithmetic(Op op, const Value& left, const Value& right, 
   if (left.scalar) return pointerArithmetic(op, right, left, type);
   if (right.scalar) {
     const Expr elements = op == Op::Add ? right.scalar : unary(Op::Negate, cast(right.scalar, offsetType()));
-    return {.target = builder_.advance(pointee(left), elements), .nullWhen = left.nullWhen};
+    return left.target ? Value{.target = Builder::advance(*left.target, elements), .nullWhen = left.nullWhen} : left;
   }
-  if ((op == Op::Equal || op == Op::NotEqual) && (!left.target || !right.target)) {
-    const Expr isNull = Builder::isNull(left.target ? left : right);
-    return {op == Op::Equal ? isNull : unary(Op::Not, isNull)};
-  }
-  const auto [first, second] = builder_.offsets(left, right);
-  return {cast(binary(op, first, second), type)};
+  return {cast(builder_.relate(op, left, right), type)};
 }
 
 Value Importer::logicalValue(const clang::BinaryOperator& expr) {
   const bool isAnd = expr.getOpcode() == clang::BO_LAnd;
   const Expr left = scalar(expr.getLHS());
+  if (plainValue(left) && isOne(left) != isAnd) return {left};
   Expr right;
   Block effects = builder_.capture([&] { right = scalar(expr.getRHS()); });
   if (effects.empty()) return {binary(isAnd ? Op::And : Op::Or, left, right)};
@@ -245,33 +279,6 @@ Value Importer::conditionalValue(const clang::ConditionalOperator& expr) {
   append(branch.otherwise, builder_.capture([&] { builder_.store(chosen, otherwise); }));
   builder_.emit(std::move(branch));
   return builder_.load(chosen);
-}
-
-Value Importer::listValue(const clang::InitListExpr& expr) {
-  const TypePtr type = typeOf(expr.getType());
-  Value whole = builder_.zero(type);
-  if (expr.getNumInits() == 1 && (expr.isTransparent() || !(type->isStruct() || type->isArray())))
-    return value(expr.getInit(0));
-  const clang::CXXRecordDecl* record = expr.getType()->getAsCXXRecordDecl();
-  std::vector<Value> given;
-  for (unsigned i = 0; i < expr.getNumInits(); ++i) {
-    const Value part = after(given, [&] {
-      if (!llvm::isa<clang::CXXDefaultInitExpr>(expr.getInit(i))) return value(expr.getInit(i));
-      // It may read the members before it.
-      Value sofar = whole;
-      std::ranges::copy(given, sofar.parts.begin());
-      const llvm::SaveAndRestore self(frame_->self, std::optional(materialize(sofar, expr.getType())));
-      return value(expr.getInit(i));
-    });
-    if (record && i < record->getNumBases())
-      llvm::append_range(given, part.parts);
-    else
-      given.push_back(part);
-  }
-  while (expr.hasArrayFiller() && given.size() < whole.parts.size())
-    given.push_back(after(given, [&] { return value(expr.getArrayFiller()); }));
-  for (const auto& [part, stated] : llvm::zip(whole.parts, given)) part = stated;
-  return whole;
 }
 
 }  // namespace adgen

@@ -1,7 +1,5 @@
 // Copies one function's body into the tree, inlining what it calls except for self-contained scalar helpers.
-// Statements are in import_stmt.cpp, rvalues in import_value.cpp, lvalues in import_place.cpp, calls of the user's
-// functions in import_call.cpp, those of CUDA's in import_intrinsic.cpp, and what makes threads cooperate in
-// import_cooperation.cpp.
+// Each group of methods below is in the file that heads it.
 #pragma once
 
 #include <clang/AST/ExprCXX.h>
@@ -36,19 +34,22 @@ struct ImportContext {
 
 class Importer {
  public:
-  // `findings` are those of an earlier attempt.
-  explicit Importer(ImportContext& context, Findings findings = {}) : context_(context) {
-    builder_.findings = std::move(findings);
-  }
+  // Runs `attempt` with a fresh importer until one makes no new finding.
+  static void settle(ImportContext& context, llvm::function_ref<void(Importer&)> attempt);
 
-  Block importKernel(const clang::FunctionDecl& kernel, const std::vector<RootPtr>& roots);
+  Block importKernel(const clang::FunctionDecl& kernel, const std::vector<RootPtr>& roots,
+                     std::set<std::string> namesWithRoles);
   const Findings& findings() const { return builder_.findings; }
-  const std::vector<DeviceVariable>& deviceVariables() const { return deviceVariables_; }
+  const std::vector<std::pair<DeviceVariable, RootPtr>>& deviceVariables() const { return deviceVariables_; }
   const VarMap<Location>& volatileReads() const { return volatileReads_; }
 
  private:
+  explicit Importer(ImportContext& context) : context_(context) {}
+
   struct Frame {
     std::map<const clang::Decl*, Place> variables;
+    std::map<const clang::OpaqueValueExpr*, Place> shared;  // evaluated once, and used in several places
+    Expr arrayPosition;                                     // while an array is copied element by element
     std::optional<Place> self;
     std::optional<Place> result;
     bool returnsReference = false;
@@ -61,13 +62,14 @@ class Importer {
   void dispatchStmt(const clang::Stmt& stmt, const std::vector<const Directive*>& directives);
   void setOrigin(const clang::Stmt& stmt);
   void importDeclaration(const clang::Decl& declaration);
+  void importBindings(const clang::Decl& declaration);
   void importIf(const clang::IfStmt& stmt);
   struct LoopParts;
   std::optional<LoopParts> partsOfLoop(const clang::Stmt& stmt);
   void importLoop(const LoopParts& parts, Loop loop);
   void importSwitch(const clang::SwitchStmt& stmt);
   void importReturn(const clang::ReturnStmt& stmt);
-  void importAssembly(const clang::GCCAsmStmt& stmt);
+
   void emitScope(const LabelPtr& label, llvm::function_ref<void()> build);
 
   // import_value.cpp
@@ -86,7 +88,21 @@ class Importer {
   Value pointerArithmetic(Op op, const Value& left, const Value& right, const TypePtr& type);
   Value logicalValue(const clang::BinaryOperator& expr);
   Value conditionalValue(const clang::ConditionalOperator& expr);
-  Value listValue(const clang::InitListExpr& expr);
+  Value functionValue(const clang::Expr* expr);
+  Value statementValue(const clang::StmtExpr& expr);
+
+  // import_class.cpp
+  Place memberPlace(const Place& whole, const clang::FieldDecl& field);  // of a reference, the pointer that it is
+  Place basePlace(Place whole, const clang::CastExpr& cast);
+  Place basePlace(const Place& whole, const clang::CXXRecordDecl& derived, clang::QualType base);
+  Value listValue(clang::QualType type, llvm::ArrayRef<clang::Expr*> given, const clang::FieldDecl* ofUnion,
+                  const clang::Expr* filler);
+  Value arrayCopy(const clang::ArrayInitLoopExpr& expr);
+  Value closureValue(const clang::LambdaExpr& expr);
+  void bindCaptures(const clang::CXXRecordDecl& closure);
+  Place constructVariable(const clang::CXXConstructExpr& expr, const std::string& name, Standing standing);
+  Value construct(const clang::CXXConstructExpr& expr);
+  void initializeMembers(const clang::CXXConstructorDecl& constructor, const Place& self);
 
   // import_place.cpp
   Place place(const clang::Expr* expr);
@@ -98,13 +114,13 @@ class Importer {
   Place castPlace(const clang::CastExpr& expr);
   Place assign(const clang::BinaryOperator& expr);
   void step(const clang::UnaryOperator& expr, const Place& target);
-  Place materialize(const Value& value, clang::QualType type);
+  Place materialize(const Value& value, clang::QualType type, const void* key);
 
   // import_call.cpp. A call that returns a reference yields a pointer.
   Value callValue(const clang::CallExpr& expr);
   Value callAssignment(const clang::FunctionDecl& function, const Arguments& arguments);
-  Place constructVariable(const clang::CXXConstructExpr& expr, const std::string& name, Standing standing);
-  Value construct(const clang::CXXConstructExpr& expr);
+  Value callFunction(const clang::FunctionDecl& function, const Arguments& arguments);
+  Value inlineOrCall(const clang::FunctionDecl& function, const std::vector<Value>& arguments);
   std::vector<Value> operands(const clang::FunctionDecl& function, const Arguments& arguments);
   std::vector<Expr> scalars(const Arguments& arguments);
   Value callScalar(CalleePtr callee, const clang::FunctionDecl& function, const Arguments& arguments);
@@ -112,24 +128,42 @@ class Importer {
   std::shared_ptr<Function> importHelper(const clang::FunctionDecl& function);
   const clang::FunctionDecl& definitionOf(const clang::FunctionDecl& function);
   Value inlineCall(const clang::FunctionDecl& function, std::vector<Value> arguments, std::optional<Place> self);
-  void initializeMembers(const clang::CXXConstructorDecl& constructor, const Place& self);
   Value runBody(const clang::FunctionDecl& function);
   std::optional<ScalarFunction> asScalarFunction(const clang::FunctionDecl& function);
 
   // import_intrinsic.cpp. Each yields nothing if the call is not its kind.
   std::optional<Value> callByRule(const clang::FunctionDecl& function, const Arguments& arguments);
   std::optional<Value> callToolkit(const clang::FunctionDecl& function, const Arguments& arguments);
-  Value callInactive(const clang::FunctionDecl& function, const Arguments& arguments);
+  std::optional<Value> callOnMemory(const clang::FunctionDecl& function, const Arguments& arguments);
+  std::optional<Value> callDefinition(const clang::FunctionDecl& function, const Arguments& arguments);
 
+  // import_narrow.cpp
+  bool involvesNarrow(const clang::FunctionDecl& function);
+  std::optional<Value> callNarrow(const clang::FunctionDecl& function, const Arguments& arguments);
+  Value convertNarrow(const clang::Expr* from, const TypePtr& to);
+  Value convertNarrow(const Value& value, const TypePtr& from, const TypePtr& to);
+  Value applyToPairs(const clang::FunctionDecl& definition, const std::vector<Value>& arguments);
+
+  // import_unread.cpp
+  bool canPassUnread(const clang::FunctionDecl& function);
+  Value callUnread(const clang::FunctionDecl& function, const std::vector<Value>& arguments, Diagnostic reason);
+  Value callInactive(const clang::FunctionDecl& function, const Arguments& arguments);
   Value unrepeatable(const std::string& name, std::vector<Expr> reads, std::vector<Var> updates, clang::QualType result,
                      Diagnostic reason);
+  void importAssembly(const clang::GCCAsmStmt& stmt);
+  bool importAccessInAssembly(const clang::GCCAsmStmt& stmt);
+
+  // import_supplied.cpp
+  class SuppliedCall;
+  std::optional<Value> callSupplied(const clang::FunctionDecl& function, const Arguments& arguments);
 
   // import_cooperation.cpp
   Place sharedPlace(const clang::VarDecl& variable);
-  std::optional<Place> reinterpreted(const Place& place, clang::QualType type);
+
   std::optional<Value> callCollective(const clang::FunctionDecl& function, const Arguments& arguments);
   Value callAtomic(const clang::FunctionDecl& function, const Arguments& arguments);
   bool importAtomicUpdate(const clang::CallExpr& expr);
+  void updateAtomically(const std::string& name, const Place& element, const Value& term);
 
   TypePtr typeOf(clang::QualType type) { return context_.types.import(type); }
   TypePtr scalarTypeOf(clang::QualType type);
@@ -144,7 +178,7 @@ class Importer {
   std::map<const clang::Decl*, Place> globals_;
   std::optional<Place> dynamicShared_;  // all `extern __shared__` arrays are this one
   std::vector<std::shared_ptr<Object>> carved_;
-  std::vector<DeviceVariable> deviceVariables_;
+  std::vector<std::pair<DeviceVariable, RootPtr>> deviceVariables_;
   VarMap<Location> volatileReads_;
 };
 

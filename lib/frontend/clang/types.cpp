@@ -1,5 +1,6 @@
 #include "frontend/clang/types.h"
 
+#include <clang/AST/Attr.h>
 #include <clang/AST/DeclTemplate.h>
 #include <clang/AST/RecordLayout.h>
 #include <llvm/ADT/StringExtras.h>
@@ -7,6 +8,33 @@
 #include "frontend/clang/annotations.h"
 
 namespace adgen {
+namespace {
+
+constexpr std::uint64_t kMostPointersInArray = 16;
+
+bool holdsPointers(const TypePtr& type) {
+  if (type->isArray()) return holdsPointers(type->element);
+  return type->isPointer() || llvm::any_of(type->fields, [](const Field& field) { return holdsPointers(field.type); });
+}
+
+// Its members' and bases' destructors aside. One whose body was skipped is for the host.
+bool destroysNothing(const clang::CXXRecordDecl& record) {
+  const clang::CXXDestructorDecl* destructor = record.getDestructor();
+  if (!destructor || !destructor->isUserProvided() || !destructor->hasAttr<clang::CUDADeviceAttr>()) return true;
+  const clang::FunctionDecl* pattern = destructor->getTemplateInstantiationPattern();
+  const auto* body = llvm::dyn_cast_or_null<clang::CompoundStmt>((pattern ? pattern : destructor)->getBody());
+  return body && body->body_empty();
+}
+
+// A lambda's members are named after what they capture.
+std::string nameOf(const clang::FieldDecl& field) {
+  const auto* closure = llvm::cast<clang::CXXRecordDecl>(field.getParent());
+  if (!closure->isLambda()) return field.getNameAsString();
+  const clang::LambdaCapture& capture = closure->captures_begin()[field.getFieldIndex()];
+  return capture.capturesVariable() ? capture.getCapturedVar()->getNameAsString() : "self";
+}
+
+}  // namespace
 
 TypeImporter::TypeImporter(const clang::ASTContext& context) : context_(context), policy_(context.getLangOpts()) {
   policy_.SuppressUnwrittenScope = true;
@@ -35,12 +63,12 @@ TypePtr TypeImporter::importUncached(clang::QualType type) {
   if (type == context_.FloatTy) return floatType();
   if (type == context_.DoubleTy) return doubleType();
   if (type->isNullPtrType()) return pointerTo(opaqueType("void"));
-  if (type->isPointerType() && !type->isFunctionPointerType())
+  if ((type->isPointerType() || type->isReferenceType()) && !type->getPointeeType()->isFunctionType())
     return pointerTo(import(type->getPointeeType()), type->getPointeeType().isConstQualified());
-  if (const auto* array = context_.getAsConstantArrayType(type))
-    return arrayOf(import(array->getElementType()), array->getZExtSize());
-
+  if (const auto* array = context_.getAsConstantArrayType(type)) return importArray(*array);
   Type result{.name = spell(type)};
+  for (const TypePtr& narrow : {halfType(), bfloatType()})
+    if (result.name == narrow->name) return narrow;
   if (const clang::TagDecl* tag = type->getAsTagDecl()) result.forwardDeclaration = forwardDeclaration(*tag);
   const clang::CXXRecordDecl* record = type->getAsCXXRecordDecl();
   if (type->isIncompleteType() || type->isReferenceType() || (record && record->isInvalidDecl()))
@@ -51,31 +79,68 @@ TypePtr TypeImporter::importUncached(clang::QualType type) {
     result.isSigned = type->isSignedIntegerOrEnumerationType();
     result.isEnum = type->isEnumeralType();
   } else if (record && addFields(*record->getDefinition(), 0, true, result)) {
-    result.kind = TypeKind::Struct;
+    const bool isGenerator = result.name.starts_with("curandState") && result.name != "curandStateMtgp32";  // a block's
+    result.kind = isGenerator ? TypeKind::Handle : TypeKind::Struct;
+    result.alignment = context_.getTypeAlignInChars(type).getQuantity();
   } else {
     result.fields.clear();
   }
   return std::make_shared<const Type>(std::move(result));
 }
 
-// False if the record is more than a list of distinct, named members.
+// Each pointer needs a name of its own, so a short array of them is a struct, with the members at0, at1 and so on.
+TypePtr TypeImporter::importArray(const clang::ConstantArrayType& array) {
+  const TypePtr element = import(array.getElementType());
+  const std::uint64_t length = array.getZExtSize();
+  if (!holdsPointers(element) || length == 0 || length > kMostPointersInArray) return arrayOf(element, length);
+  Type named{.kind = TypeKind::Struct,
+             .name = spell({&array, 0}),
+             .bytes = length * element->bytes,
+             .alignment = sizeof(void*)};
+  for (std::uint64_t i = 0; i < length; ++i)
+    named.fields.push_back({"at" + std::to_string(i), element, i * element->bytes, /*isPublic=*/false});
+  return std::make_shared<const Type>(std::move(named));
+}
+
+// The member that holds a union's bytes, of which the others are views: a largest one, with the finest floats, and an
+// array for choice, since that may be indexed at run time.
+const clang::FieldDecl* TypeImporter::holderOf(const clang::CXXRecordDecl& either) {
+  const auto rank = [&](const clang::FieldDecl* field) {
+    const TypePtr type = import(field->getType());
+    return std::tuple(~type->bytes, type->kind == TypeKind::Opaque, !holdsPointers(type), !holdsFloats(type),
+                      grainOf(type), !type->isArray());
+  };
+  return *llvm::min_element(either.fields(), [&](const auto* a, const auto* b) { return rank(a) < rank(b); });
+}
+
+// False if the record is more than its members' bytes.
 bool TypeImporter::addFields(const clang::CXXRecordDecl& record, std::uint64_t offset, bool isPublic, Type& into) {
-  if (record.isUnion() || record.isDynamicClass() || record.isLambda() || !record.hasTrivialDestructor()) return false;
-  // CUDA's reduced-precision floats are classes around an integer, which would hide their derivatives.
-  if (record.getIdentifier() && (record.getName().starts_with("__half") || record.getName().starts_with("__nv_")))
-    return false;
+  if (record.isInvalidDecl() || record.isDynamicClass() || !destroysNothing(record)) return false;
+  if (record.isUnion()) return record.field_empty() || addField(*holderOf(record), offset, isPublic, into);
   const clang::ASTRecordLayout& layout = context_.getASTRecordLayout(&record);
   for (const clang::CXXBaseSpecifier& base : record.bases()) {
     const clang::CXXRecordDecl* parent = base.getType()->getAsCXXRecordDecl();
     const bool isPublicBase = isPublic && base.getAccessSpecifier() == clang::AS_public;
     if (!addFields(*parent, offset + layout.getBaseClassOffset(parent).getQuantity(), isPublicBase, into)) return false;
   }
-  for (const clang::FieldDecl* field : record.fields()) {
-    const std::string name = field->getNameAsString();
-    if (field->isBitField() || name.empty() || std::ranges::count(into.fields, name, &Field::name) > 0) return false;
-    into.fields.push_back({name, import(field->getType()), offset + layout.getFieldOffset(field->getFieldIndex()) / 8,
-                           isPublic && field->getAccess() == clang::AS_public});
+  return llvm::all_of(record.fields(), [&](const clang::FieldDecl* field) {
+    return addField(*field, offset + layout.getFieldOffset(field->getFieldIndex()) / 8, isPublic, into);
+  });
+}
+
+bool TypeImporter::addField(const clang::FieldDecl& field, std::uint64_t offset, bool isPublic, Type& into) {
+  isPublic = isPublic && field.getAccess() == clang::AS_public && !field.getType()->isReferenceType();
+  if (field.isBitField()) return false;
+  if (field.isAnonymousStructOrUnion())
+    return addFields(*field.getType()->getAsCXXRecordDecl(), offset, isPublic, into);
+  Field added{nameOf(field), import(field.getType()), offset, isPublic};
+  // A name that two bases have, or that hides a base's, is left to neither.
+  for (Field& other : into.fields) {
+    if (other.name != added.name) continue;
+    other = {other.name + "_at_" + std::to_string(other.offset), other.type, other.offset, false};
+    added.isPublic = false;
   }
+  into.fields.push_back(std::move(added));
   return true;
 }
 

@@ -13,7 +13,8 @@ class TypeImporter {
  public:
   explicit TypeImporter(const clang::ASTContext& context);
 
-  // Never fails: what the tree can't describe is opaque, and is refused only if a kernel uses it.
+  // A reference is a pointer. Never fails: what the tree can't describe is opaque, and is refused only if a kernel uses
+  // it.
   TypePtr import(clang::QualType type);
   // Fully qualified, and valid outside any anonymous namespace that it was declared in.
   std::string spell(clang::QualType type) const;
@@ -21,7 +22,10 @@ class TypeImporter {
 
  private:
   TypePtr importUncached(clang::QualType type);
+  TypePtr importArray(const clang::ConstantArrayType& array);
   bool addFields(const clang::CXXRecordDecl& record, std::uint64_t offset, bool isPublic, Type& into);
+  bool addField(const clang::FieldDecl& field, std::uint64_t offset, bool isPublic, Type& into);
+  const clang::FieldDecl* holderOf(const clang::CXXRecordDecl& either);
   std::optional<std::string> forwardDeclaration(const clang::TagDecl& tag);
   std::optional<std::string> templateHeadOf(const clang::ClassTemplateSpecializationDecl& instance,
                                             std::string& needed);
