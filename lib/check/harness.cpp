@@ -120,7 +120,8 @@ json::Array describeSteps(const CasePlan& plan, std::size_t planNumber) {
 json::Object describeCase(const CasePlan& plan, std::size_t number) {
   json::Array templateArguments;
   for (const TemplateArgument& argument : plan.signature->templateArguments)
-    templateArguments.push_back(json::Object{{"declaration", argument.declaration()}});
+    if (argument.kind == "class" || argument.type->isScalar())
+      templateArguments.push_back(json::Object{{"declaration", argument.declaration()}});
   std::vector<std::string> spaces = plan.signature->namespaces;  // so that expressions see what the kernel sees
   spaces.emplace_back("adgen_cases");
   return json::Object{{"space", llvm::join(spaces, "::")},

@@ -92,39 +92,45 @@ class Planner {
     const Argument* array = arrayIn(fill, true);
     noteGiven(fill);
     if (!array) return addValue(Kind::FillValue, fill);
-    const llvm::StringRef path = *pathWithin(fill.name, array->name);
-    arrayFills_.push_back({Kind::FillArray, fill.value, path.str(), typeOfMember(array->type->element, path, fill),
-                           plan_.arrayOf(*array)});
+    const auto [path, type] = resolve(array->type->element, *pathWithin(fill.name, array->name));
+    arrayFills_.push_back({Kind::FillArray, fill.value, path, type, plan_.arrayOf(*array)});
     const Parameter& owner = *llvm::find_if(signature_.parameters, [&](const Parameter& parameter) {
       return pathWithin(array->name, parameter.name).has_value();
     });
     if (owner.opened && !path.empty()) arrayFills_.back().opened = opened(array->element());
   }
 
-  static TypePtr typeOfMember(const TypePtr& whole, llvm::StringRef path, const Binding& binding) {
-    const std::optional<Field> member = memberAt(whole, path);
-    if (!member)
-      refuse(binding.location, quote(spell(whole)) + " has no member " + quote(path.drop_front().str()),
-             "correct the name");
-    return member->type;
+  // The member's spelling in C++ and its type. What the tree doesn't list, such as a union's other members, is left for
+  // the compiler to find or to report.
+  static std::pair<std::string, TypePtr> resolve(TypePtr type, llvm::StringRef path) {
+    std::string spelled;
+    for (const llvm::StringRef step : llvm::drop_begin(llvm::split(path, '.'))) {
+      const auto field = std::ranges::find(type->fields, step, &Field::name);
+      const bool isListed = field != type->fields.end();
+      const bool isElement =
+          !isListed && step.size() > 2 && step.starts_with("at") && llvm::all_of(step.drop_front(2), llvm::isDigit);
+      spelled += isElement ? "[" + step.drop_front(2).str() + "]" : "." + step.str();
+      type = isListed ? field->type : isElement && type->isArray() ? type->element : intType();
+    }
+    return {spelled, type};
   }
 
   void addValue(Kind kind, const Binding& binding) {
-    for (const auto [number, parameter] : llvm::enumerate(signature_.parameters))
-      if (const std::optional<llvm::StringRef> path = pathWithin(binding.name, parameter.name))
-        return plan_.clauses.push_back(
-            {kind, binding.value,
-             parameter.opened && !path->empty()
-                 ? "reinterpret_cast<" + spell(parameter.opened) + "&>(" + parameter.name + ")" + path->str()
-                 : binding.name,
-             typeOfMember(parameter.type, *path, binding), static_cast<int>(number)});
-
-    const auto [root, members] = llvm::StringRef(binding.name).split('.');
-    const std::string path = members.empty() ? "" : "." + members.str();
-    for (const DeviceVariable& variable : signature_.deviceVariables)
-      if (globalName(variable).ends_with("::" + root.ltrim(':').str()))
-        return plan_.clauses.push_back(
-            {kind, binding.value, globalName(variable) + path, typeOfMember(variable.type, path, binding)});
+    for (const auto [number, parameter] : llvm::enumerate(signature_.parameters)) {
+      const std::optional<llvm::StringRef> within = pathWithin(binding.name, parameter.name);
+      if (!within) continue;
+      const auto [path, type] = resolve(parameter.type, *within);
+      const std::string whole = parameter.opened && !path.empty()
+                                    ? "reinterpret_cast<" + spell(parameter.opened) + "&>(" + parameter.name + ")"
+                                    : parameter.name;
+      return plan_.clauses.push_back({kind, binding.value, whole + path, type, static_cast<int>(number)});
+    }
+    const llvm::StringRef root = llvm::StringRef(binding.name).split('.').first;
+    for (const DeviceVariable& variable : signature_.deviceVariables) {
+      if (!globalName(variable).ends_with("::" + root.ltrim(':').str())) continue;
+      const auto [path, type] = resolve(variable.type, llvm::StringRef(binding.name).drop_front(root.size()));
+      return plan_.clauses.push_back({kind, binding.value, globalName(variable) + path, type});
+    }
     refuseUnknown(binding);
   }
 

@@ -93,6 +93,8 @@ Place Builder::bind(const void* key, const std::string& name, const TypePtr& typ
   if (findings.reassigned.contains(key) || !(isConstant || value.function || (value.target && type->isPointer())))
     return declare(name, type, standing, &value);
   if (isConstant) value.scalar = cast(value.scalar, arithmeticType(type));
+  if (value.target && value.target->alternatives.empty() && !value.target->grain)
+    for (Expr& index : value.target->indices) index = pin(cast(index, offsetType()), name + "_offset");
   pin(value, name);
   return {std::make_shared<Object>(
               Object{.name = name, .type = type, .age = ++locals_, .inactive = inactive, .fixed = value, .key = key}),
@@ -233,7 +235,9 @@ Value Builder::load(const Place& place) {
 
 Expr Builder::stored(const Place& place, const Expr& value) const {
   // An integer may hold a float's bits, but not after arithmetic, which the analyses of indices must see.
-  const bool mayBeActive = value->type->isFloat() || (value->type->isInteger() && (value->var || value->callee));
+  const bool mayBeActive =
+      value->type->isFloat() || value->is(Meaning::Pack) || value->is(Meaning::Piece) ||
+      (value->type->isInteger() && value->var && (value->var->isLocal() || value->var->isShared()));
   return (inactive || place.object->inactive) && mayBeActive ? detach(value) : value;
 }
 
@@ -307,9 +311,13 @@ void Builder::pin(Value& value, const std::string& name) {
 }
 
 void Builder::pin(Place& place, const std::string& name) {
-  const auto pinIndex = [&](const Expr& index) { return pin(index, name + "_offset"); };
-  for (Expr& index : place.indices)
-    index = place.grain ? ByteOffset(index, 1).withEachTerm(pinIndex).in(1) : pinIndex(index);
+  const auto pinIndex = [&](const Expr& index) { return pin(index, name + (place.grain ? "_offset" : "_index")); };
+  for (Expr& index : place.indices) {
+    // Which element and member a view is in shows in the terms of its index.
+    const ByteOffset steps(index, 1);
+    index = !place.grain ? pinIndex(index)
+                         : (isInFlatRegion(place) ? steps.inOneTerm() : steps).withEachTerm(pinIndex).in(1);
+  }
   for (Place& alternative : place.alternatives) {
     alternative.when = pin(alternative.when, name + "_chosen");
     pin(alternative, name);

@@ -57,6 +57,7 @@ std::vector<Place> optionsOf(Place place);
 // views.cpp
 // How far a place with no alternatives lies into its region.
 ByteOffset offsetInRegion(const Place& place);
+bool isInFlatRegion(const Place& place);  // one that is a plain run of scalars
 bool shareRegion(const Place& a, const Place& b);
 // A view of what lies that far beyond a place.
 Place viewAt(const Place& place, const ByteOffset& further, const TypePtr& type);

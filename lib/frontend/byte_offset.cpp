@@ -69,6 +69,16 @@ ByteOffset ByteOffset::expanded() const {
   return result;
 }
 
+ByteOffset ByteOffset::inOneTerm() const {
+  if (terms_.size() < 2) return *this;
+  ByteOffset result = *this;
+  result.constant_ = 0;
+  const std::uint64_t common = result.divisor();
+  result.terms_ = {{result.in(common), static_cast<std::int64_t>(common)}};
+  result.constant_ = constant_;
+  return result;
+}
+
 ByteOffset ByteOffset::withEachTerm(llvm::function_ref<Expr(const Expr&)> change) const {
   ByteOffset result = *this;
   for (auto& [count, each] : result.terms_) count = change(count);

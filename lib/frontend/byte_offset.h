@@ -21,6 +21,7 @@ class ByteOffset {
   Expr in(std::uint64_t unit) const;
   // The same with the source's own sums and products of ints taken apart too.
   ByteOffset expanded() const;
+  ByteOffset inOneTerm() const;  // and the constant
   ByteOffset withEachTerm(llvm::function_ref<Expr(const Expr&)> change) const;
 
   // Takes out whole strides, and returns their number. Leaves what is below one stride, unless `mayOverrun`: then it

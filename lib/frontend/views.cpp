@@ -57,6 +57,8 @@ ByteOffset offsetInRegion(const Place& place) {
   return offset;
 }
 
+bool isInFlatRegion(const Place& place) { return place.object->isCarved || startOfRegion(place).type->isLeaf(); }
+
 bool shareRegion(const Place& a, const Place& b) {
   return a.object == b.object && startOfRegion(a).path == startOfRegion(b).path;
 }

@@ -11,7 +11,8 @@ namespace {
 constexpr unsigned kLongestShorthand = 8;  // in nodes
 
 bool isTrivial(const Expr& expr) {
-  if (expr->is(ExprKind::Cast) || expr->is(Op::Negate)) return isTrivial(expr->operands[0]);
+  if (expr->is(ExprKind::Cast) || expr->is(Op::Negate) || (expr->is(ExprKind::Detach) && expr->type->isInteger()))
+    return isTrivial(expr->operands[0]);
   return expr->is(ExprKind::Literal) || isVariable(expr);
 }
 

@@ -10,6 +10,41 @@
 namespace adgen {
 namespace {
 
+void addTemplateArgument(const clang::NamedDecl& parameter, const clang::TemplateArgument& argument,
+                         ImportContext& context, std::vector<TemplateArgument>& into) {
+  if (argument.getKind() == clang::TemplateArgument::Pack) {
+    for (const clang::TemplateArgument& each : argument.pack_elements())
+      addTemplateArgument(parameter, each, context, into);
+    return;
+  }
+  TemplateArgument& entry = into.emplace_back();
+  const bool isNamed = !parameter.getName().empty() && !parameter.isParameterPack();
+  entry.parameter = isNamed ? parameter.getNameAsString() : "Unnamed" + std::to_string(into.size());
+  llvm::raw_string_ostream value(entry.value);
+  if (argument.getKind() == clang::TemplateArgument::Type) {
+    entry.kind = "class";
+    entry.type = context.types.import(argument.getAsType());
+    value << context.types.spell(argument.getAsType());
+  } else if (argument.getKind() == clang::TemplateArgument::Integral) {
+    entry.type = context.types.import(argument.getIntegralType());
+    entry.kind = entry.type->name;
+    argument.print(context.types.policy(), value, /*IncludeType=*/false);
+  } else if (argument.getKind() == clang::TemplateArgument::Declaration &&
+             llvm::isa<clang::FunctionDecl>(argument.getAsDecl())) {
+    entry.kind = "auto";
+    value << "&" << context.spell(*argument.getAsDecl());
+  } else if (argument.getKind() == clang::TemplateArgument::Template) {
+    entry.kind = "template <class...> class";
+    argument.getAsTemplate().getAsTemplateDecl()->printQualifiedName(value, context.types.policy());
+  } else {
+    refuse(context.sources.locate(parameter.getLocation()), "this kind of template parameter is not supported",
+           "wrap the kernel's body in a kernel whose template parameters are types, integers, functions and templates");
+  }
+  // Only the user's own declaration of a function or a template will do.
+  if (!entry.type)
+    entry.type = std::make_shared<const Type>(Type{.name = entry.value, .forwardDeclaration = std::nullopt});
+}
+
 std::vector<TemplateArgument> templateArgumentsOf(const clang::FunctionDecl& kernel, ImportContext& context) {
   std::vector<TemplateArgument> result;
   if (!kernel.getPrimaryTemplate()) return result;
@@ -17,24 +52,8 @@ std::vector<TemplateArgument> templateArgumentsOf(const clang::FunctionDecl& ker
   const clang::FunctionTemplateDecl* generic =
       pattern ? pattern->getDescribedFunctionTemplate() : kernel.getPrimaryTemplate();
   for (const auto& [parameter, argument] :
-       llvm::zip(*generic->getTemplateParameters(), kernel.getTemplateSpecializationArgs()->asArray())) {
-    TemplateArgument& entry = result.emplace_back();
-    entry.parameter =
-        parameter->getName().empty() ? "Unnamed" + std::to_string(result.size()) : parameter->getNameAsString();
-    if (argument.getKind() == clang::TemplateArgument::Type) {
-      entry.kind = "class";
-      entry.type = context.types.import(argument.getAsType());
-      entry.value = context.types.spell(argument.getAsType());
-    } else if (argument.getKind() == clang::TemplateArgument::Integral) {
-      entry.type = context.types.import(argument.getIntegralType());
-      entry.kind = entry.type->name;
-      llvm::raw_string_ostream out(entry.value);
-      argument.print(context.types.policy(), out, /*IncludeType=*/false);
-    } else {
-      refuse(context.sources.locate(parameter->getLocation()), "this kind of template parameter is not supported yet",
-             "wrap the kernel's body in a kernel whose template parameters are types and integers");
-    }
-  }
+       llvm::zip(*generic->getTemplateParameters(), kernel.getTemplateSpecializationArgs()->asArray()))
+    addTemplateArgument(*parameter, argument, context, result);
   return result;
 }
 

@@ -26,6 +26,19 @@ bool destroysNothing(const clang::CXXRecordDecl& record) {
   return body && body->body_empty();
 }
 
+// Libraries wrap the bits of a narrow float in a class of their own, as PyTorch's c10::Half does. The name is only a
+// hint of where to keep them: if it misleads, no code reads them as that type, and no derivative gets through.
+TypePtr narrowTypeWrappedBy(const Type& type, const clang::ASTContext& ast) {
+  if (type.bytes != 2 || type.fields.size() != 1 || !type.fields[0].type->isInteger()) return nullptr;
+  const llvm::StringRef name = type.name;
+  const TypePtr narrow = name.contains_insensitive("bfloat") ? bfloatType()
+                         : name.contains_insensitive("half") ? halfType()
+                                                             : nullptr;
+  const auto declared = narrow ? ast.Idents.find(narrowerOf(narrow)) : ast.Idents.end();
+  return declared != ast.Idents.end() && !ast.getTranslationUnitDecl()->lookup(declared->second).empty() ? narrow
+                                                                                                         : nullptr;
+}
+
 // A lambda's members are named after what they capture.
 std::string nameOf(const clang::FieldDecl& field) {
   const auto* closure = llvm::cast<clang::CXXRecordDecl>(field.getParent());
@@ -82,6 +95,8 @@ TypePtr TypeImporter::importUncached(clang::QualType type) {
     const bool isGenerator = result.name.starts_with("curandState") && result.name != "curandStateMtgp32";  // a block's
     result.kind = isGenerator ? TypeKind::Handle : TypeKind::Struct;
     result.alignment = context_.getTypeAlignInChars(type).getQuantity();
+    if (const TypePtr narrow = narrowTypeWrappedBy(result, context_))
+      result.fields[0] = {result.fields[0].name, narrow, 0, false};
   } else {
     result.fields.clear();
   }
