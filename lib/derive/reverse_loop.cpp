@@ -226,7 +226,8 @@ void Reverser::reverseLoop(const Stmt& stmt, const Recording& recording, const N
   append(reversed.body, sweep(loop.body, std::move(names)));
   decideExits(loop.body, [](const Var&) { return Expr(); });
   stamp(reversed.body, stmt.origin);
-  out.push_back({std::move(reversed), stmt.origin});
+  out.push_back({std::move(reversed), stmt.origin, false,
+                 recording.tapes.empty() ? "" : "Back through the loop at " + citation(stmt.origin->location) + "."});
 }
 
 }  // namespace adgen

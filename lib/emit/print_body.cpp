@@ -1,5 +1,6 @@
 #include "emit/print_body.h"
 
+#include <llvm/ADT/ScopeExit.h>
 #include <llvm/ADT/StringExtras.h>
 
 #include "emit/print_expr.h"
@@ -92,6 +93,8 @@ class BodyPrinter {
   }
 
   void printBraced(const Block& block, const char* exit) {
+    const llvm::scope_exit endRun([&] { lastNote_.clear(); });
+    lastNote_.clear();
     text_ += "{\n";
     inScope([&] { printStatements(block, exit); });
     text_ += "}";
@@ -118,7 +121,9 @@ class BodyPrinter {
       text_ += barrier->lanes ? "__syncwarp(" + expressions_.print(barrier->lanes) + ");" : "__syncthreads();";
     else
       text_ += expressions_.print(std::get<Invoke>(stmt.node).call) + ";";
-    const std::string note = stmt.note.empty() ? "" : "// " + inComment(stmt.note);
+    // A run of statements gives its reason once.
+    const bool repeats = std::exchange(lastNote_, stmt.note) == stmt.note && !stmt.cited && !stmt.as<Barrier>();
+    const std::string note = stmt.note.empty() || repeats ? "" : "// " + inComment(stmt.note);
     if (!note.empty() && text_.size() - start + note.size() > kLongestLineWithNote)
       text_.insert(start, note + "\n");
     else if (!note.empty())
@@ -176,7 +181,7 @@ class BodyPrinter {
   }
 
   void printLoop(const Stmt& stmt, const Loop& loop) {
-    if (!stmt.note.empty()) text_ += "// " + stmt.note + "\n";
+    if (!stmt.note.empty()) text_ += "// " + inComment(stmt.note) + "\n";
     if (!loop.unroll.empty()) text_ += "#pragma " + loop.unroll + "\n";
     inScope([&] {
       text_ += loop.counter ? forHeader(*loop.counter, loop.condition)
@@ -209,6 +214,7 @@ class BodyPrinter {
   VarSet results_, read_;  // of calls that aren't read, and by everything else
   ExprPrinter expressions_;
   OriginPtr cited_;
+  std::string lastNote_;
   std::string text_;
 };
 

@@ -120,7 +120,7 @@ void Builder::declareParts(const Place& place, const std::string& name, Standing
       declareParts(place.at(type->fields[i]), prefix + type->fields[i].name, standing,
                    value ? &value->parts[i] : nullptr);
   } else if (type->isArray()) {
-    declareParts(firstElement(place), name, Standing::Named, nullptr);
+    declareParts(firstElement(place), name, standing, nullptr);
     if (!value) return;
     const std::vector<Place> elements = partsOf(place);
     for (std::size_t i = 0; i < elements.size(); ++i)

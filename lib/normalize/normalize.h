@@ -17,6 +17,9 @@ void removeJumps(Block& body);
 // Gives each variable that only carries the bits of floats, as an int4 does for a wide load, those floats in its place.
 void unpackCarriers(Block& body);
 
+// Gives each small local array whose indices are all constants a variable for each element. False if there is none.
+bool splitSmallArrays(Block& body);
+
 // Each type of carved shared memory has an array of its own, which is right only if no element is read as another type
 // than it was stored as. Unless the types are proved to lie apart, has each read test that on the device.
 void guardCarvedMemory(Kernel& kernel, Assumptions* assumptions);

@@ -29,6 +29,7 @@ void normalize(Block& body, const Results& results) {
   removeJumps(body);
   unpackCarriers(body);
   tidy(body, results);
+  if (splitSmallArrays(body)) tidy(body, results);
   verify(body, "normalising");
 }
 

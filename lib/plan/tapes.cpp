@@ -95,6 +95,13 @@ void TapePlanner::place(AdjointKernel& adjoint, const VarMap<const Stmt*>& tapes
                                        .path = "[]"}));
     adjoint.walksGrid = true;
   }
+  forEachStmtIn(adjoint.body, [](Stmt& stmt) {
+    const auto fillsTape = [](const Stmt& inner) {
+      return llvm::any_of(ownWrites(inner), [](const Var& var) { return var->storage == Storage::Tape; });
+    };
+    if (stmt.as<Loop>() && stmt.note.empty() && llvm::any_of(stmt.as<Loop>()->body, fillsTape))
+      stmt.note = "The loop at " + citation(stmt.origin->location) + ", recording what each trip starts with.";
+  });
   substitute(adjoint.body, placed);
   declareBeforeFirstUse(adjoint.body, locals);
 }

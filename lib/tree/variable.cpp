@@ -15,7 +15,9 @@ Var makeLocal(std::string name, TypePtr type, Standing standing) {
   return makeVariable({.name = std::move(name), .type = std::move(type), .standing = standing});
 }
 
-Var makeFlag(std::string name) { return makeVariable({.name = std::move(name), .type = boolType(), .isFlag = true}); }
+Var makeFlag(std::string name) {
+  return makeVariable({.name = std::move(name), .type = boolType(), .isFlag = true, .suffix = "flag"});
+}
 
 Var makeExternal(const RootPtr& root, Storage storage) {
   return makeVariable({.name = root->name, .type = root->type, .storage = storage, .root = root});

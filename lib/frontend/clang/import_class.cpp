@@ -165,6 +165,9 @@ void Importer::initializeMembers(const clang::CXXConstructorDecl& constructor, c
 
     // A base is constructed where it lies, since it may keep `this` or cast it to the whole.
     const auto* construction = llvm::dyn_cast<clang::CXXConstructExpr>(init->IgnoreImplicit());
+    const bool leavesItAlone =
+        construction && construction->getNumArgs() == 0 && construction->getConstructor()->isTrivial();
+    if (leavesItAlone) continue;
     if (const auto* inherited = llvm::dyn_cast<clang::CXXInheritedCtorInitExpr>(init)) {
       std::vector<Value> passed;
       for (const clang::ParmVarDecl* parameter : constructor.parameters()) {

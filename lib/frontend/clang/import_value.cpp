@@ -2,7 +2,7 @@
 #include <clang/AST/Attr.h>
 
 #include "frontend/clang/importer.h"
-#include "tree/walk.h"
+#include "tree/uses.h"
 
 namespace adgen {
 namespace {
@@ -109,7 +109,8 @@ Value Importer::statementValue(const clang::StmtExpr& expr) {
 Value Importer::after(llvm::MutableArrayRef<Value> earlier, llvm::function_ref<Value()> later) {
   Value result;
   Block effects = builder_.capture([&] { result = later(); });
-  if (!effects.empty())
+  const auto isBarrier = [](const Stmt& stmt) { return stmt.as<Barrier>() != nullptr; };
+  if (!writesOf(effects).empty() || anyStmt(effects, isBarrier))
     for (Value& pending : earlier) builder_.pin(pending, "operand");
   builder_.emit(std::move(effects));
   return result;
