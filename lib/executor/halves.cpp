@@ -11,7 +11,7 @@ namespace {
 using llvm::Value;
 
 // The functions of CUDA's headers that work on a float's bits, which say nothing in a promoted kernel.
-const std::map<std::string, const char*> kEquivalents = {
+constexpr std::pair<std::string_view, const char*> kEquivalents[] = {
     {"__float2bfloat16(float)", "cvt.rn.bf16.f32 $0, $1;"},
     {"__float2bfloat16_rn(float)", "cvt.rn.bf16.f32 $0, $1;"},
     {"__float2bfloat16_rz(float)", "cvt.rz.bf16.f32 $0, $1;"},
@@ -25,8 +25,9 @@ const std::map<std::string, const char*> kEquivalents = {
 }  // namespace
 
 void replaceBitwiseHalfFunction(llvm::Function& function) {
-  const auto equivalent = kEquivalents.find(llvm::demangle(function.getName()));
-  if (equivalent == kEquivalents.end() || function.isDeclaration()) return;
+  const std::string name = llvm::demangle(function.getName());
+  const auto* equivalent = llvm::find_if(kEquivalents, [&](const auto& pair) { return pair.first == name; });
+  if (equivalent == std::end(kEquivalents) || function.isDeclaration()) return;
   function.dropAllReferences();
   llvm::IRBuilder<> builder(llvm::BasicBlock::Create(function.getContext(), "", &function));
   llvm::Type* result = function.getReturnType();
