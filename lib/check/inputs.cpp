@@ -2,6 +2,8 @@
 
 #include <llvm/ADT/STLExtras.h>
 
+#include <bit>
+
 #include "check/adgen_setup.h"
 #include "check/harness.h"
 #include "check/layout.h"
@@ -69,7 +71,30 @@ class Collector final : public adgen_check::Setup {
     members_[clause][member].write(static_cast<unsigned char*>(whole), value);
   }
 
+  float hideInteger(int clause, long long element, unsigned bits) override {
+    hidden_.push_back({clause, static_cast<Size>(element), bits});
+    return std::bit_cast<float>(bits);
+  }
+
+  // Once all is filled, the bits tell which member of its element each hidden integer went to.
+  void listHiddenIntegers() {
+    for (const auto [clause, element, bits] : hidden_) {
+      Buffer& buffer = bufferOf(clause);
+      const TypePtr type = plan_.arrays[plan_.clauses[clause].position].element();
+      for (const Real real : realsOf(type, 1, element * buffer.elementBytes))
+        if (real.isFloat() && real.load<unsigned>(buffer.bytes.data()) == bits)
+          buffer.hiddenIntegers.push_back(real.offset);
+    }
+    for (Buffer& buffer : trial_.buffers) llvm::sort(buffer.hiddenIntegers);
+  }
+
  private:
+  struct HiddenInteger {
+    int clause = 0;
+    Size element = 0;
+    unsigned bits = 0;
+  };
+
   Buffer& bufferOf(int clause) { return trial_.buffers[plan_.clauses[clause].position]; }
 
   void note(int clause, std::string message, std::string remedy) {
@@ -87,6 +112,7 @@ class Collector final : public adgen_check::Setup {
   Trial& trial_;
   Random& random_;
   std::vector<std::vector<Real>> members_;  // for each clause
+  std::vector<HiddenInteger> hidden_;
 };
 
 Trial emptyTrial(const CasePlan& plan) {
@@ -141,6 +167,7 @@ Trial drawInputs(Cpu& cpu, const CasePlan& plan, std::size_t planNumber, Random&
            "this can't be evaluated: " + crash->message, "look for an integer division by zero, or a bad index");
   if (collector.mistake) throw Refusal(*collector.mistake);
   requireSmallLaunch(plan, trial.shape);
+  collector.listHiddenIntegers();
 
   for (const auto [number, standIn] : llvm::enumerate(standIns)) {
     const DeviceVariable& variable = plan.signature->deviceVariables[number];

@@ -17,6 +17,8 @@ class Setup {
   // The floating-point members of the struct that is being set.
   virtual int members(int clause) = 0;
   virtual void setMember(int clause, int member, void* whole, double value) = 0;
+  // __int_as_float in the `fill` of an array's element.
+  virtual float hideInteger(int clause, long long element, unsigned bits) = 0;
 
   int current = -1;  // the clause under way, in case it crashes
 

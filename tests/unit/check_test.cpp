@@ -226,6 +226,16 @@ TEST_F(Check, PromotedStoresAreNotLimitedInNumber) {
   EXPECT_THAT(run(right), passes());
 }
 
+TEST_F(Check, LeavesHiddenIntegersAlone) {
+  forward = "y[i] = i % 2 ? __int_as_float(i - 10) : gain * sinf(x[i]) * (__float_as_int(x[i + 1]) + 3);";
+  theCase().fills = {bind("x", "index() % 2 ? __int_as_float(index() % 5 - 2) : random(-1, 1)")};
+  const std::string adjoint =
+      R"(if (i % 2) { d_x[i] = 7; return; } const float s = d_y[i] * (__float_as_int(x[i + 1]) + 3);
+                                 atomicAdd(d_gain, s * sinf(x[i])); d_x[i] += s * gain * cosf(x[i]))";
+  EXPECT_THAT(run(adjoint + ";"), AllOf(passes(), Not(HasSubstr("kink"))));
+  EXPECT_THAT(run(adjoint + " * 1.01f;"), HasSubstr("wrong gradient: d_x["));
+}
+
 struct ShortType {
   const char *name, *header, *wrongFactor;
 };
