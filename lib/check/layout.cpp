@@ -8,7 +8,7 @@ void collectReals(const TypePtr& type, std::uint64_t count, std::uint64_t offset
   for (; count > 0; --count, offset += type->bytes) {
     if (type->isFloat())
       reals.push_back(
-          {static_cast<std::uint32_t>(offset), static_cast<std::uint8_t>(type->bytes), type->name == "__nv_bfloat16"});
+          {static_cast<std::uint32_t>(offset), static_cast<std::uint8_t>(type->bytes), sameType(type, bfloatType())});
     if (type->isArray()) collectReals(type->element, type->length, offset, reals);
     for (const Field& field : type->fields) collectReals(field.type, 1, offset + field.offset, reals);
   }

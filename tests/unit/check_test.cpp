@@ -64,11 +64,9 @@ class Check : public testing::Test {
                      .adjointName = "d_y",
                      .size = clause("n"),
                      .written = true};
+    const Argument gain{.name = "gain", .type = floatType(), .role = Role::In, .adjointName = "d_gain"};
     signature = {.location = at(1), .kernelName = "k", .launcherName = "k_grad"};
-    signature.parameters = {{"x", x.type, {x}},
-                            {"gain", floatType(), {{"gain", floatType(), Role::In, "d_gain"}}},
-                            {"y", y.type, {y}},
-                            {"n", intType()}};
+    signature.parameters = {{"x", x.type, {x}}, {"gain", floatType(), {gain}}, {"y", y.type, {y}}, {"n", intType()}};
     signature.checks = {{.location = at(2),
                          .grid = {clause("(n + 63) / 64")},
                          .block = {clause("64")},
@@ -248,7 +246,7 @@ class CheckShort : public Check, public testing::WithParamInterface<ShortType> {
     element = GetParam().name;
     includes = std::string("#include <") + GetParam().header + ">\n";
     before = "using H = " + element + ";";
-    const auto type = std::make_shared<const Type>(Type{.kind = TypeKind::Float, .name = element, .bytes = 2});
+    const TypePtr type = element == "__half" ? halfType() : bfloatType();
     for (const int position : {0, 2})
       signature.parameters[position].type = signature.parameters[position].arguments[0].type =
           pointerTo(type, position == 0);
