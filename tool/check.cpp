@@ -16,11 +16,11 @@ struct Arguments {
   std::string exportFolder;
 };
 
-int runCheck(Arguments arguments, const std::vector<std::string>& clangFlags) {
+int runCheck(Arguments arguments) {
   Request& request = arguments.request;
-  request.compiler.clangFlags = clangFlags;
   request.outputPath = outputPathForCheck(request.sourcePath);
   const CheckDevice device = arguments.device == "gpu" ? CheckDevice::Gpu : CheckDevice::Cpu;
+  request.wantsExcerpt = device == CheckDevice::Gpu || !arguments.exportFolder.empty();
   const CheckReport report = check(request, generate(request), {device, arguments.exportFolder});
   for (const std::string& line : report.lines) llvm::outs() << line << "\n";
   llvm::outs().flush();
@@ -40,7 +40,10 @@ void addCheckCommand(CLI::App& app, const std::vector<std::string>& clangFlags, 
   command
       ->add_option("--export", arguments->exportFolder, "Also write a folder that scripts/gpu-check runs without adgen")
       ->type_name("DIR");
-  command->callback([arguments, &clangFlags, &status] { status = runCheck(*arguments, clangFlags); });
+  command->callback([command, arguments, &clangFlags, &status] {
+    completeCompilerOptions(*command, clangFlags, arguments->request);
+    status = runCheck(*arguments);
+  });
 }
 
 }  // namespace adgen

@@ -7,8 +7,10 @@
 
 namespace adgen {
 
-// The source file, compiler options, --rules, --reverse and --check, which `adgen` and `adgen check` share.
+// The source file, compiler options, -p, --rules, --reverse and --check, which `adgen` and `adgen check` share.
 void addInputOptions(CLI::App& command, Request& request);
+// Once they are parsed, adds the words after "--" and what -p finds.
+void completeCompilerOptions(const CLI::App& command, const std::vector<std::string>& clangFlags, Request& request);
 
 // `clangFlags` are the words after "--".
 void addGenerateCommand(CLI::App& app, const std::vector<std::string>& clangFlags, int& status);

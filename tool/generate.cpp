@@ -50,6 +50,8 @@ void addGenerateCommand(CLI::App& app, const std::vector<std::string>& clangFlag
                  "A file for the header to include, for the kernel's types")
       ->type_name("FILE")
       ->allow_extra_args(false);
+  app.add_flag("--standalone", request->standalone,
+               "Copy what the adjoints need from the source, so that the output links beside it");
   app.require_subcommand(0, 1);
   // A subcommand would silently ignore options that stand before its name.
   app.parse_complete_callback([&app] {
@@ -59,7 +61,7 @@ void addGenerateCommand(CLI::App& app, const std::vector<std::string>& clangFlag
   app.final_callback([&app, &clangFlags, &status, request] {
     if (!app.get_subcommands().empty()) return;
     if (request->sourcePath.empty()) throw UsageError("no source file; see 'adgen --help'");
-    request->compiler.clangFlags = clangFlags;
+    completeCompilerOptions(app, clangFlags, *request);
     const Generated generated = generate(*request);
     if (request->outputPath.empty())
       std::cout << generated.source;

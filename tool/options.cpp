@@ -1,4 +1,5 @@
 #include "commands.h"
+#include "compile/compilation_database.h"
 
 namespace adgen {
 
@@ -30,6 +31,16 @@ void addInputOptions(CLI::App& command, Request& request) {
   command.add_option("--arch", request.compiler.architecture, "The GPU that sets __CUDA_ARCH__, also spelled -arch=")
       ->type_name("sm_NN");
   command.add_option("--cuda-path", request.compiler.cudaPath, "The CUDA toolkit's folder")->type_name("DIR");
+  command.add_option("-p", "Take the compiler options from this build's compile_commands.json")->type_name("BUILD_DIR");
+}
+
+void completeCompilerOptions(const CLI::App& command, const std::vector<std::string>& clangFlags, Request& request) {
+  request.compiler.clangFlags = clangFlags;
+  if (command.count("-p") == 0) return;
+  // A build compiles the output in place of its source.
+  std::vector<std::string> files = {request.sourcePath};
+  if (!request.outputPath.empty()) files.push_back(request.outputPath);
+  request.compiler = withBuildOptions(request.compiler, command.get_option("-p")->as<std::string>(), files);
 }
 
 }  // namespace adgen

@@ -142,7 +142,7 @@ CheckReport check(const Request& request, const Generated& adjoints, const Check
   executor::Build build = executor::buildForExecutor(harnessUnit(request, generated, plans));
   if (const std::vector<CompileError> errors = build.errors(/*tolerated=*/false); !errors.empty())
     throw Refusal(explainErrors(errors, plans));
-  Folder folder = exportSources(request, generated, build);
+  Folder folder = exportSources(request, generated);
 
   Checker checker(plans, std::move(build));
   checker.drawCases();

@@ -6,50 +6,17 @@
 #include <llvm/Support/raw_ostream.h>
 
 #include "check/harness.h"
+#include "support/macro_guard.h"
 #include "support/resources.h"
 
 namespace adgen::checking {
 namespace {
 
-// Copies files side by side into source/, and rewrites the #include lines between them to match.
-class SourceCopier {
- public:
-  SourceCopier(const executor::Build& build, Folder& folder) : files_(build.host.files), folder_(folder) {
-    files_.insert(build.device.files.begin(), build.device.files.end());
-    for (const Compiled* side : {&build.host, &build.device})
-      for (const Inclusion& inclusion : side->inclusions) inclusions_[inclusion.includer][inclusion.begin] = inclusion;
-  }
-
-  // The path by which the build knows a file that it read from memory.
-  const std::string& find(llvm::StringRef name) const {
-    return llvm::find_if(files_, [&](const auto& file) { return llvm::sys::path::filename(file.first) == name; })
-        ->first;
-  }
-
-  // Returns the copy's name.
-  std::string copy(const std::string& path) {
-    if (const auto known = names_.find(path); known != names_.end()) return known->second;
-    std::string name = llvm::sys::path::filename(path).str();
-    while (folder_.contains("source/" + name)) name.insert(0, "_");
-    names_[path] = name;
-    std::string& text = folder_["source/" + name] = files_.at(path)->text;
-    for (const auto& [begin, inclusion] : llvm::reverse(inclusions_[path]))
-      if (files_.contains(inclusion.included))
-        text.replace(begin, inclusion.end - begin, '"' + copy(inclusion.included) + '"');
-    return name;
-  }
-
- private:
-  std::map<std::string, std::shared_ptr<const SourceFile>> files_;
-  std::map<std::string, std::map<std::size_t, Inclusion>> inclusions_;  // by includer, then by position
-  std::map<std::string, std::string> names_;
-  Folder& folder_;
-};
-
 // As lines of code, since nvcc would split a value at its commas and hand the rest to a shell.
 std::string macroLines(const std::vector<std::string>& flags) {
   std::string lines;
   for (const llvm::StringRef flag : flags) {
+    if (flag.size() <= 2 || (!flag.starts_with("-D") && !flag.starts_with("-U"))) continue;
     const auto [head, value] = flag.drop_front(2).split('=');
     lines += "#undef " + head.split('(').first.str() + "\n";
     if (flag.starts_with("-D"))
@@ -60,16 +27,19 @@ std::string macroLines(const std::vector<std::string>& flags) {
 
 }  // namespace
 
-Folder exportSources(const Request& request, const Generated& generated, const executor::Build& build) {
+Folder exportSources(const Request& request, const Generated& generated) {
   Folder folder;
   for (const std::string name : {"adgen_call.h", "trial.h", "archive.h", "driver.cpp"})
     folder[name] = resource("templates/check/" + name);
-  SourceCopier copier(build, folder);
-  const std::string generatedName = copier.copy(copier.find(llvm::sys::path::filename(request.outputPath)));
-  folder["calls.cu"] =
-      macroLines(request.compiler.macroFlags) + callsText("source/" + generatedName, generated.signatures);
+  const std::string outputPath = "source/" + llvm::sys::path::filename(request.outputPath).str();
+  folder[outputPath] = generated.source;
+  folder["source/" + generated.headerName] = generated.header;
+  folder["source/" + llvm::sys::path::filename(request.sourcePath).str()] = generated.excerpt;
+  // If another GPU takes another branch of the source, the check itself shows whether that matters.
+  folder["calls.cu"] = "#define " + std::string(kAnyArchitecture) + "\n" + macroLines(request.compiler.macroFlags) +
+                       macroLines(request.compiler.clangFlags) + callsText(outputPath, generated.signatures);
   folder["nvcc.options"] =
-      std::string(resource("templates/check/nvcc.options")) + "-std=" + request.compiler.standard + "\n";
+      std::string(resource("templates/check/nvcc.options")) + "-std=" + languageStandard(request.compiler) + "\n";
   return folder;
 }
 

@@ -4,7 +4,6 @@
 #include <map>
 
 #include "check/trial.h"
-#include "executor/program.h"
 #include "pipeline/generate.h"
 
 namespace adgen::checking {
@@ -14,8 +13,8 @@ using Folder = std::map<std::string, std::string>;
 
 constexpr const char* kTrialsFile = "trials.bin";
 
-// All but the trials: the driver, the generated text, and the user's files that it includes, found through `build`.
-Folder exportSources(const Request& request, const Generated& generated, const executor::Build& build);
+// All but the trials: the driver, the generated text, and its excerpt in place of the user's files.
+Folder exportSources(const Request& request, const Generated& generated);
 
 // Throws UsageError if it can't.
 void writeFolder(const std::string& path, const Folder& folder);

@@ -94,26 +94,7 @@ class FileCollector : public clang::PPCallbacks {
     job_.remember(sources_, id);
   }
 
-  void InclusionDirective(clang::SourceLocation hash, const clang::Token&, llvm::StringRef, bool,
-                          clang::CharSourceRange name, clang::OptionalFileEntryRef file, llvm::StringRef,
-                          llvm::StringRef, const clang::Module*, bool,
-                          clang::SrcMgr::CharacteristicKind kind) override {
-    const clang::FileID includer = sources_.getFileID(hash);
-    if (!file || kind != clang::SrcMgr::C_User || !sources_.getFileEntryRefForID(includer)) return;
-    if (name.getBegin().isMacroID()) name = wholeMacroUse(name.getBegin());
-    // A file that an include guard skips is known by the name under which it was first entered.
-    const clang::FileID entered = sources_.translateFile(*file);
-    job_.result.inclusions.push_back(
-        {job_.remember(sources_, includer)->path,
-         entered.isValid() ? job_.remember(sources_, entered)->path : file->getName().str(),
-         sources_.getFileOffset(name.getBegin()), sources_.getFileOffset(name.getEnd())});
-  }
-
  private:
-  clang::CharSourceRange wholeMacroUse(clang::SourceLocation inside) const {
-    return clang::Lexer::getAsCharRange(sources_.getExpansionRange(inside), sources_, clang::LangOptions());
-  }
-
   Job& job_;
   const clang::SourceManager& sources_;
 };

@@ -30,12 +30,6 @@ struct CompileError {
   bool tolerated = false;            // see Unit::onlyReached
 };
 
-// An #include of a file that is neither a system header nor part of the toolkit, or one that such a file holds.
-struct Inclusion {
-  std::string includer, included;  // keys of Compiled::files
-  std::size_t begin = 0, end = 0;  // the bytes of the includer that name the file, with their quotes
-};
-
 struct Compiled {
   Compiled();
   Compiled(Compiled&&) noexcept;
@@ -46,7 +40,6 @@ struct Compiled {
   std::unique_ptr<llvm::Module> module;
   std::vector<CompileError> errors;
   std::map<std::string, std::shared_ptr<const SourceFile>> files;  // all but system headers, by path
-  std::vector<Inclusion> inclusions;
 };
 
 // Throws UsageError if Clang rejects the options.

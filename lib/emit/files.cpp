@@ -9,6 +9,7 @@
 #include "emit/declarations.h"
 #include "emit/device_functions.h"
 #include "emit/launcher.h"
+#include "emit/macro_guard.h"
 #include "emit/print_body.h"
 #include "emit/support_code.h"
 #include "support/resources.h"
@@ -49,6 +50,11 @@ void appendInclude(std::string& text, const std::string& path) {
                                                 : std::to_string(llvm::count(text, '\n') + 2);
     text += before.str() + value + after.str() + "\n";
   }
+}
+
+void appendCopy(std::string& text, const std::string& copy) {
+  const auto [before, after] = llvm::StringRef(resource("templates/output/private_copy.cuh.in")).split("@COPY@");
+  if (!copy.empty()) text += before.str() + copy + after.str();
 }
 
 // What the header must say for the user's types to be named in it.
@@ -117,7 +123,8 @@ std::string definitionsOf(const AdjointModule& module) {
 
 }  // namespace
 
-std::pair<std::string, std::string> emitFiles(const AdjointModule& module, const OutputNames& names) {
+std::pair<std::string, std::string> emitFiles(const AdjointModule& module, const OutputNames& names,
+                                              const MacroGuard& macros, const std::optional<std::string>& privateCopy) {
   refuseClashes(module);
   const TypeNeeds types = typeNeedsOf(module);
   const std::string declarations = declarationsOf(module, types, names), definitions = definitionsOf(module);
@@ -139,8 +146,10 @@ std::pair<std::string, std::string> emitFiles(const AdjointModule& module, const
   const std::string own = names.header.empty() ? header : "#include \"" + includable(names.header) + "\"\n";
   const bool needsSource = names.headerIncludes.empty() && !types.definitions.empty();
   std::string source = banner + "#define " + kWantsSupport + "\n" + (needsSource ? "" : own) + "\n";
-  appendInclude(source, names.source);
-  source += (needsSource ? own : "") + "\n" + definitions;
+  const GuardText macroTests = printGuard(macros, /*includesSource=*/!privateCopy);
+  source += macroTests.beforeSource;
+  privateCopy ? appendCopy(source, *privateCopy) : appendInclude(source, names.source);
+  source += (needsSource ? own : "") + (source.ends_with("\n\n") ? "" : "\n") + macroTests.afterSource + definitions;
   return {source, names.header.empty() ? "" : banner + header};
 }
 

@@ -1,6 +1,7 @@
 // Puts together the two generated files.
 #pragma once
 
+#include "support/macro_guard.h"
 #include "tree/kernel.h"
 
 namespace adgen {
@@ -11,7 +12,9 @@ struct OutputNames {
   std::vector<std::string> headerIncludes;
 };
 
-// The .cu file and its header. Throws Refusal if two launchers would have one name.
-std::pair<std::string, std::string> emitFiles(const AdjointModule& module, const OutputNames& names);
+// The .cu file, which holds `privateCopy` or else includes the source, and its header.
+// Throws Refusal if two launchers would have one name.
+std::pair<std::string, std::string> emitFiles(const AdjointModule& module, const OutputNames& names,
+                                              const MacroGuard& macros, const std::optional<std::string>& privateCopy);
 
 }  // namespace adgen

@@ -6,18 +6,34 @@
 
 #include "rules/rules.h"
 #include "support/compiler_options.h"
+#include "support/macro_guard.h"
 #include "tree/kernel.h"
 
 namespace adgen {
+
+// A copy of the declarations that the kernels reach.
+enum class Excerpt : std::uint8_t {
+  None,
+  Private,      // links beside the source
+  WithKernels,  // takes the source's place
+};
 
 struct SourceRequest {
   std::string path;
   CompilerOptions compiler;
   std::vector<std::string> reverseFlags, checkFlags;
   std::string ownHeader;  // the file name of adgen's header for this source, which is never read
+  Excerpt excerpt = Excerpt::None;
+  std::vector<std::string> includedAhead;  // of the excerpt, which leaves out what these files declare
+};
+
+struct Imported {
+  Module module;
+  MacroGuard guard;
+  std::string excerpt;
 };
 
 // The bodies still hold jumps, and their loops have no counters yet. Throws Refusal or UsageError.
-Module importModule(const SourceRequest& request, const RuleSet& rules);
+Imported importModule(const SourceRequest& request, const RuleSet& rules);
 
 }  // namespace adgen

@@ -7,17 +7,37 @@
 #include "pipeline/passes.h"
 
 namespace adgen {
+namespace {
+
+namespace fs = std::filesystem;
+
+SourceRequest sourceRequestFor(const Request& request, const std::string& headerName) {
+  SourceRequest source{request.sourcePath, request.compiler, request.reverseFlags, request.checkFlags, headerName};
+  if (request.wantsExcerpt) source.excerpt = Excerpt::WithKernels;
+  if (!request.standalone) return source;
+  source.excerpt = Excerpt::Private;
+  // As the compiler will look for them: beside the header, and then along the include path.
+  for (const std::string& name : request.headerIncludes) {
+    const fs::path folder = fs::absolute(request.outputPath.empty() ? "." : request.outputPath).parent_path();
+    const fs::path besideHeader = fs::weakly_canonical(folder / name);
+    const fs::path besideSource = fs::absolute(request.sourcePath).parent_path() / name;
+    source.includedAhead.push_back(fs::exists(besideHeader)   ? besideHeader.string()
+                                   : fs::exists(besideSource) ? besideSource.string()
+                                                              : name);
+  }
+  return source;
+}
+
+}  // namespace
 
 Generated generate(const Request& request) {
-  namespace fs = std::filesystem;
   const fs::path source = request.sourcePath, output = request.outputPath;
   Generated generated;
   generated.headerName =
       output.empty() ? source.stem().string() + ".grad.h" : output.filename().replace_extension(".h").string();
 
   const RuleSet rules = RuleSet::load(request.ruleFiles);
-  Module module = importModule(
-      {request.sourcePath, request.compiler, request.reverseFlags, request.checkFlags, generated.headerName}, rules);
+  auto [module, guard, excerpt] = importModule(sourceRequestFor(request, generated.headerName), rules);
   if (module.kernels.empty())
     refuse({}, quote(request.sourcePath) + " has nothing to differentiate",
            "put '#pragma adgen reverse' before a kernel, or pass --reverse 'KERNEL in(x) out(y)'");
@@ -28,7 +48,9 @@ Generated generate(const Request& request) {
       fs::relative(fs::absolute(source).parent_path(), fs::absolute(output.empty() ? "." : output).parent_path());
   const OutputNames names{(folder / source.filename()).lexically_normal().generic_string(),
                           output.empty() ? "" : generated.headerName, request.headerIncludes};
-  std::tie(generated.source, generated.header) = emitFiles(adjoints, names);
+  std::tie(generated.source, generated.header) =
+      emitFiles(adjoints, names, guard, request.standalone ? std::optional(excerpt) : std::nullopt);
+  if (request.wantsExcerpt) generated.excerpt = std::move(excerpt);
   for (const Adjoint& adjoint : adjoints.adjoints) generated.signatures.push_back(adjoint.signature);
   return generated;
 }

@@ -17,6 +17,8 @@ struct Request {
   std::vector<std::string> reverseFlags;  // each "KERNEL clauses"
   std::vector<std::string> checkFlags;
   std::vector<std::string> headerIncludes;
+  bool standalone = false;    // the output holds a copy of what it needs, and doesn't include the source
+  bool wantsExcerpt = false;  // see Generated::excerpt; not with `standalone`
 };
 
 struct Generated {
@@ -24,6 +26,7 @@ struct Generated {
   std::string header;                 // empty without an outputPath: `source` then holds it
   std::string headerName;             // the file name by which the user's source may include the header
   std::vector<Signature> signatures;  // one for each `reverse` line and `instantiate` entry
+  std::string excerpt;  // can stand in for the user's file: the kernels and what they reach, with no other file
 };
 
 // Reads the source and the rules, and writes nothing. Throws Refusal or UsageError.

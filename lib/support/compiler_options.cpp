@@ -16,6 +16,10 @@ std::string cudaToolkit(const CompilerOptions& options) {
   return path;
 }
 
+std::string languageStandard(const CompilerOptions& options) {
+  return options.standard.empty() ? "c++17" : options.standard;
+}
+
 SourceFile missingIntrinsics() {
   return {"/adgen_missing_intrinsics.cuh", std::string(resource("templates/frontend/missing_intrinsics.cuh"))};
 }
@@ -34,7 +38,7 @@ std::vector<std::string> clangCommand(const CompilerOptions& options, CudaSide s
       // Clang's texture intrinsics take a third of the parse, and come down to asm that adgen can't see into.
       "-D__CLANG_CUDA_TEXTURE_INTRINSICS_H__",
       R"(-D__nv_tex_surf_handler(name, data, ...)=asm volatile("tex [%0]" :: "l"(data)))",
-      "-std=" + options.standard,
+      "-std=" + languageStandard(options),
       "-w",
       "-Wno-c++11-narrowing",  // nvcc only warns
       "-fno-spell-checking",   // nothing may be generated from a guess

@@ -12,15 +12,18 @@ namespace adgen {
 struct CompilerOptions {
   std::vector<std::string> includeFolders;
   std::vector<std::string> macroFlags;  // "-DN=4" and "-UN", in command-line order
-  std::string standard = "c++17";
-  std::string architecture;  // "sm_90"; empty: not stated
-  std::string cudaPath;      // empty: see cudaToolkit()
+  std::string standard;                 // empty: see languageStandard()
+  std::string architecture;             // "sm_90"; empty: not stated
+  std::string cudaPath;                 // empty: see cudaToolkit()
   std::vector<std::string> clangFlags;
 };
 
 // The toolkit's folder: --cuda-path, else $CUDA_PATH, else the one that adgen was built with.
 // Throws UsageError if it holds no toolkit.
 std::string cudaToolkit(const CompilerOptions& options);
+
+// The one that was stated, else "c++17".
+std::string languageStandard(const CompilerOptions& options);
 
 enum class CudaSide : std::uint8_t { Device, Host };
 

@@ -1,7 +1,9 @@
-# One test for each function test_CASE of the script.
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS test-command)
-file(STRINGS test-command cases REGEX "^test_[a-z_]+\\(\\)")
-list(TRANSFORM cases REPLACE "^test_([a-z_]+).*" "\\1")
-foreach(case IN LISTS cases)
-  add_script_test(cli/${case} test-command ${case})
+# One test for each function test_CASE of each script.
+foreach(script test-command test-broken-code test-copies test-macro-guard)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${script})
+  file(STRINGS ${script} cases REGEX "^test_[a-z_]+\\(\\)")
+  list(TRANSFORM cases REPLACE "^test_([a-z_]+).*" "\\1")
+  foreach(case IN LISTS cases)
+    add_script_test(cli/${case} ${script} ${case})
+  endforeach()
 endforeach()

@@ -6,7 +6,6 @@
 #include <llvm/ADT/APFloat.h>
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/Support/FileSystem.h>
-#include <llvm/Support/Program.h>
 
 #include <fstream>
 #include <regex>
@@ -83,7 +82,7 @@ class Check : public testing::Test {
   std::string path(const std::string& name) const { return (folder + "/" + name).str(); }
 
   // All that a user would see.
-  std::string run(const std::string& adjoint, const CheckOptions& options = {}) {
+  std::string run(const std::string& adjoint) {
     std::ofstream(path("k é.cu")) << includes << before << "\n__global__ void k(const " << element
                                   << "* x, float gain, " << element << "* y, int n) {\n"
                                   << "const int i = blockIdx.x * blockDim.x + threadIdx.x; if (i >= n) return;\n"
@@ -96,7 +95,7 @@ class Check : public testing::Test {
     const std::string header = includes + std::regex_replace(kHeader, placeholder, element);
     source.replace(source.find("BODY"), 4, adjoint);
     try {
-      const CheckReport report = check(request, {source, header, "k.grad.h", {signature}}, options);
+      const CheckReport report = check(request, {source, header, "k.grad.h", {signature}});
       std::string text = llvm::join(report.lines, "\n") + "\n";
       for (const Diagnostic& failure : report.failures) text += render(failure);
       return text;
@@ -368,25 +367,6 @@ TEST_F(Check, LocatesMistakesInClauses) {
   EXPECT_THAT(withCase([](CheckCase&) {}), HasSubstr("k.cu:1:1: error: a check needs the size of 'y'"));
   signature.checks.clear();
   EXPECT_THAT(run(right), HasSubstr("no check case"));
-}
-
-TEST_F(Check, ExportsAFolderThatBuildsElsewhere) {
-  ASSERT_FALSE(llvm::sys::fs::create_directories(path("my headers")));
-  std::ofstream(path("my headers/wave.h"))
-      << "#pragma once\n__device__ inline float wave(float x) { return PICK(sinf(x), 0); }\n";
-  request.compiler.includeFolders = {path("my headers")};
-  request.compiler.macroFlags = {"-DPICK(a,b)=a"};
-  before = "#include <wave.h>\n#include \"my headers/wave.h\"\n#include \"k.grad.h\"";
-  forward = "y[i] = gain * wave(x[i]);";
-  after = "void inAnotherLibrary();\nint main() { inAnotherLibrary(); }";
-  ASSERT_THAT(run(right, {.exportFolder = path("out")}), passes());
-  ASSERT_FALSE(llvm::sys::fs::remove_directories(path("my headers")));
-  ASSERT_FALSE(llvm::sys::fs::rename(path("out"), path("moved é")));
-
-  const std::string script = ADGEN_SOURCE_DIR "/scripts/gpu-check", nvcc = cudaToolkit({}) + "/bin/nvcc";
-  EXPECT_EQ(llvm::sys::ExecuteAndWait(
-                script, {script, "--build-only", "--werror", "--arch", "sm_90", "--nvcc", nvcc, path("moved é")}),
-            0);
 }
 
 }  // namespace

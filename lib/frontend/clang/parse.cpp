@@ -2,11 +2,15 @@
 #include <clang/AST/ASTConsumer.h>
 #include <clang/Frontend/CompilerInstance.h>
 #include <clang/Frontend/FrontendAction.h>
+#include <clang/Lex/HeaderSearch.h>
 #include <clang/Lex/PreprocessorOptions.h>
+#include <clang/Sema/Sema.h>
 #include <clang/Tooling/Tooling.h>
 #include <llvm/Support/VirtualFileSystem.h>
 
+#include "frontend/clang/dependencies.h"
 #include "frontend/clang/import_module.h"
+#include "frontend/clang/reached_errors.h"
 #include "frontend/import.h"
 #include "support/resources.h"
 
@@ -21,11 +25,17 @@ constexpr const char* kStandInFolder = "/adgen/include";
 struct Parse {
   const SourceRequest& request;
   const RuleSet& rules;
-  std::unique_ptr<llvm::MemoryBuffer> source;
+  llvm::StringRef source;
+  std::set<std::string>& hostBodies;  // the names of the host functions that are not to be skipped
+  llvm::IntrusiveRefCntPtr<llvm::vfs::FileSystem> builtIn;
+  clang::CompilerInstance* compiler = nullptr;
   std::optional<SourceMap> sources;
+  std::optional<SourceText> text;
   std::optional<Annotations> annotations;
+  const IncludeGraph* includes = nullptr;  // the preprocessor owns these two
+  const MacroLog* macros = nullptr;
   std::string optionErrors;
-  std::optional<Module> module;
+  std::optional<Imported> imported;
   std::exception_ptr failure;
 };
 
@@ -45,15 +55,24 @@ class ErrorCollector : public clang::DiagnosticConsumer {
           Diagnostic{parse_.sources->locate(diagnostic.getLocation()), message.str().str(),
                      "the source must compile: correct it, or pass the -I and -D options that your build uses"}));
     } else {
-      parse_.sources->addError(diagnostic.getLocation(), message.str().str());
+      parse_.sources->addError({diagnostic.getLocation(), message.str().str(), currentInstance()});
     }
   }
 
  private:
+  const clang::FunctionDecl* currentInstance() const {
+    if (!parse_.compiler->hasSema() || parse_.compiler->getSema().CodeSynthesisContexts.empty()) return nullptr;
+    const clang::Sema::CodeSynthesisContext& innermost = parse_.compiler->getSema().CodeSynthesisContexts.back();
+    const auto* function = llvm::dyn_cast_or_null<clang::FunctionDecl>(innermost.Entity);
+    const bool isInstance = innermost.Kind == clang::Sema::CodeSynthesisContext::TemplateInstantiation && function &&
+                            function->isTemplateInstantiation() && !isLocal(*function);
+    return isInstance ? function : nullptr;
+  }
+
   Parse& parse_;
 };
 
-// With OwnHeaderSkipper, makes an #include of adgen's own header do nothing, whether or not it exists yet.
+// Makes an #include of adgen's own header do nothing, whether or not it exists yet.
 class OwnHeaderHider : public llvm::vfs::ProxyFileSystem {
  public:
   explicit OwnHeaderHider(std::string name) : ProxyFileSystem(llvm::vfs::getRealFileSystem()), name_(std::move(name)) {}
@@ -68,40 +87,66 @@ class OwnHeaderHider : public llvm::vfs::ProxyFileSystem {
   std::string name_;
 };
 
-class OwnHeaderSkipper : public clang::PPCallbacks {
+// The flags include the files that go ahead of an excerpt, which the source may have included already.
+class RepeatSkipper : public clang::PPCallbacks {
  public:
-  explicit OwnHeaderSkipper(std::string name) : name_(std::move(name)) {}
-  bool FileNotFound(llvm::StringRef path) override { return llvm::sys::path::filename(path) == name_; }
+  RepeatSkipper(const SourceRequest& request, clang::HeaderSearch& headers) : request_(request), headers_(headers) {}
+
+  void InclusionDirective(clang::SourceLocation, const clang::Token&, llvm::StringRef name, bool,
+                          clang::CharSourceRange, clang::OptionalFileEntryRef file, llvm::StringRef, llvm::StringRef,
+                          const clang::Module*, bool, clang::SrcMgr::CharacteristicKind) override {
+    for (const std::string& path : request_.includedAhead)
+      if (file && llvm::sys::path::filename(path) == llvm::sys::path::filename(name))
+        headers_.MarkFileIncludeOnce(*file);
+  }
 
  private:
-  std::string name_;
+  const SourceRequest& request_;
+  clang::HeaderSearch& headers_;
 };
 
 class ImportConsumer : public clang::ASTConsumer {
  public:
-  ImportConsumer(Parse& parse, const clang::Preprocessor& preprocessor) : parse_(parse), preprocessor_(preprocessor) {}
+  explicit ImportConsumer(Parse& parse) : parse_(parse) {}
 
   bool shouldSkipFunctionBody(clang::Decl* declaration) override {
     const clang::FunctionDecl* function = declaration->getAsFunction();
-    return function && !function->hasAttr<clang::CUDADeviceAttr>() && !function->hasAttr<clang::CUDAGlobalAttr>();
+    return function && !function->hasAttr<clang::CUDADeviceAttr>() && !function->hasAttr<clang::CUDAGlobalAttr>() &&
+           !parse_.hostBodies.contains(function->getNameAsString());
   }
 
   void HandleTranslationUnit(clang::ASTContext& ast) override {
     if (parse_.failure) return;
     try {
-      SourceMap& sources = parse_.sources.value();
-      const Annotations& annotations = parse_.annotations.value();
-      sources.refuseErrorsOutsideFunctions(*ast.getTranslationUnitDecl());
-      annotations.rethrowMistake();
-      parse_.module = importTargets(ast, preprocessor_, sources, annotations, parse_.rules);
+      import(ast);
     } catch (...) {
       parse_.failure = std::current_exception();
     }
   }
 
  private:
+  void import(const clang::ASTContext& ast) {
+    SourceMap& sources = *parse_.sources;
+    const Annotations& annotations = *parse_.annotations;
+    for (const IncludeGraph::MissingHeader& header : parse_.includes->missing())
+      sources.addMissingHeader(header.location, header.name);
+    sources.refuseErrorsInAdditions(parse_.source.size());
+    const ParsedFile file{ast,           parse_.compiler->getPreprocessor(), sources, *parse_.text, *parse_.includes,
+                          *parse_.macros};
+    try {
+      annotations.rethrowMistake();
+    } catch (const Refusal& mistake) {
+      refuseLostDeclaration(file, mistake.first().location);
+      throw;
+    }
+    const Dependencies dependencies(file, annotations);
+    Module module = importTargets(ast, file.preprocessor, sources, annotations, parse_.rules);
+    const std::optional<std::string> excerpt =
+        parse_.request.excerpt == Excerpt::None ? "" : dependencies.excerpt(parse_.request, parse_.hostBodies);
+    if (excerpt) parse_.imported = {std::move(module), dependencies.guard(), *excerpt};
+  }
+
   Parse& parse_;
-  const clang::Preprocessor& preprocessor_;
 };
 
 class ImportAction : public clang::ASTFrontendAction {
@@ -112,7 +157,7 @@ class ImportAction : public clang::ASTFrontendAction {
   bool BeginInvocation(clang::CompilerInstance& compiler) override {
     compiler.getFrontendOpts().SkipFunctionBodies = true;
     // The semicolon ends the last declaration, so that the parser has seen all of it when the flags are read.
-    const std::string text = parse_.source->getBuffer().str() + "\n\n;\n#include \"" + kFlagsPath + "\"\n";
+    const std::string text = parse_.source.str() + "\n\n;\n#include \"" + kFlagsPath + "\"\n";
     compiler.getPreprocessorOpts().addRemappedFile(
         getCurrentFile(), llvm::MemoryBuffer::getMemBufferCopy(text, parse_.request.path).release());
     return parse_.optionErrors.empty();
@@ -122,15 +167,23 @@ class ImportAction : public clang::ASTFrontendAction {
     clang::Preprocessor& preprocessor = compiler.getPreprocessor();
     SourceMap& sources = parse_.sources.emplace(compiler.getSourceManager(), compiler.getLangOpts());
     parse_.annotations.emplace(preprocessor, compiler.getASTContext(), sources);
-    preprocessor.addPPCallbacks(std::make_unique<OwnHeaderSkipper>(parse_.request.ownHeader));
-    return std::make_unique<ImportConsumer>(parse_, preprocessor);
+    parse_.compiler = &compiler;
+    const SourceText& text = parse_.text.emplace(compiler.getSourceManager(), compiler.getLangOpts());
+    auto includes = std::make_unique<IncludeGraph>(compiler.getSourceManager(), text, parse_.request, *parse_.builtIn);
+    auto macros = std::make_unique<MacroLog>(preprocessor, text, *includes);
+    parse_.includes = includes.get();
+    parse_.macros = macros.get();
+    preprocessor.addPPCallbacks(std::move(includes));
+    preprocessor.addPPCallbacks(std::move(macros));
+    preprocessor.addPPCallbacks(std::make_unique<RepeatSkipper>(parse_.request, preprocessor.getHeaderSearchInfo()));
+    return std::make_unique<ImportConsumer>(parse_);
   }
 
  private:
   Parse& parse_;
 };
 
-llvm::IntrusiveRefCntPtr<llvm::vfs::FileSystem> fileSystemFor(const SourceRequest& request) {
+llvm::IntrusiveRefCntPtr<llvm::vfs::FileSystem> builtInFiles(const SourceRequest& request) {
   const auto builtIn = llvm::makeIntrusiveRefCnt<llvm::vfs::InMemoryFileSystem>();
   builtIn->addFile(missingIntrinsics().path, 0, llvm::MemoryBuffer::getMemBufferCopy(missingIntrinsics().text));
   builtIn->addFile(kDefinitionsPath, 0,
@@ -138,35 +191,43 @@ llvm::IntrusiveRefCntPtr<llvm::vfs::FileSystem> fileSystemFor(const SourceReques
   for (const char* header : {"/cooperative_groups.h", "/cooperative_groups/reduce.h", "/cooperative_groups/scan.h"})
     builtIn->addFile(std::string(kStandInFolder) + header, 0,
                      llvm::MemoryBuffer::getMemBuffer(resource("templates/frontend/cooperative_groups.cuh")));
-  builtIn->addFile(
-      kFlagsPath, 0,
-      llvm::MemoryBuffer::getMemBufferCopy(Annotations::trailer(request.reverseFlags, request.checkFlags), kFlagsPath));
-  auto files = llvm::makeIntrusiveRefCnt<llvm::vfs::OverlayFileSystem>(
-      llvm::makeIntrusiveRefCnt<OwnHeaderHider>(request.ownHeader));
-  files->pushOverlay(builtIn);
-  return files;
+  std::string flags;
+  for (const std::string& path : request.includedAhead) flags += "#include \"" + path + "\"\n";
+  flags += Annotations::trailer(request.reverseFlags, request.checkFlags);
+  builtIn->addFile(kFlagsPath, 0, llvm::MemoryBuffer::getMemBufferCopy(flags, kFlagsPath));
+  return builtIn;
 }
 
-}  // namespace
-
-Module importModule(const SourceRequest& request, const RuleSet& rules) {
-  auto source = llvm::MemoryBuffer::getFile(request.path);
-  if (!source) throw UsageError("can't read " + quote(request.path) + ": " + source.getError().message());
-  Parse parse{request, rules, std::move(*source)};
-
+void run(Parse& parse) {
+  const SourceRequest& request = parse.request;
   std::vector<std::string> command = clangCommand(request.compiler, CudaSide::Device);
   command.insert(command.begin() + 1, {"-isystem", kStandInFolder});
   command.insert(command.end(), {"-fsyntax-only", "-nocudalib", "-fno-caret-diagnostics", "-D__ADGEN__", "-include",
                                  kDefinitionsPath, "--", request.path});
-  const auto files = llvm::makeIntrusiveRefCnt<clang::FileManager>(clang::FileSystemOptions(), fileSystemFor(request));
+  const auto disk = llvm::makeIntrusiveRefCnt<llvm::vfs::OverlayFileSystem>(
+      llvm::makeIntrusiveRefCnt<OwnHeaderHider>(request.ownHeader));
+  disk->pushOverlay(parse.builtIn);
+  const auto files = llvm::makeIntrusiveRefCnt<clang::FileManager>(clang::FileSystemOptions(), disk);
   ErrorCollector errors(parse);
   clang::tooling::ToolInvocation invocation(command, std::make_unique<ImportAction>(parse), files.get());
   invocation.setDiagnosticConsumer(&errors);
   invocation.run();
+}
 
-  if (parse.failure) std::rethrow_exception(parse.failure);
-  if (!parse.module) throw UsageError("Clang rejects the compiler options: " + parse.optionErrors);
-  return std::move(*parse.module);
+}  // namespace
+
+Imported importModule(const SourceRequest& request, const RuleSet& rules) {
+  const auto source = llvm::MemoryBuffer::getFile(request.path);
+  if (!source) throw UsageError("can't read " + quote(request.path) + ": " + source.getError().message());
+  // Host functions are slow to parse and the likeliest to be broken, so each waits until an excerpt is seen to need it.
+  for (std::set<std::string> hostBodies;;) {
+    const std::size_t known = hostBodies.size();
+    Parse parse{request, rules, (*source)->getBuffer(), hostBodies, builtInFiles(request)};
+    run(parse);
+    if (parse.failure) std::rethrow_exception(parse.failure);
+    if (parse.imported) return std::move(*parse.imported);
+    if (hostBodies.size() == known) throw UsageError("Clang rejects the compiler options: " + parse.optionErrors);
+  }
 }
 
 }  // namespace adgen

@@ -64,11 +64,17 @@ OriginPtr SourceMap::origin(clang::SourceRange range, bool addSemicolon) {
   return std::make_shared<const Origin>(Origin{locate(written.getBegin()), commentSafe(text)});
 }
 
-void SourceMap::addError(clang::SourceLocation location, std::string message) {
-  errors_.push_back({location.isValid() ? sources_.getExpansionLoc(location) : location, std::move(message)});
+void SourceMap::addError(CompileError error) {
+  if (error.location.isValid()) error.location = sources_.getExpansionLoc(error.location);
+  errors_.push_back(std::move(error));
+}
+
+void SourceMap::addMissingHeader(clang::SourceLocation location, const std::string& name) {
+  missingHeaders_.push_back({location, quote(name) + " file not found, which is the likely cause"});
 }
 
 bool SourceMap::contains(const clang::FunctionDecl& function, const CompileError& error) const {
+  if (error.instance) return clang::declaresSameEntity(error.instance, &function);
   const clang::FunctionDecl* pattern = function.getTemplateInstantiationPattern();
   const clang::CharSourceRange range = sources_.getExpansionRange((pattern ? pattern : &function)->getSourceRange());
   return error.location.isValid() && range.isValid() && !isBefore(error.location, range.getBegin()) &&
@@ -87,22 +93,23 @@ void SourceMap::refuseErrorsIn(const clang::FunctionDecl& function) {
   refuseAll(inside.empty() ? errors_ : inside);
 }
 
-void SourceMap::refuseErrorsOutsideFunctions(const clang::TranslationUnitDecl& unit) {
-  if (errors_.empty()) return;
-  std::vector<CompileError> outside = errors_;
-  forEachDeclaration(unit, [&](const clang::DeclaratorDecl& declaration) {
-    if (const auto* function = llvm::dyn_cast<clang::FunctionDecl>(&declaration))
-      std::erase_if(outside, [&](const CompileError& error) { return contains(*function, error); });
+void SourceMap::refuseErrorsInAdditions(unsigned sourceBytes) {
+  std::vector<CompileError> added = errors_;
+  std::erase_if(added, [&](const CompileError& error) {
+    if (error.location.isInvalid()) return false;
+    const auto [file, offset] = sources_.getDecomposedLoc(error.location);
+    return file == sources_.getMainFileID() ? offset < sourceBytes : !attributed_.contains(file);
   });
-  refuseAll(outside);
+  if (!added.empty()) refuseAll(added);
 }
 
 void SourceMap::refuseAll(const std::vector<CompileError>& errors) {
-  if (errors.empty()) return;
   std::vector<Diagnostic> diagnostics;
-  for (const CompileError& error : llvm::ArrayRef(errors).take_front(kMostErrorsShown))
-    diagnostics.push_back({locate(error.location), error.message, ""});
-  diagnostics.back().remedy = "the source must compile: correct it, or pass the -I and -D options that your build uses";
+  for (const std::vector<CompileError>* list : {&errors, &std::as_const(missingHeaders_)})
+    for (const CompileError& error : llvm::ArrayRef(*list).take_front(kMostErrorsShown))
+      diagnostics.push_back({locate(error.location), error.message, ""});
+  diagnostics.back().remedy =
+      "what the kernel uses must compile: correct it, or pass the -I and -D options that your build uses";
   throw Refusal(diagnostics);
 }
 

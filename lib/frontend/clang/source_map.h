@@ -14,6 +14,12 @@ inline constexpr const char* kFlagsPath = "/adgen/flags";
 
 class SourceMap {
  public:
+  struct CompileError {
+    clang::SourceLocation location;
+    std::string message;
+    const clang::FunctionDecl* instance = nullptr;  // of a template, if the error is this instance's alone
+  };
+
   SourceMap(const clang::SourceManager& sources, const clang::LangOptions& language)
       : sources_(sources), language_(language) {}
 
@@ -25,25 +31,24 @@ class SourceMap {
   bool isBefore(clang::SourceLocation a, clang::SourceLocation b) const;
   OriginPtr origin(clang::SourceRange range, bool addSemicolon);
 
-  void addError(clang::SourceLocation location, std::string message);
+  void addError(CompileError error);
+  // Not an error, but the likely cause of any that matters.
+  void addMissingHeader(clang::SourceLocation location, const std::string& name);
+  const std::vector<CompileError>& errors() const { return errors_; }
   bool hasErrorsIn(const clang::FunctionDecl& function) const;
   void refuseErrorsIn(const clang::FunctionDecl& function);
-  // Errors inside a function matter only if a kernel reaches it; any other could change what anything means.
-  void refuseErrorsOutsideFunctions(const clang::TranslationUnitDecl& unit);
+  // Those in the text that adgen adds to the user's: a clause is wrong, or the file leaves a bracket open.
+  void refuseErrorsInAdditions(unsigned sourceBytes);
+  [[noreturn]] void refuseAll(const std::vector<CompileError>& errors);
 
  private:
-  struct CompileError {
-    clang::SourceLocation location;
-    std::string message;
-  };
   bool contains(const clang::FunctionDecl& function, const CompileError& error) const;
-  void refuseAll(const std::vector<CompileError>& errors);
 
   const clang::SourceManager& sources_;
   const clang::LangOptions& language_;
   std::map<clang::FileID, std::shared_ptr<const SourceFile>> files_;
   std::map<clang::FileID, Location> attributed_;
-  std::vector<CompileError> errors_;
+  std::vector<CompileError> errors_, missingHeaders_;
 };
 
 // Every function and variable declared in namespaces and classes, templates' patterns included.

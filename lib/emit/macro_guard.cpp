@@ -1,0 +1,74 @@
+#include "emit/macro_guard.h"
+
+#include <llvm/ADT/StringExtras.h>
+#include <llvm/Support/FormatVariadic.h>
+
+#include "support/resources.h"
+
+namespace adgen {
+namespace {
+
+using Kind = MacroExpectation::Kind;
+
+constexpr const char* kHeading = "// The adjoints hold only for the macros that they were derived under.\n";
+constexpr const char* kRemedy = "give adgen and the compiler the same -D and -U options";
+constexpr std::size_t kNamesOnALine = 3;
+
+std::string presenceTests(const std::vector<MacroExpectation>& macros, Kind kind) {
+  std::vector<std::string> names;
+  for (const MacroExpectation& macro : macros)
+    if (macro.kind == kind) names.push_back(macro.name);
+  const std::string wrong = kind == Kind::Defined ? "!defined(" : "defined(";
+  std::vector<std::string> lines;
+  for (std::size_t first = 0; first < names.size(); first += kNamesOnALine)
+    lines.push_back(
+        wrong + llvm::join(llvm::ArrayRef(names).drop_front(first).take_front(kNamesOnALine), ") || " + wrong) + ")");
+  if (lines.empty()) return "";
+  return llvm::formatv("#if {0}\n#error \"derived with {1} {2}: {3}\"\n#endif\n", llvm::join(lines, " || \\\n    "),
+                       lines.size() > 2 ? "the macros above" : llvm::join(names, ", "),
+                       kind == Kind::Defined ? "defined" : "undefined", kRemedy);
+}
+
+std::string valueTest(const MacroExpectation& macro) {
+  std::string text = "ADGEN_EXPECT_MACRO(" + macro.name + ", " + macro.value + ");\n";
+  // Such a definition may hold # or ##, and these mean something only inside another.
+  if (!macro.parameters.empty())
+    text = llvm::formatv(
+        "#define ADGEN_EXPECTED{1} {2}\nADGEN_EXPECT_MACRO({0}{1}, ADGEN_EXPECTED{1});\n"
+        "#undef ADGEN_EXPECTED\n",
+        macro.name, macro.parameters, macro.value);
+  return macro.kind == Kind::Default ? "#ifdef " + macro.name + "\n" + text + "#endif\n" : text;
+}
+
+bool hasValue(const MacroExpectation& macro) { return macro.kind == Kind::Value || macro.kind == Kind::Default; }
+
+std::string testsOf(const std::vector<MacroExpectation>& macros) {
+  std::string text = presenceTests(macros, Kind::Undefined) + presenceTests(macros, Kind::Defined);
+  for (const MacroExpectation& macro : llvm::make_filter_range(macros, hasValue)) text += valueTest(macro);
+  return text;
+}
+
+std::string architectureTest(const MacroGuard& guard) {
+  if (guard.architectureTests.empty()) return "";
+  return llvm::formatv(
+      "#if defined(__CUDA_ARCH__) && !({0}) && !defined({1})\n#error \"derived for sm_{2}, but the source tests "
+      "__CUDA_ARCH__: give adgen this -arch, or define {1} if the branches agree\"\n#endif\n",
+      llvm::join(guard.architectureTests, " && "), kAnyArchitecture, guard.architecture / 10);
+}
+
+std::string section(const std::string& tests) { return tests.empty() ? "" : kHeading + tests + "\n"; }
+
+}  // namespace
+
+GuardText printGuard(const MacroGuard& guard, bool includesSource) {
+  std::vector<MacroExpectation> early, late;
+  for (const MacroExpectation& macro : guard.macros)
+    (includesSource && macro.holdsAfterSource ? late : early).push_back(macro);
+  GuardText text{architectureTest(guard) + testsOf(early), testsOf(late)};
+  if (llvm::any_of(guard.macros, hasValue))
+    (llvm::any_of(early, hasValue) ? text.beforeSource : text.afterSource)
+        .insert(0, resource("templates/output/expect_macro.h"));
+  return {section(text.beforeSource), section(text.afterSource)};
+}
+
+}  // namespace adgen

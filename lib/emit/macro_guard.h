@@ -1,0 +1,16 @@
+// Prints the lines that stop compilation under other macros than those an adjoint was derived under.
+#pragma once
+
+#include "support/macro_guard.h"
+
+namespace adgen {
+
+// Each is empty if it has nothing to test.
+struct GuardText {
+  std::string beforeSource, afterSource;
+};
+
+// Without the source, which may define macros too, everything is tested first.
+GuardText printGuard(const MacroGuard& guard, bool includesSource);
+
+}  // namespace adgen

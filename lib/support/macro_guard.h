@@ -1,0 +1,37 @@
+// What must be true of the preprocessor when generated code is compiled, for it to be the adjoint of the source.
+#pragma once
+
+#include <cstdint>
+#include <set>
+#include <string>
+#include <vector>
+
+namespace adgen {
+
+struct MacroExpectation {
+  enum class Kind : std::uint8_t {
+    Undefined,
+    Defined,
+    Value,
+    Default,  // that value, or undefined: the source then defines it so
+  };
+  std::string name;
+  Kind kind = Kind::Undefined;
+  std::string parameters;  // "(a, b)" for a macro that takes arguments
+  std::string value;
+  // Testing it after the source is as good, and also sees what a header that adgen couldn't find does to it.
+  bool holdsAfterSource = false;
+
+  bool allowsUndefined() const { return kind == Kind::Undefined || kind == Kind::Default; }
+};
+
+struct MacroGuard {
+  std::vector<MacroExpectation> macros;
+  std::set<std::string> architectureTests;  // each true, such as "__CUDA_ARCH__ < 800"
+  int architecture = 0;                     // the value of __CUDA_ARCH__
+};
+
+// Defining it switches the architecture tests off.
+inline constexpr const char* kAnyArchitecture = "ADGEN_ANY_ARCH";
+
+}  // namespace adgen
