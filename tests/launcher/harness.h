@@ -40,8 +40,9 @@ class Array {
     const std::vector<T> now = read();
     for (int i = 0; i < static_cast<int>(now.size()); ++i) {
       const double wanted = expected(i);
-      if (std::fabs(now[i] - wanted) <= 1e-4 * (1 + std::fabs(wanted))) continue;
-      fprintf(stderr, "element %d is %g, not %g\n", i, now[i], wanted);
+      const double found = static_cast<double>(now[i]);
+      if (std::fabs(found - wanted) <= 1e-4 * (1 + std::fabs(wanted))) continue;
+      fprintf(stderr, "element %d is %g, not %g\n", i, found, wanted);
       return false;
     }
     return true;

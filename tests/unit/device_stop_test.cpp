@@ -27,5 +27,11 @@ TEST(DeviceStop, LanesMeetFromTwoArms) {
   EXPECT_THAT(failuresOf("arms_meet.cu"), AllOf(HasSubstr("traps"), HasSubstr("both arms")));
 }
 
+TEST(DeviceStop, CarvedTypesOverlapOnlyInTheSecondCase) {
+  const std::string failures = failuresOf("types_overlap.cu");
+  EXPECT_THAT(failures, AllOf(HasSubstr("traps"), HasSubstr("stored_as")));
+  EXPECT_EQ(failures.find("error:"), failures.rfind("error:"));
+}
+
 }  // namespace
 }  // namespace adgen
