@@ -12,7 +12,7 @@ from pathlib import Path
 from random_kernels.generate import generate
 from random_kernels.printer import print_file
 from random_kernels.runner import Outcome, Runner
-from random_kernels.statements import COOPERATIVE, SOLO
+from random_kernels.statements import COOPERATIVE, LANGUAGE, PLAIN, SOLO
 from random_kernels.tree import Kernel, Parameter, Stmt
 
 ADGEN = Path(os.environ["ADGEN"]).resolve()
@@ -41,6 +41,18 @@ class RandomKernelsTest(unittest.TestCase):
             self.assertNotIn(word, solo)
             self.assertIn(word, together)
 
+    def test_the_language_families_bring_in_their_constructs(self) -> None:
+        plain, language = (print_file([generate(seed, each) for seed in range(100)])[0] for each in (PLAIN, LANGUAGE))
+        for word in ("union ", "private:", "nullptr", "memcpy", "if constexpr", "[&]", "auto& [", "adgen adjoint"):
+            self.assertNotIn(word, plain)
+            self.assertIn(word, language)
+
+    def test_widening_keeps_casts_and_their_sizes_in_step(self) -> None:
+        narrow = kernel_of("int4 bits;\nmemcpy(&bits, x, 4 * sizeof(float));\ny[i] = __int_as_float(bits.x);")
+        text = print_file([replace(narrow, widened=True)])[0]
+        for wide in ("longlong4 bits;", "4 * sizeof(double)", "__longlong_as_double(bits.x)"):
+            self.assertIn(wide, text)
+
     def test_widening_changes_only_the_types(self) -> None:
         narrow = kernel_of("float v = erff(x[i]) * 0.5f + erf(1e-05f);\ny[i & 0x1f] = v;")
         text = print_file([replace(narrow, widened=True)])[0]
@@ -64,14 +76,14 @@ class RandomKernelsTest(unittest.TestCase):
 
     def test_a_wrong_rule_is_found_and_shrunk(self) -> None:
         rule = {"names": ["tanh", "tanhf"], "args": ["x"], "partials": ["2 - result * result"]}
-        kernels = [generate(seed, SOLO) for seed in range(100)]
+        kernels = [generate(seed, PLAIN) for seed in range(100)]
         large = [kernel for kernel in kernels if 11 < print_file([kernel])[0].count(";") < 16][:8]
         with tempfile.TemporaryDirectory() as name:
             folder = Path(name)
             (folder / "wrong.json").write_text(json.dumps({"version": 1, "rules": [rule]}))
             results = Runner(ADGEN, (f"--rules={folder}/wrong.json",)).check(large)
             seed = large[[result.outcome for result in results].index(Outcome.WRONG)].seed
-            options = f"--families solo --seed {seed} --count 1 --shrink 200".split()
+            options = f"--families plain --seed {seed} --count 1 --shrink 200".split()
             run = command(*options, "--rules", folder / "wrong.json", "--failures", folder)
             self.assertEqual(run.returncode, 1, run.stderr)
             small = (folder / f"wrong-{seed}.cu").read_text()

@@ -15,12 +15,11 @@ from .generate import generate
 from .printer import print_file
 from .runner import Outcome, Result, Runner
 from .shrink import shrink
-from .statements import ALWAYS, COOPERATIVE, SOLO
+from .statements import ALWAYS, COOPERATIVE, LANGUAGE, PLAIN, SOLO
 from .tree import Kernel
 
-_FAMILIES = {"all": SOLO + COOPERATIVE, "solo": SOLO, "cooperative": COOPERATIVE} | {
-    family: (family,) for family in (ALWAYS, *SOLO, *COOPERATIVE)
-}
+_GROUPS = {"all": SOLO + COOPERATIVE, "solo": SOLO, "plain": PLAIN, "language": LANGUAGE, "cooperative": COOPERATIVE}
+_FAMILIES = _GROUPS | {family: (family,) for family in (ALWAYS, *SOLO, *COOPERATIVE)}
 _TOO_MANY_EXCUSED = 0.02
 
 

@@ -8,7 +8,7 @@ from . import constructs  # noqa: F401 (registers them)
 from .constructs.memory import add_input
 from .expressions import fit
 from .scope import Draft, Integer, Scope, Team
-from .statements import COOPERATIVE, SOLO, blend, declaration, statement
+from .statements import COOPERATIVE, LANGUAGE, PLAIN, SOLO, blend, declaration, statement
 from .tree import DOUBLE, FLOAT, Block, Kernel, Parameter, Stmt
 
 _GLOBAL_INDEX = "blockIdx.x * blockDim.x + threadIdx.x"
@@ -99,7 +99,9 @@ def _cooperative(scope: Scope) -> tuple[str, Block]:
 def generate(seed: int, families: Collection[str]) -> Kernel:
     """Each kernel uses a random subset of the families, which brings rare combinations together more often."""
     source = random.Random(seed)
-    chosen = [family for family in SOLO if family in families and source.random() < 0.7]
+    chosen = [family for family in PLAIN if family in families and source.random() < 0.7]
+    if language := [family for family in LANGUAGE if family in families]:
+        chosen += source.sample(language, source.randint(0 if chosen else 1, min(len(language), 4)))
     offered = [family for family in COOPERATIVE if family in families]
     together = bool(offered) and (source.random() < 0.5 or not set(SOLO) & set(families))
     if together:
@@ -108,4 +110,5 @@ def generate(seed: int, families: Collection[str]) -> Kernel:
     types = source.choice([[FLOAT]] * 4 + [[DOUBLE]] * 4 + [[FLOAT, DOUBLE]])
     draft = Draft(source, frozenset(chosen), types, budget=source.randint(3, 9 if together else 14))
     launch, body = (_cooperative if together else _solo)(Scope(draft))
-    return Kernel(seed, launch, tuple(draft.parameters), tuple(draft.definitions), body, frozenset(draft.names))
+    parameters, definitions = tuple(draft.parameters), tuple(draft.definitions)
+    return Kernel(seed, launch, parameters, definitions, body, frozenset(draft.names), tuple(draft.template))

@@ -12,6 +12,7 @@ _GROUPS_HEADER = """\
 namespace cg = cooperative_groups;
 
 """
+_HEADERS = {"cstring": r"memcpy|memset", "initializer_list": r" : \{"}
 
 
 def _is_operand(text: str) -> bool:
@@ -60,36 +61,49 @@ def _clause(name: str, items: Iterable[str]) -> str:
     return f" {name}({listed})" if listed else ""
 
 
-def _pragmas(launch: str, parameters: Sequence[Parameter]) -> list[str]:
+def _is_filled(parameter: Parameter) -> bool:
+    return bool(parameter.count) and parameter.value not in ("", "nullptr")
+
+
+def _pragmas(launch: str, signature: Sequence[Parameter], template: Sequence[Parameter]) -> list[str]:
+    parameters = [member for p in signature for member in p.members or (p,)]
     roles = "".join(
         _clause(role, (p.name for p in parameters if p.role == role)) for role in ("in", "out", "inout", "scratch")
     )
+    roles += _clause("optional", (p.name for p in parameters if p.optional))
     sizes = _clause("size", (f"{p.name}: {p.count}" for p in parameters if p.count))
-    lets = _clause("let", (f"{p.name} = {p.value}" for p in parameters if not p.count))
-    fills = _clause("fill", (f"{p.name}: {p.value}" for p in parameters if p.count and p.value))
-    return [f"#pragma adgen reverse{roles}{sizes}", f"#pragma adgen check {launch}{lets}{fills}"]
+    lets = _clause("let", (f"{p.name} = {p.value}" for p in parameters if p.value and not _is_filled(p)))
+    fills = _clause("fill", (f"{p.name}: {p.value}" for p in parameters if _is_filled(p)))
+    lines = [f"#pragma adgen reverse{roles}{sizes}", f"#pragma adgen check {launch}{lets}{fills}"]
+    if template:
+        lines[0] += f" instantiate(<{', '.join(p.value for p in template)}>)"
+        lines.append(f"template <{', '.join(f'{p.type} {p.name}' for p in template)}>")
+    return lines
 
 
 def _widen(text: str) -> str:
-    text = re.sub(r"\b(?!erf\(|normcdf\()(\w+)f\(", r"\1(", text.replace("float", "double"))
+    text = re.sub(r"\b(?!erf\(|normcdf\(|sizeof\(|of\()(\w+)f\(", r"\1(", text.replace("float", "double"))
     text = re.sub(r"\b([\d.e-]*\d)f\b", r"\1", text)
+    text = re.sub(r"\bint([24])\b", r"longlong\1", text)  # these only ever carry floats
+    text = text.replace("__double_as_int", "__double_as_longlong").replace("__int_as_double", "__longlong_as_double")
     return text.replace(" shared(", " shared(2 * ")
 
 
 def print_kernel(kernel: Kernel, namespace: str) -> str:
     body = list(_lines(kernel.body))
     used = words(re.sub(r"\.\w+", "", "\n".join(body)))
-    used.update(*(words(p.count) for p in kernel.parameters if p.name in used))
+    used.update(*(words(part.count) for p in kernel.parameters if p.name in used for part in (p, *p.members)))
     parameters = [p for p in kernel.parameters if p.name in used]
     signature = ", ".join(f"{p.type} {p.name}" for p in parameters)
     lines = [
         *_lines(used_definitions(kernel.definitions, kernel.body, words(signature))),
-        *_pragmas(kernel.launch, parameters),
+        *_pragmas(kernel.launch, parameters, [p for p in kernel.template if p.name in used]),
         f"__global__ void kernel({signature}) {{",
         *body,
         "}",
     ]
     text = f"// Seed {kernel.seed}\nnamespace {namespace} {{\n{_indent(lines)}}}\n"
+    text = text.replace("adjoint of(", f"adjoint of({namespace}::")  # the file's other kernels use the same names
     return _widen(text) if kernel.widened else text
 
 
@@ -97,6 +111,7 @@ def print_file(kernels: Sequence[Kernel]) -> tuple[str, list[range]]:
     """The file's text, and the numbers of each kernel's lines."""
     parts = [print_kernel(kernel, f"k{position}") for position, kernel in enumerate(kernels)]
     text = _GROUPS_HEADER if any("cg::" in part for part in parts) else ""
+    text += "".join(f"#include <{header}>\n" for header, use in _HEADERS.items() if re.search(use, "".join(parts)))
     spans = []
     for part in parts:
         first = text.count("\n") + 1

@@ -83,6 +83,7 @@ class Draft:
     budget: int  # statements still to be generated
     names: set[str] = field(default_factory=set)
     parameters: list[Parameter] = field(default_factory=list)
+    template: list[Parameter] = field(default_factory=list)  # the kernel's own template parameters
     definitions: list[Stmt] = field(default_factory=list)
     helpers: list[Helper] = field(default_factory=list)
     prologue: list[Stmt] = field(default_factory=list)  # declarations at the top of the kernel
@@ -93,6 +94,10 @@ class Draft:
         name = f"{stem}{len(self.names)}"
         self.names.add(name)
         return name
+
+    def define(self, name: str, template: str, *args: Expr) -> None:
+        """Adds a type or function without random statements."""
+        self.definitions.append(Stmt(template, args, declares=(name,)))
 
     def array(self, stem: str, element: str, role: str, count: str, fill: str = "") -> str:
         name = f"{stem}_{len(self.parameters)}"
@@ -115,6 +120,7 @@ class Scope:
     trips: int = 1  # of all the loops around the statement together
     max_trips: int = 160
     depth: int = 0
+    capturable: bool = True  # False where a structured binding is visible: C++17 lets no lambda capture one
 
     @property
     def random(self) -> random.Random:
@@ -147,6 +153,10 @@ class Scope:
 
     def divergent(self) -> Scope:
         return replace(self.nested(), team=None)
+
+    def repeated(self, count: int) -> Scope:
+        """A scope for a body that runs up to `count` times, and that no `break` or `continue` may leave."""
+        return replace(self.divergent(), trips=self.trips * count, jumps=())
 
     def uniform(self) -> Scope:
         """A scope for expressions on which all threads of the block agree."""

@@ -8,7 +8,9 @@ from .expressions import fit, number, read, tame, typed
 from .scope import Real, Scope
 from .tree import Block, Expr, Stmt
 
-SOLO = ("branches", "loops", "helpers", "arrays", "structs", "memory", "atomics")
+PLAIN = ("branches", "loops", "helpers", "arrays", "structs", "memory", "atomics")
+LANGUAGE = ("classes", "views", "pointers", "casts", "templates", "lambdas", "ranges", "adjoints")
+SOLO = PLAIN + LANGUAGE
 COOPERATIVE = ("shared", "barriers", "warps", "groups")
 ALWAYS = "arithmetic"
 MAX_DEPTH = 4

@@ -52,6 +52,8 @@ class Parameter:
     role: str = ""  # empty for a constant
     count: str = ""  # empty if passed by value
     value: str = ""  # for `let` or `fill`
+    members: tuple[Parameter, ...] = ()  # of a struct: the pragmas list these in its place, under their full names
+    optional: bool = False
 
 
 @dataclass(frozen=True)
@@ -62,6 +64,7 @@ class Kernel:
     definitions: Block  # structs and helpers
     body: Block
     names: frozenset[str]  # all that a statement declares or binds
+    template: tuple[Parameter, ...] = ()  # with the values to instantiate it for
     widened: bool = False  # printed with double for float
 
 

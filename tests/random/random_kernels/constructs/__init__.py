@@ -1,5 +1,41 @@
 """Importing a module registers its constructs."""
 
-from . import aggregates, barriers, branches, groups, helpers, loops, memory, shared, warps
+from . import (
+    adjoints,
+    aggregates,
+    barriers,
+    branches,
+    casts,
+    classes,
+    groups,
+    helpers,
+    lambdas,
+    loops,
+    memory,
+    pointers,
+    ranges,
+    shared,
+    templates,
+    views,
+    warps,
+)
 
-__all__ = ["aggregates", "barriers", "branches", "groups", "helpers", "loops", "memory", "shared", "warps"]
+__all__ = [
+    "adjoints",
+    "aggregates",
+    "barriers",
+    "branches",
+    "casts",
+    "classes",
+    "groups",
+    "helpers",
+    "lambdas",
+    "loops",
+    "memory",
+    "pointers",
+    "ranges",
+    "shared",
+    "templates",
+    "views",
+    "warps",
+]

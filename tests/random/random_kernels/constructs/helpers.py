@@ -15,6 +15,19 @@ def callee(scope: Scope) -> Scope:
     return Scope(scope.draft, trips=scope.trips, max_trips=scope.max_trips, depth=scope.depth + 1)
 
 
+def formula(scope: Scope, type: str, *operands: str) -> Expr:
+    """A value of the operands for a function's definition. It grows at most linearly, so that calls may nest."""
+    inner = Scope(scope.draft, trips=3, max_trips=0)
+    for operand in operands:
+        inner.add(type, operand)
+    return tame(inner, type, 1.2)
+
+
+def bounded(scope: Scope, type: str) -> Expr:
+    """A result for a function, which depends on all that is in its scope."""
+    return Expr(type, typed(type, "tanh~($0)"), (fit(blend(scope, scope.reals, type), 2),))
+
+
 def define(scope: Scope, result: str, parameters: list[str], body: Block, value: Expr | None = None) -> str:
     """Adds a helper whose body ends by returning `value`, and gives its name."""
     name = scope.draft.name("helper")
@@ -36,8 +49,7 @@ def scalar_helper(scope: Scope) -> Stmt:
     for name in names:
         inner.add(type, name, writable=True)
     body = block(inner)
-    # Bounded, because calls nest.
-    value = Expr(type, typed(type, "tanh~($0)"), (fit(blend(inner, inner.reals, type), 2),))
+    value = bounded(inner, type)  # because calls nest
     helper = define(scope, type, [f"{type} {name}" for name in names], body, value)
     args = tuple(tame(scope, type) for _ in names)
     scope.draft.helpers.append(Helper(helper, type, len(names), trips))
