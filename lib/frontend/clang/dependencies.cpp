@@ -16,20 +16,43 @@ std::vector<const clang::Decl*> rootsOf(const Annotations& annotations) {
   return roots;
 }
 
-std::set<std::string> wordsInSizes(const Annotations& annotations) {
+// The launcher repeats `size` clauses, and a role may be given to a variable that the kernel never touches.
+std::set<std::string> wordsInClauses(const Annotations& annotations) {
   std::set<std::string> words;
-  for (const Target& target : annotations.targets())
+  for (const Target& target : annotations.targets()) {
     for (const SizeClause& size : target.directive.reverse.sizes)
       for (const Token& token : size.expression)
         if (token.kind == Token::Kind::Word) words.insert(token.text);
+    for (const RoleClause& role : target.directive.reverse.roles)
+      for (const llvm::StringRef part : llvm::split(llvm::StringRef(role.name.text).split('.').first, "::"))
+        words.insert(part.str());
+  }
+  return words;
+}
+
+void addCallees(const Formula& formula, std::set<std::string>& words) {
+  if (formula.kind == Formula::Kind::Call)
+    for (const llvm::StringRef part : llvm::split(formula.text, "::")) words.insert(part.str());
+  for (const Formula& operand : formula.operands) addCallees(operand, words);
+}
+
+// A rule of the user's may call functions of the user's.
+std::set<std::string> wordsInRules(const RuleSet& rules, const llvm::StringSet<>& usedNames) {
+  const auto isUsed = [&](llvm::StringRef name) { return usedNames.contains(name.substr(name.rfind(':') + 1)); };
+  std::set<std::string> words;
+  for (const Rule& rule : rules.all())
+    if (!rule.builtIn && llvm::any_of(rule.names, isUsed))
+      for (const std::optional<Formula>& partial : rule.partials)
+        if (partial) addCallees(*partial, words);
   return words;
 }
 
 }  // namespace
 
-Dependencies::Dependencies(const ParsedFile& file, const Annotations& annotations)
+Dependencies::Dependencies(const ParsedFile& file, const Annotations& annotations, const RuleSet& rules)
     : file_(file), annotations_(annotations), reach_(file.ast, file.includes) {
   reach_.add(rootsOf(annotations));
+  reach_.addWords(wordsInRules(rules, file.namesUsedBy(reach_)));
   refuseReachedErrors(file, reach_);
 }
 
@@ -38,7 +61,7 @@ MacroGuard Dependencies::guard() const { return macroInputsOf(file_, reach_); }
 std::optional<std::string> Dependencies::excerpt(const SourceRequest& request,
                                                  std::set<std::string>& hostBodies) const {
   Reach reach = reach_;
-  reach.addWords(wordsInSizes(annotations_));
+  reach.addWords(wordsInClauses(annotations_));
   refuseReachedErrors(file_, reach);
   if (request.excerpt == Excerpt::Private) {
     refuseSharedState(file_, reach);

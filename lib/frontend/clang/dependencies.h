@@ -3,13 +3,14 @@
 
 #include "frontend/clang/annotations.h"
 #include "frontend/clang/parsed_file.h"
+#include "rules/rules.h"
 
 namespace adgen {
 
 class Dependencies {
  public:
   // Refuses an error that any of the functions depends on.
-  Dependencies(const ParsedFile& file, const Annotations& annotations);
+  Dependencies(const ParsedFile& file, const Annotations& annotations, const RuleSet& rules);
 
   MacroGuard guard() const;
   // Nothing if it must hold host functions that Clang skipped. Their names are then added to `hostBodies`.

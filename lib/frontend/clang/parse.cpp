@@ -139,7 +139,7 @@ class ImportConsumer : public clang::ASTConsumer {
       refuseLostDeclaration(file, mistake.first().location);
       throw;
     }
-    const Dependencies dependencies(file, annotations);
+    const Dependencies dependencies(file, annotations, parse_.rules);
     Module module = importTargets(ast, file.preprocessor, sources, annotations, parse_.rules);
     const std::optional<std::string> excerpt =
         parse_.request.excerpt == Excerpt::None ? "" : dependencies.excerpt(parse_.request, parse_.hostBodies);
