@@ -111,7 +111,9 @@ class Checker {
       }
       report.failures.push_back(
           {one.plan->location, verdict.failure,
-           isWrong ? "look at any --rules file and `inactive` line first; failing that, adgen is at fault" : ""});
+           isWrong
+               ? "look at any --rules file and any `inactive` or `adjoint` line first; failing that, adgen is at fault"
+               : ""});
     }
     if (llvm::none_of(trial.buffers, adgen_check::holdsGradient) && passes(trial, result))
       report.lines.push_back("ok    " + trial.title + "  no gradient to compare");

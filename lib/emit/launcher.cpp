@@ -112,7 +112,8 @@ class LauncherPrinter {
   std::string dispatch() const {
     std::vector<std::string> checked, tests;
     for (const Argument* argument : signature_.arguments()) checked.push_back(checkedArgument(*argument));
-    for (const Expr& test : adjoint_.assumptions.tests) tests.push_back(host_.print(test));
+    for (const Expr& test : adjoint_.assumptions.tests)
+      tests.push_back(test->is(Op::Or) ? "(" + host_.print(test) + ")" : host_.print(test));
     if (adjoint_.assumptions.distinctAdjoints) tests.push_back(call_ + ".adjoints_are_distinct()");
 
     std::string body;

@@ -4,6 +4,7 @@
 
 #include "emit/declarations.h"
 #include "support/resources.h"
+#include "tree/walk.h"
 
 namespace adgen {
 namespace {
@@ -28,8 +29,19 @@ void defineMirrors(const TypePtr& outer, std::set<std::string>& takenNames, std:
   }
   padUpTo(type->bytes);
   text += llvm::formatv(
-      "struct alignas({0}) __attribute__((may_alias)) {1} {{\n{2}};\nstatic_assert(sizeof({1}) == {3});\n",
+      "struct __attribute__((aligned({0}), may_alias)) {1} {{\n{2}};\nstatic_assert(sizeof({1}) == {3});\n",
       type->alignment, type->name, members, type->bytes);
+}
+
+bool needsConversions(const AdjointKernel& kernel, const TypePtr& narrow) {
+  bool needs = llvm::any_of(kernel.parameters, [&](const KernelParameter& parameter) {
+    return parameter.value->callee && parameter.value->callee->name.ends_with("_in_float<" + narrow->name + ">");
+  });
+  forEachNode(kernel.body, [&](const Expr& node) {
+    if (node->is(Meaning::Pack) || node->is(Meaning::Piece))
+      needs = needs || node->callee->whole == narrow || node->callee->piece == narrow;
+  });
+  return needs;
 }
 
 }  // namespace
@@ -38,17 +50,15 @@ std::string printLocalTypes(const Adjoint& adjoint, std::set<std::string>& taken
   std::string mirrors, conversions;
   for (const AdjointParameter& parameter : adjointParameters(adjoint.signature))
     if (parameter.opened) defineMirrors(parameter.opened, takenNames, mirrors);
-  for (const AdjointKernel* kernel : {&adjoint.usual, adjoint.general ? &*adjoint.general : &adjoint.usual})
-    for (const KernelParameter& parameter : kernel->parameters) {
-      defineMirrors(parameter.type(), takenNames, mirrors);
-      for (const TypePtr& narrow : {halfType(), bfloatType()})
-        if (parameter.value->callee && parameter.value->callee->name.ends_with("_in_float<" + narrow->name + ">") &&
-            takenNames.insert("conversions of " + narrow->name).second)
-          conversions += llvm::formatv(std::string(resource("templates/runtime/conversions.cuh.in")).c_str(),
-                                       narrow->name, widenerOf(narrow), narrowerOf(narrow))
-                             .str() +
-                         "\n";
-    }
+  for (const AdjointKernel* kernel : {&adjoint.usual, adjoint.general ? &*adjoint.general : &adjoint.usual}) {
+    for (const KernelParameter& parameter : kernel->parameters) defineMirrors(parameter.type(), takenNames, mirrors);
+    for (const TypePtr& narrow : {halfType(), bfloatType()})
+      if (needsConversions(*kernel, narrow) && takenNames.insert("conversions of " + narrow->name).second)
+        conversions += llvm::formatv(std::string(resource("templates/runtime/conversions.cuh.in")).c_str(),
+                                     narrow->name, widenerOf(narrow), narrowerOf(narrow))
+                           .str() +
+                       "\n";
+  }
   if (mirrors.empty()) return conversions;
   return conversions +
          "// The source's types, laid out as there, with the members that the adjoint needs to reach.\nnamespace {\n" +

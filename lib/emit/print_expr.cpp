@@ -167,8 +167,19 @@ std::string ExprPrinter::printBinary(const Expr& expr) const {
 std::string ExprPrinter::printCall(const Expr& expr) const {
   if (const std::vector<std::string>& form = expr->callee->form; !form.empty()) {
     std::string text = form.front();
-    for (const auto& [operand, following] : llvm::zip(expr->operands, llvm::drop_begin(form)))
-      text += print(operand) + following;
+    for (const auto& [operand, following] : llvm::zip(expr->operands, llvm::drop_begin(form))) {
+      const bool holdsBits = expr->is(Meaning::Pack) || (expr->is(Meaning::Piece) && &operand == expr->operands.data());
+      const TypePtr type = !holdsBits                ? operand->type
+                           : expr->is(Meaning::Pack) ? expr->callee->piece
+                                                     : expr->callee->whole;
+      if (!type->isNarrow())
+        text += print(operand);
+      else
+        text += operand->var && operand->var->storedAs == type
+                    ? printReference(operand)
+                    : "adgen::narrow_bits<" + type->name + ">(" + print(operand) + ")";
+      text += following;
+    }
     return text;
   }
   // The user's and CUDA's functions may be overloaded, but the support functions take integers as long long.

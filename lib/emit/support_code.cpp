@@ -38,8 +38,8 @@ const std::vector<Piece>& pieces() {
       {"claims", {"Claims"}},
       {"atomic_take", {"atomic_take"}},
       {"copy_array", {"copy_array"}},
-      {"bits", {"pack<", "piece<"}},
-      {"in_float", {"Conversions"}},
+      {"bits", {"pack<", "piece<", "Conversions"}},
+      {"in_float", {"sums_in_float", "update_in_float", "copy_of_in_float"}},
       {"journal", {"Journal", "Footprint"}},
       {"footprint", {"Footprint"}},
   };

@@ -23,6 +23,13 @@ TypePtr variableType(const Place& place, TypePtr scalar, bool isWhole = false) {
                                                                                    : scalar;
 }
 
+// Whether a step from an element of a member array is sure to go past its end.
+bool leavesMember(const Place& element, const Expr& step) {
+  const std::optional<std::int64_t> index = constantOf(element.indices.back()), count = constantOf(step);
+  return index && count && element.levels.back()->isArray() && element.path.find('.') != std::string::npos &&
+         static_cast<std::uint64_t>(*index + *count) > element.levels.back()->length - 1;
+}
+
 // "p.x[].mass" gives "p_x_mass".
 std::string identifierFor(const Place& place) {
   std::string name = place.object->name.substr(place.object->name.rfind(':') + 1) + place.path;
@@ -109,6 +116,9 @@ bool Builder::release(Object& object) {
 
 void Builder::declareParts(const Place& place, const std::string& name, Standing standing, const Value* value) {
   const TypePtr& type = place.type;
+  if (value && value->function)
+    refuse("keeping a function pointer in an object or a variable that changes is not supported",
+           "call the function by name, or wrap it in a lambda");
   if (type->isLeaf()) {
     const TypePtr scalar = arithmeticType(type);
     const Var var = makeLocal(name, variableType(place, scalar), standing);
@@ -148,7 +158,8 @@ Place Builder::member(const Place& whole, std::uint64_t offset, const TypePtr& t
   return eachOf(whole, [&](const Place& one) {
     if (field == whole.type->fields.end() || whole.type->isHandle()) return viewAt(one, ByteOffset(offset), type);
     if (!one.grain) notePrivate(one, *field);
-    return one.at(*field);
+    // An index into a member array stays within it, which an address alone wouldn't show.
+    return type->isArray() ? named(one.at(*field)) : one.at(*field);
   });
 }
 
@@ -162,7 +173,7 @@ Place Builder::firstElement(const Place& array) {
 Place Builder::advance(Place place, const Expr& elements) {
   if (isZero(elements)) return place;
   if (!place.alternatives.empty()) return eachOf(place, [&](const Place& one) { return advance(one, elements); });
-  if (!place.isElement())
+  if (!place.isElement() || leavesMember(place, elements))
     return viewAt(place, ByteOffset(elements, std::max<std::uint64_t>(place.type->bytes, 1)), place.type);
   // Pointer arithmetic is exact, where the sum of two ints could overflow.
   Expr& index = place.indices.back();
@@ -230,6 +241,7 @@ Value Builder::load(const Place& place) {
   if (place.object->fixed) return *place.object->fixed;
   if (place.type->isPointer()) return loadPointer(place);
   const Expr value = cast(scalarAt(place), arithmeticType(place.type));
+  if (onLoad && value->type->isFloat()) onLoad(place, value->var);
   return {place.isAdjoint ? adjointSoFar(value) : value};
 }
 

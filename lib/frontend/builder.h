@@ -31,7 +31,9 @@ struct Place {
   // A view is a place that is known by its address alone: see views.cpp. Its path leads to the start of its region, and
   // its one index counts steps of this many bytes from there. 0 for any other place.
   std::uint64_t grain = 0;
-  bool isAdjoint = false;  // it stands for the adjoint of what is there, in a supplied adjoint
+  // Around a supplied adjoint: whether it stands for the adjoint of what is there, and the parameter that led to it.
+  bool isAdjoint = false;
+  int via = -1;
 
   // The first of these whose `when` holds stands in for this place. They have no alternatives of their own.
   std::vector<Place> alternatives;
@@ -44,7 +46,8 @@ struct Place {
   Place at(const Field& field) const;
   std::string name() const;  // "p.x[].mass"
   bool hasSameBase(const Place& other) const {
-    return object == other.object && path == other.path && grain == other.grain && isAdjoint == other.isAdjoint;
+    return object == other.object && path == other.path && grain == other.grain && isAdjoint == other.isAdjoint &&
+           via == other.via;
   }
 };
 
@@ -88,6 +91,7 @@ struct Object {
   RootPtr root;      // null for a local
   Storage storage = Storage::Local;
   bool inactive = false;
+  bool isStandIn = false;              // a copy, whose address says nothing
   bool isCarved = false;               // shared memory that is used as several types: see shared_memory.h
   std::map<std::string, Var> scalars;  // by path; in carved memory, by type
   std::map<std::string, PointerSlot> pointers;
@@ -118,6 +122,7 @@ class Builder {
   std::set<std::string> namesWithRoles;
   // If set, gives what a store of a float to a leaf must store in its place.
   std::function<Expr(const Place& leaf, const Expr& value)> onStore;
+  std::function<void(const Place& leaf, const Var& var)> onLoad;  // of a float
 
   [[noreturn]] void refuse(std::string message, std::string remedy) const;
 
@@ -186,6 +191,7 @@ class Builder {
 
   struct Leaf;
   void notePointee(const Place& place, const TypePtr& type);
+  Place named(const Place& view);
   std::vector<Leaf> leavesUnder(const Place& view);
   void descend(const Place& place, ByteOffset offset, const Place& view, std::vector<Leaf>& found);
   Value loadThrough(const Place& view);

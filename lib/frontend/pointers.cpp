@@ -117,7 +117,6 @@ Place retyped(Place place, const TypePtr& type) {
 }
 
 Value choose(const Expr& condition, Value then, const Value& otherwise) {
-  if (then.function != otherwise.function) return {};
   if (then.scalar) return {select(condition, then.scalar, otherwise.scalar)};
   for (const auto& [part, other] : llvm::zip(then.parts, otherwise.parts)) part = choose(condition, part, other);
   if (!then.target && !otherwise.target) return then;
@@ -219,11 +218,12 @@ bool Builder::pointsIntoItself(const Place& place) {
 
 Expr Builder::isNull(const Value& pointer) {
   return pointer.target ? binary(Op::Or, madeNull(pointer), selectOver(*pointer.target, isNullParameter))
-                        : boolLiteral(true);
+                        : boolLiteral(!pointer.function);
 }
 
 Expr Builder::relate(Op op, const Value& a, const Value& b) const {
   const bool isEquality = op == Op::Equal || op == Op::NotEqual;
+  if (isEquality && (a.function || b.function)) return boolLiteral((a.function == b.function) == (op == Op::Equal));
   if (isEquality && (!a.target || !b.target)) {
     const Expr areNull = isNull(a.target ? a : b);
     return op == Op::Equal ? areNull : unary(Op::Not, areNull);
@@ -231,6 +231,9 @@ Expr Builder::relate(Op op, const Value& a, const Value& b) const {
   if (a.target && b.target && !a.nullWhen && !b.nullWhen && a.target->alternatives.empty() &&
       b.target->alternatives.empty()) {
     const Place &first = *a.target, &second = *b.target;
+    if (first.object != second.object && (first.object->isStandIn || second.object->isStandIn))
+      refuse("a supplied adjoint gets copies of what the function writes, so their addresses say nothing",
+             "leave the test out: its inputs hold their old values even if the function worked in place");
     if (isSimplyIndexed(first, second))
       return binary(op, cast(first.indices[0], offsetType()), cast(second.indices[0], offsetType()));
     if (shareRegion(first, second)) {

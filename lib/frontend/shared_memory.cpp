@@ -10,6 +10,22 @@ namespace {
 // Integers of one size share an array.
 std::string keyOf(const TypePtr& type) { return type->isInteger() ? std::to_string(type->bytes) : type->name; }
 
+// The variables that are given nothing but floats' bits.
+VarSet holdersOfPackedFloats(const Block& body) {
+  VarSet holders, others;
+  forEachStmt(body, [&](const Stmt& stmt) {
+    const auto* declare = stmt.as<Declare>();
+    const auto* assign = stmt.as<Assign>();
+    const Expr value = declare ? declare->value : assign ? assign->value : nullptr;
+    if (!value || isZero(value)) return;
+    const bool isPacked = value->var ? holders.contains(value->var) && !others.contains(value->var)
+                                     : value->is(Meaning::Pack) && value->callee->piece->isFloat();
+    (isPacked ? holders : others).insert(declare ? declare->var : assign->target->var);
+  });
+  std::erase_if(holders, [&](const Var& var) { return others.contains(var); });
+  return holders;
+}
+
 }  // namespace
 
 Place sharedVariable(const std::string& name, const TypePtr& type) {
@@ -65,14 +81,14 @@ void findCarriers(const Object& carved, const Block& body, Findings& findings) {
     const TypePtr& type = carved.carvedTypes.at(entry.first);
     return std::pair(!type->isFloat(), type->bytes);
   };
-  const auto isOneSided = [&](const auto& entry) {
-    return read.contains(entry.second) != written.contains(entry.second);
-  };
-  if (carved.scalars.size() < 2 || llvm::none_of(carved.scalars, isOneSided)) return;
+  if (carved.scalars.size() < 2) return;
   const auto& kept = *std::ranges::min_element(carved.scalars, {}, rank);
-  for (const auto& entry : carved.scalars)
-    if (&entry != &kept && (isOneSided(entry) || isOneSided(kept)))
-      findings.carriers[carved.name + "/" + entry.first] = carved.carvedTypes.at(kept.first);
+  const VarSet packed = holdersOfPackedFloats(body);
+  for (const auto& [key, array] : carved.scalars) {
+    const bool carries =
+        read.contains(array) != written.contains(array) || packed.contains(array) || !written.contains(kept.second);
+    if (array != kept.second && carries) findings.carriers[carved.name + "/" + key] = carved.carvedTypes.at(kept.first);
+  }
 }
 
 }  // namespace adgen

@@ -17,7 +17,7 @@ Place carvedMemory(const std::string& name, std::optional<std::uint64_t> bytes, 
 Place carvedStart(const Place& view, const Findings& findings);
 Expr carvedScalarAt(const Place& element);
 
-// A type that is only stored or only loaded carries another's data, as `int4` does floats.
+// A type that is only stored, only loaded or only given floats' bits carries another's data, as `int4` does.
 void findCarriers(const Object& carved, const Block& body, Findings& findings);
 
 }  // namespace adgen

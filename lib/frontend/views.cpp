@@ -74,6 +74,7 @@ Place viewAt(const Place& place, const ByteOffset& further, const TypePtr& type)
   view.indices = {offset.in(view.grain)};
   view.when = place.when;
   view.isAdjoint = place.isAdjoint;
+  view.via = place.via;
   return view;
 }
 
@@ -138,6 +139,34 @@ void Builder::descend(const Place& place, ByteOffset offset, const Place& view, 
   }
 }
 
+// The member or element that a view is exactly, if that can be told now. Else the view.
+Place Builder::named(const Place& view) {
+  if (!view.grain || view.object->isCarved || view.object->fixed) return view;
+  ByteOffset offset = offsetInRegion(view);
+  Place place = startOfRegion(view);
+  for (bool isElement = place.isElement(); place.type->bytes != 0; isElement = place.isElement()) {
+    if (isElement) place = advance(place, offset.takeStrides(place.type->bytes, false));
+    if (!offset.isConstant() && !place.type->isArray()) return view;
+    if (offset.divisor() == 0 && sameType(place.type, view.type)) break;
+    const auto field = llvm::find_if(place.type->fields, [&](const Field& own) {
+      return offset.constant() >= 0 && static_cast<std::uint64_t>(offset.constant()) - own.offset < own.type->bytes;
+    });
+    if (place.type->isArray()) {
+      place = place.entered();
+    } else if (place.type->isStruct() && field != place.type->fields.end()) {
+      notePrivate(place, *field);
+      offset = offset - ByteOffset(field->offset);
+      place = place.at(*field);
+    } else {
+      return view;
+    }
+  }
+  place.when = view.when;
+  place.isAdjoint = view.isAdjoint;
+  place.via = view.via;
+  return sameType(place.type, view.type) ? place : view;
+}
+
 // None in padding.
 std::vector<Builder::Leaf> Builder::leavesUnder(const Place& view) {
   ByteOffset offset = offsetInRegion(view);
@@ -154,6 +183,7 @@ std::vector<Builder::Leaf> Builder::leavesUnder(const Place& view) {
   if (start.isElement())
     start = advance(start, offset.takeStrides(start.type->bytes, start.type->isArray() && isFlat(start.type)));
   start.isAdjoint = view.isAdjoint;
+  start.via = view.via;
   descend(start, offset, view, found);
   for (const Leaf& leaf : found) {
     if (leaf.place.type->isPointer() != view.type->isPointer())
@@ -234,9 +264,10 @@ void Builder::storeThrough(const Place& view, const Value& value) {
       return;
     }
     // The neighbours keep their bits, which in memory another thread may be storing.
-    if (leaf.place.object->root && leaf.place.object->root->isShared)
-      refuse(quote(leaf.place.object->name) + " is stored as " + quote(type->name) + " and read as " + quote(own->name),
-             "store whole values of the type that is read");
+    if (leaf.place.object->root)
+      refuse("this stores a " + quote(type->name) + " into part of a " + quote(own->name) + " of " +
+                 quote(leaf.place.object->name),
+             "store whole values, or keep these parts in an array of their own type");
     const Expr old = load(leaf.place).scalar, changed = leaf.within.in(type->bytes);
     std::vector<Expr> pieces;
     for (std::int64_t position = 0; position * type->bytes < own->bytes; ++position)
@@ -246,6 +277,9 @@ void Builder::storeThrough(const Place& view, const Value& value) {
   };
   Block rest;
   const std::vector<Leaf> leaves = leavesUnder(view);
+  if (leaves.empty() && type->isFloat() && !isZero(value.scalar) && !view.object->root)
+    refuse("this stores a " + quote(type->name) + " in the padding of " + quote(view.object->name),
+           "give the struct a member there");
   for (const Leaf& leaf : leaves | std::views::reverse) {
     Block arm = capture([&] { storeTo(leaf); });
     rest = leaf.place.when ? Block{{If{leaf.place.when, std::move(arm), std::move(rest)}, origin}} : std::move(arm);
@@ -301,13 +335,17 @@ TypePtr unitFor(std::initializer_list<Place> sides, const Expr& bytes) {
   return byteType();
 }
 
+// Bytes run on from one member into the next.
+Place bytesFrom(const Place& start, const TypePtr& unit) {
+  return eachOf(start, [&](const Place& one) { return viewAt(one, {}, unit); });
+}
+
 }  // namespace
 
 void Builder::copyBytes(const Place& to, const Place& from, const Expr& bytes) {
-  for (const auto& [side, other] : {std::pair(to, from), {from, to}})
-    if (side.type->name == "void") notePointee(side, innermostElement(other.type));
+  for (const auto& [side, other] : {std::pair(to, from), {from, to}}) notePointee(side, innermostElement(other.type));
   const TypePtr unit = unitFor({to, from}, bytes);
-  Place target = reinterpreted(to, unit), source = reinterpreted(from, unit);
+  Place target = bytesFrom(to, unit), source = bytesFrom(from, unit);
   pin(target, "to");
   pin(source, "from");
   repeat(bytes, unit, [&](const Expr& position) { store(advance(target, position), load(advance(source, position))); });
@@ -316,7 +354,7 @@ void Builder::copyBytes(const Place& to, const Place& from, const Expr& bytes) {
 void Builder::fillBytes(const Place& to, const Expr& byte, const Expr& bytes) {
   const TypePtr unit = isZero(byte) ? unitFor({to}, bytes) : byteType();
   const Value each = isZero(byte) ? zero(unit) : Value{pin(cast(byte, unit), "byte")};
-  Place target = reinterpreted(to, unit);
+  Place target = bytesFrom(to, unit);
   pin(target, "to");
   repeat(bytes, unit, [&](const Expr& position) { store(advance(target, position), each); });
 }

@@ -15,7 +15,8 @@ TypePtr withScalars(const TypePtr& type, const TypePtr& scalar) {
 
 class Unpacker {
  public:
-  explicit Unpacker(const Block& body) {
+  // `done` holds the carriers of earlier runs, and gains this one's.
+  Unpacker(const Block& body, VarSet& done) : excluded_(done) {
     forEachStmt(body, [&](const Stmt& stmt) {
       const auto* assign = stmt.as<Assign>();
       if (stmt.as<Loop>() && declaredBy(stmt)) excluded_.insert(declaredBy(stmt));
@@ -25,6 +26,7 @@ class Unpacker {
       before = carriers_.size();
       forEachStmt(body, [&](const Stmt& stmt) { consider(stmt); });
     }
+    for (const auto& [var, carrier] : carriers_) done.insert(var);
   }
 
   bool foundAny() const { return !carriers_.empty(); }
@@ -32,9 +34,10 @@ class Unpacker {
   void run(Block& body) const {
     expandEach(body, [&](Stmt stmt, Block& out) {
       const Var var = assignedBy(stmt);
-      if (var && carriers_.contains(var)) return split(stmt, carriers_.at(var), out);
-      for (Expr* expr : expressionsOf(stmt)) *expr = repacked(*expr);
+      const Block floats = var && carriers_.contains(var) ? split(stmt, carriers_.at(var), out) : Block{};
+      for (Expr* expr : expressionsOf(stmt)) *expr = unpacked(*expr);
       out.push_back(std::move(stmt));
+      append(out, floats);
     });
   }
 
@@ -73,7 +76,7 @@ class Unpacker {
     const TypePtr scalar = arithmeticType(pack->piece);
     const std::uint64_t count = pack->whole->bytes / pack->piece->bytes;
     for (std::uint64_t i = 0; i < count; ++i) {
-      const std::string name = count == 1 ? var->name : var->name + "_" + std::to_string(i);
+      const std::string name = var->name + (count == 1 ? "_float" : "_" + std::to_string(i));
       carrier.floats.push_back(var->isLocal() ? makeLocal(name, withScalars(var->type, scalar), var->standing)
                                               : makeShared(name, withScalars(var->root->type, scalar)));
     }
@@ -90,6 +93,15 @@ class Unpacker {
     });
   }
 
+  // Floats that are taken out of a carrier come from its own; any other use is still of its bits.
+  Expr unpacked(const Expr& expr) const {
+    return rewrite(expr, [&](const Expr& node) {
+      const bool givesFloat = (node->is(Meaning::Pack) || node->is(Meaning::Piece)) && node->type->isFloat();
+      const Expr direct = givesFloat ? repacked(node) : node;
+      return direct->is(Meaning::Pack) || direct->is(Meaning::Piece) ? node : direct;
+    });
+  }
+
   static Expr pieceAt(const Expr& value, const Callee& pack, std::int64_t position, const Stmt& stmt) {
     if (value->is(ExprKind::Detach)) return detach(pieceAt(value->operands[0], pack, position, stmt));
     if (!value->callee || value->callee->collective != Collective::Shuffle)
@@ -100,7 +112,8 @@ class Unpacker {
     return call(value->callee, operands, operands[1]->type);
   }
 
-  void split(const Stmt& stmt, const Carrier& carrier, Block& out) const {
+  // What sets the carrier's floats, after the statement. What that reads is put in `out`, before.
+  Block split(const Stmt& stmt, const Carrier& carrier, Block& out) const {
     const Expr value = valueOf(stmt) ? repacked(valueOf(stmt)) : nullptr, target = targetOf(stmt);
     const auto hold = [&](const Expr& expr) {
       const Var held = makeLocal("carried", expr->type, Standing::Temporary);
@@ -108,14 +121,16 @@ class Unpacker {
       return refTo(held);
     };
     std::vector<Expr> indices, pieces;
-    for (const Expr& index : target ? target->operands : std::vector<Expr>{}) indices.push_back(hold(repacked(index)));
+    for (const Expr& index : target ? target->operands : std::vector<Expr>{}) indices.push_back(hold(unpacked(index)));
     for (std::int64_t i = 0; i < std::ssize(carrier.floats); ++i) {
       const Expr piece = value ? pieceAt(value, *carrier.pack, i, stmt) : nullptr;
       pieces.push_back(target ? hold(piece) : piece);
     }
+    Block floats;
     for (const auto& [var, piece] : llvm::zip(carrier.floats, pieces))
-      out.push_back(target ? Stmt{Assign{refTo(var, indices), piece}, stmt.origin}
-                           : Stmt{Declare{var, piece}, stmt.origin});
+      floats.push_back(target ? Stmt{Assign{refTo(var, indices), piece}, stmt.origin}
+                              : Stmt{Declare{var, piece}, stmt.origin});
+    return floats;
   }
 
   VarSet excluded_;
@@ -124,14 +139,27 @@ class Unpacker {
 
 }  // namespace
 
-void unpackCarriers(Block& body) {
+void unpackCarriers(Block& body, const Results& results) {
   // A carrier may be packed into a wider one, and the floats that come out may be carriers themselves.
   constexpr int kMostLayers = 3;
   rewrite(body, refolded);
+  VarSet done;
   for (int layer = 0; layer < kMostLayers; ++layer) {
-    const Unpacker unpacker(body);
-    if (!unpacker.foundAny()) return;
+    const Unpacker unpacker(body, done);
+    if (!unpacker.foundAny()) break;
     unpacker.run(body);
+  }
+  // Tidying keeps every store to memory.
+  for (bool dropped = !done.empty(); std::exchange(dropped, false);) {
+    removeDeadCode(body, results);
+    VarSet read;
+    forEachStmt(body, [&](const Stmt& stmt) { addOwnReads(stmt, read); });
+    expandEach(body, [&](Stmt stmt, Block& out) {
+      const Var stored = targetOf(stmt) ? targetOf(stmt)->var : nullptr;
+      const bool isIdle = stored && stored->isShared() && done.contains(stored) && !read.contains(stored);
+      if (!isIdle) out.push_back(std::move(stmt));
+      dropped = dropped || isIdle;
+    });
   }
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/prover.h"
+#include "tidy/tidy.h"
 
 namespace adgen {
 
@@ -14,8 +15,8 @@ void recognizeCounters(Block& body);
 // Turns each Jump into nesting, or into a flag that later statements and loop conditions test.
 void removeJumps(Block& body);
 
-// Gives each variable that only carries the bits of floats, as an int4 does for a wide load, those floats in its place.
-void unpackCarriers(Block& body);
+// Gives each variable that carries the bits of floats, as an int4 does for a wide load, those floats beside it.
+void unpackCarriers(Block& body, const Results& results);
 
 // Gives each small local array whose indices are all constants a variable for each element. False if there is none.
 bool splitSmallArrays(Block& body);

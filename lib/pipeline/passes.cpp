@@ -27,7 +27,7 @@ void normalize(Block& body, const Results& results) {
   recognizeHalving(body);
   recognizeCounters(body);
   removeJumps(body);
-  unpackCarriers(body);
+  unpackCarriers(body, results);
   tidy(body, results);
   if (splitSmallArrays(body)) tidy(body, results);
   verify(body, "normalising");

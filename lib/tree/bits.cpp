@@ -7,15 +7,11 @@
 namespace adgen {
 namespace {
 
-// The text that gives an operand the type that it has in the source, and a result the type that it has in the tree.
-std::pair<std::string, std::string> narrowing(const TypePtr& type) {
-  if (type->isEnum) return {"static_cast<" + type->name + ">(", ")"};
-  return type->isNarrow() ? std::pair(narrowerOf(type) + "(", std::string(")")) : std::pair<std::string, std::string>();
-}
-
+// The text that gives a result the type that it has in the tree. Bits that look like a NaN must survive as a float.
 std::pair<std::string, std::string> widening(const TypePtr& type) {
-  if (type->isEnum) return {arithmeticType(type)->isSigned ? "static_cast<int>(" : "static_cast<unsigned>(", ")"};
-  return type->isNarrow() ? std::pair(widenerOf(type) + "(", std::string(")")) : std::pair<std::string, std::string>();
+  if (type->isEnum) return {"static_cast<" + arithmeticType(type)->name + ">(", ")"};
+  return type->isNarrow() ? std::pair<std::string, std::string>("adgen::widen_bits(", ")")
+                          : std::pair<std::string, std::string>();
 }
 
 std::string packerOf(const TypePtr& whole, const TypePtr& piece) {
@@ -28,7 +24,7 @@ std::string packerOf(const TypePtr& whole, const TypePtr& piece) {
 Expr bitsCall(Callee callee, std::vector<Expr> operands, const Location& at) {
   const bool packs = callee.meaning == Meaning::Pack;
   const TypePtr from = packs ? callee.piece : callee.whole, to = packs ? callee.whole : callee.piece;
-  const auto [narrow, narrowed] = narrowing(from);
+  const std::string narrow = from->isEnum ? "static_cast<" + from->name + ">(" : "", narrowed = from->isEnum ? ")" : "";
   const auto [widen, widened] = widening(to);
   callee.form.assign(operands.size() + 1, narrowed + ", " + (packs ? narrow : ""));
   callee.form.front() = widen + (packs ? packerOf(to, from) : "adgen::piece<" + to->name + ">") + "(" + narrow;
@@ -53,11 +49,25 @@ Expr underlying(const Expr& value) {
   return keepsBits ? underlying(value->operands[0]) : value;
 }
 
+// A bfloat16 is the upper half of a float, so code widens one with a shift or a mask. That bfloat16, else null.
+Expr upperBfloatOf(const Expr& word) {
+  if (!word->is(ExprKind::Binary)) return nullptr;
+  Expr source = word->operands[0];
+  while (source->is(ExprKind::Cast) && source->operands[0]->type->isInteger() &&
+         source->type->bytes >= source->operands[0]->type->bytes)
+    source = source->operands[0];
+  if (!source->is(Meaning::Pack) || source->callee->piece != bfloatType()) return nullptr;
+  const auto other = static_cast<std::uint32_t>(constantOf(word->operands[1]).value_or(0));
+  if (word->is(Op::ShiftLeft) && other == 16) return source->operands.front();
+  return word->is(Op::BitAnd) && other == 0xffff0000 && source->operands.size() == 2 ? source->operands.back()
+                                                                                     : nullptr;
+}
+
 // The value that these are all the pieces of, in order. Else null.
-Expr reassembled(const TypePtr& whole, const std::vector<Expr>& pieces) {
+Expr reassembled(const TypePtr& whole, const TypePtr& each, const std::vector<Expr>& pieces) {
   const auto isInPlace = [&](const auto& entry) {
     const Expr& piece = entry.value();
-    return piece->is(Meaning::Piece) && areAlike(piece->callee->whole, whole) &&
+    return piece->is(Meaning::Piece) && areAlike(piece->callee->whole, whole) && areAlike(piece->callee->piece, each) &&
            equal(piece->operands[0], pieces.front()->operands[0]) &&
            constantOf(piece->operands[1]) == static_cast<std::int64_t>(entry.index());
   };
@@ -70,10 +80,14 @@ Expr packBits(const TypePtr& whole, const TypePtr& piece, std::vector<Expr> piec
   const TypePtr type = arithmeticType(whole);
   if (areAlike(whole, piece)) return cast(pieces.front(), type);
   if (llvm::all_of(pieces, isAllZeroBits)) return literal(0, type);
-  if (const Expr original = reassembled(whole, pieces)) return cast(original, type);
+  if (const Expr original = reassembled(whole, piece, pieces)) return cast(original, type);
   if (const Expr only = pieces.size() == 1 ? underlying(pieces.front()) : nullptr) {
-    if (only->is(Meaning::Pack)) return packBits(whole, only->callee->piece, only->operands, at);
-    if (only->is(Meaning::Piece)) return pieceOf(whole, only->callee->whole, only->operands[0], only->operands[1], at);
+    // A narrow float that was widened on the way has other bits.
+    if (only->is(Meaning::Pack) && areAlike(only->callee->whole, piece))
+      return packBits(whole, only->callee->piece, only->operands, at);
+    if (only->is(Meaning::Piece) && areAlike(only->callee->piece, piece))
+      return pieceOf(whole, only->callee->whole, only->operands[0], only->operands[1], at);
+    if (const Expr upper = whole == floatType() ? upperBfloatOf(only) : nullptr) return upper;
     if (only->is(ExprKind::Select) && whole->isFloat())
       return select(only->operands[0], packBits(whole, piece, {cast(only->operands[1], pieces.front()->type)}, at),
                     packBits(whole, piece, {cast(only->operands[2], pieces.front()->type)}, at));
@@ -88,7 +102,8 @@ Expr pieceOf(const TypePtr& piece, const TypePtr& whole, const Expr& value, cons
   if (source->is(ExprKind::Select) && piece->isFloat())
     return select(source->operands[0], pieceOf(piece, whole, cast(source->operands[1], value->type), position, at),
                   pieceOf(piece, whole, cast(source->operands[2], value->type), position, at));
-  if (!source->is(Meaning::Pack) || source->callee->piece->bytes != piece->bytes)
+  if (!source->is(Meaning::Pack) || !areAlike(source->callee->whole, whole) ||
+      source->callee->piece->bytes != piece->bytes)
     return bitsCall({.meaning = Meaning::Piece, .whole = whole, .piece = piece}, {value, position}, at);
   Expr chosen = source->operands.back();
   for (std::int64_t i = std::ssize(source->operands) - 2; i >= 0; --i)
@@ -104,8 +119,8 @@ Expr refolded(const Expr& node) {
                                  : pieceOf(callee.piece, callee.whole, node->operands[0], node->operands[1], at);
 }
 
-Expr roundedTo(const TypePtr& narrow, const Expr& value) {
-  if (const std::optional<double> known = plainValue(value)) {
+Expr roundedTo(const TypePtr& narrow, const Expr& value, const std::string& direction) {
+  if (const std::optional<double> known = plainValue(value); known && direction.empty()) {
     llvm::APFloat number(*known);
     bool losesBits = false;
     number.convert(narrow == halfType() ? llvm::APFloat::IEEEhalf() : llvm::APFloat::BFloat(),
@@ -115,8 +130,8 @@ Expr roundedTo(const TypePtr& narrow, const Expr& value) {
   const bool isRounded =
       value->var ? value->var->storedAs == narrow : value->is(Meaning::Round) && value->callee->whole == narrow;
   if (isRounded) return value;
-  Callee callee{.name = "rounded_to" + narrow->name.substr(1),
-                .form = {widenerOf(narrow) + "(" + narrowerOf(narrow) + "(", "))"},
+  Callee callee{.name = "rounded_to" + narrow->name.substr(1) + direction,
+                .form = {widenerOf(narrow) + "(" + narrowerOf(narrow) + direction + "(", "))"},
                 .meaning = Meaning::Round,
                 .whole = narrow,
                 .arguments = {makeLocal("value", floatType())},

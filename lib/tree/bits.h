@@ -16,7 +16,7 @@ Expr pieceOf(const TypePtr& piece, const TypePtr& whole, const Expr& value, cons
 // A Pack or a Piece as these would build it now that its operands have changed; any other node as it is.
 Expr refolded(const Expr& node);
 
-// The nearest value of a narrow type, as a float. Its derivative is 1.
-Expr roundedTo(const TypePtr& narrow, const Expr& value);
+// The nearest value of a narrow type, as a float, or the next in a `direction` such as "_rz". Its derivative is 1.
+Expr roundedTo(const TypePtr& narrow, const Expr& value, const std::string& direction = "");
 
 }  // namespace adgen

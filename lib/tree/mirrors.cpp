@@ -32,16 +32,20 @@ TypePtr opened(const TypePtr& type, const std::string& name, const Pointees& poi
     if (element == type->element) return type;
     return type->isPointer() ? pointerTo(element, type->constElement) : arrayOf(element, type->length);
   }
+  const bool isNameless = type->name.find("(unnamed") != std::string::npos;
+  if (type->isEnum && isNameless)
+    return integerType((type->isSigned ? "int" : "uint") + std::to_string(8 * type->bytes) + "_t", type->bytes,
+                       type->isSigned);
   if (!type->isStruct()) return type;
   Type mirror = *type;
-  bool differs = false;
+  bool differs = isNameless;
   std::string suffix;
   for (Field& field : mirror.fields) {
     const TypePtr own = opened(field.type, name + "." + field.name, pointees);
     differs = differs || own != field.type || !field.isPublic;
     if (const auto member = pointees.lower_bound(name + "." + field.name);
         own != field.type && member != pointees.end() && member->first.starts_with(name + "."))
-      suffix += wordsOf(innermostElement(member->second)->name);
+      suffix += wordsOf(field.name + " " + innermostElement(own)->name);
     field = {field.name, own, field.offset};
   }
   return differs ? mirrorOf(std::move(mirror), suffix + "members") : type;

@@ -8,7 +8,8 @@
 namespace adgen {
 
 std::string Argument::identifier() const {
-  std::string spelled = alias.empty() ? name.substr(name.rfind(':') + 1) : alias;
+  std::string spelled = alias.empty() ? name.substr(name.find_first_not_of(':')) : alias;
+  for (std::size_t at = 0; (at = spelled.find("::")) != std::string::npos;) spelled.replace(at, 2, "_");
   std::ranges::replace(spelled, '.', '_');
   return spelled;
 }

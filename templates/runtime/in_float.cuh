@@ -1,11 +1,8 @@
 // Arrays of __half or __nv_bfloat16 that the adjoint keeps in float, so that they are rounded once, at the end. The
 // copy has a float for every two bytes, and those that stand for other members are never changed.
 
-// Defined where the type is.
-template <class Narrow>
-struct Conversions;
-
-enum class FloatStep { kWiden, kAddBack, kStoreBack };
+// The second and the last keep what the copy started as, behind it.
+enum class FloatStep { kWiden, kWidenTwice, kAddBack, kStoreBack };
 
 template <class Narrow, FloatStep kStep>
 __global__ void convert_floats(Narrow* data, float* copy, size_t count) {
@@ -13,9 +10,11 @@ __global__ void convert_floats(Narrow* data, float* copy, size_t count) {
   for (size_t i = blockIdx.x * size_t{blockDim.x} + threadIdx.x; i < count; i += size_t{gridDim.x} * blockDim.x) {
     if constexpr (kStep == FloatStep::kWiden) {
       copy[i] = Convert::widen(data[i]);
+    } else if constexpr (kStep == FloatStep::kWidenTwice) {
+      copy[count + i] = copy[i] = Convert::widen(data[i]);
     } else if constexpr (kStep == FloatStep::kAddBack) {
       if (copy[i] != 0) data[i] = Convert::narrow(Convert::widen(data[i]) + copy[i]);
-    } else if (const float old = Convert::widen(data[i]); copy[i] != old && (old == old || copy[i] == copy[i])) {
+    } else if (__float_as_uint(copy[i]) != __float_as_uint(copy[count + i])) {
       data[i] = Convert::narrow(copy[i]);
     }
   }
@@ -24,7 +23,8 @@ __global__ void convert_floats(Narrow* data, float* copy, size_t count) {
 template <class Narrow, FloatStep kStep>
 cudaError_t launch_conversion(const Memory& memory, cudaStream_t stream) {
   constexpr size_t kThreads = 256, kMostBlocks = 1 << 16;
-  size_t count = memory.bytes / sizeof(float);
+  size_t count =
+      memory.bytes / sizeof(float) / (kStep == FloatStep::kWidenTwice || kStep == FloatStep::kStoreBack ? 2 : 1);
   const size_t blocks = count / kThreads < kMostBlocks ? count / kThreads + 1 : kMostBlocks;
   void *data = const_cast<void*>(memory.source), *copy = memory.address;
   void* arguments[] = {&data, &copy, &count};
@@ -41,7 +41,8 @@ Memory copy_of_in_float(const T* source, long long count) {
 
 template <class Narrow, class T>
 Memory update_in_float(T* adjoint, long long count) {
-  Memory memory = copy_of_in_float<Narrow>(adjoint, count);
+  Memory memory{bytes_for(count, 4 * sizeof(T)), Memory::kOnce, adjoint ? Memory::kAnything : Memory::kZeros, adjoint};
+  if (adjoint) memory.before = launch_conversion<Narrow, FloatStep::kWidenTwice>;
   if (adjoint) memory.after = launch_conversion<Narrow, FloatStep::kStoreBack>;
   return memory;
 }

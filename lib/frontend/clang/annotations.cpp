@@ -13,6 +13,10 @@ using Declarations = std::vector<const clang::DeclaratorDecl*>;
 
 constexpr const char* kEndOfFlags = "end_of_flags";
 
+bool isNamed(const clang::FunctionDecl& function, const std::string& name) {
+  return fullNameOf(function).ends_with("::" + name);
+}
+
 bool startsStatement(const clang::Stmt* statement, clang::SourceLocation at, bool mayBeOne) {
   if (!statement) return false;
   if (mayBeOne && statement->getBeginLoc() == at) return true;
@@ -101,26 +105,30 @@ void Annotations::resolve() {
   for (const Pragma& pragma : pragmas_)
     pragma.directive.target ? attachFlag(pragma.directive, declarations) : attach(pragma, declarations);
   for (const Target& target : llvm::concat<const Target>(targets_, adjoints_)) requestInstances(target);
-  for (const Target& target : adjoints_) requireFunction(target.directive.of.value());
+  for (Target& adjoint : adjoints_) resolveFunctionOf(adjoint);
 }
 
-// An adjoint for a misspelt name would silently never be used, and one for several functions may be meant for one.
-void Annotations::requireFunction(const ClauseText& name) const {
-  std::set<std::string> found;
+// Gives `of` its full name, as C++ would look it up beside the adjoint.
+void Annotations::resolveFunctionOf(Target& adjoint) const {
+  ClauseText& name = adjoint.directive.of.value();
+  std::map<std::string, const clang::FunctionDecl*> candidates;
   forEachDeclaration(*context_.getTranslationUnitDecl(), [&](const clang::DeclaratorDecl& declaration) {
     const auto* function = llvm::dyn_cast<clang::FunctionDecl>(&declaration);
-    if (!function || !function->getIdentifier() || !llvm::StringRef(name.text).ends_with(function->getName()) ||
-        !isNamed(*function, name.text))
-      return;
-    if (const auto* method = llvm::dyn_cast<clang::CXXMethodDecl>(function); method && !method->isStatic())
+    if (function && function->getIdentifier() && llvm::StringRef(name.text).ends_with(function->getName()))
+      candidates[fullNameOf(*function)] = function;
+  });
+  for (std::string scope = fullNameOf(*adjoint.function); !scope.empty();) {
+    scope.erase(scope.rfind("::"));
+    const auto found = candidates.find(scope + "::" + name.text);
+    if (found == candidates.end()) continue;
+    if (const auto* method = llvm::dyn_cast<clang::CXXMethodDecl>(found->second); method && !method->isStatic())
       refuse(name.location, quote(name.text) + " is a member function, which can't have a supplied adjoint",
              "move its work into a plain __device__ function, and supply the adjoint of that");
-    if (sources_.isUserCode(function->getLocation()) || found.empty())
-      found.insert(sources_.isUserCode(function->getLocation()) ? function->getQualifiedNameAsString() : "");
-  });
-  if (found.empty()) refuse(name.location, "there is no function named " + quote(name.text), "check the spelling");
-  if (found.size() > 1)
-    refuse(name.location, "several functions are named " + quote(name.text), "qualify it with its namespace");
+    name.text = found->first;
+    return;
+  }
+  refuse(name.location, "there is no function named " + quote(name.text) + " here",
+         "check the spelling, or qualify it with its namespace");
 }
 
 void Annotations::attach(const Pragma& pragma, const Declarations& declarations) {
@@ -253,12 +261,13 @@ void Annotations::refuseStraysIn(const clang::FunctionDecl& function) const {
              "move it to just above the statement that it is meant for");
 }
 
-bool isNamed(const clang::FunctionDecl& function, const std::string& name) {
-  std::string qualified;
-  for (const std::string& space : namespacesOf(function)) qualified += "::" + space;
-  if (const auto* method = llvm::dyn_cast<clang::CXXMethodDecl>(&function))
-    qualified += "::" + method->getParent()->getNameAsString();
-  return (qualified + "::" + function.getNameAsString()).ends_with("::" + name);
+std::string fullNameOf(const clang::FunctionDecl& function) {
+  std::string name = "::" + function.getNameAsString();
+  for (const clang::DeclContext* around = function.getDeclContext(); around; around = around->getParent())
+    if (const auto* named = llvm::dyn_cast<clang::NamedDecl>(around);
+        named && named->getIdentifier() && !around->isInlineNamespace())
+      name.insert(0, "::" + named->getNameAsString());
+  return name;
 }
 
 std::vector<std::string> namespacesOf(const clang::Decl& declaration) {

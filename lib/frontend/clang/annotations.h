@@ -54,7 +54,7 @@ class Annotations {
   void attach(const Pragma& pragma, const std::vector<const clang::DeclaratorDecl*>& declarations);
   void attachFlag(const Directive& flag, const std::vector<const clang::DeclaratorDecl*>& declarations);
   void addTarget(const Directive& directive, const clang::FunctionDecl& function);
-  void requireFunction(const ClauseText& name) const;
+  void resolveFunctionOf(Target& adjoint) const;
   void requestInstances(const Target& target);
   std::string instanceName(const Target& target, std::size_t entry) const;
 
@@ -67,8 +67,8 @@ class Annotations {
   std::exception_ptr mistake_;
 };
 
-// Whether the name, which may be qualified in part, is that of the function.
-bool isNamed(const clang::FunctionDecl& function, const std::string& name);
+// "::space::Class::name", without anonymous and inline namespaces.
+std::string fullNameOf(const clang::FunctionDecl& function);
 // The named namespaces around a declaration, outermost first.
 std::vector<std::string> namespacesOf(const clang::Decl& declaration);
 

@@ -38,6 +38,8 @@ bool standsAlone(const Function& helper) {
   });
   forEachNode(helper.body, [&](const Expr& node) {
     if (node->var && (node->var->isMemory() || node->var->storage == Storage::Builtin)) alone = false;
+    // Its caller may pack or unpack the same floats, which cancels only if both are in one body.
+    if (node->is(Meaning::Pack) || node->is(Meaning::Piece)) alone = false;
   });
   return alone;
 }
@@ -84,6 +86,12 @@ Value Importer::callValue(const clang::CallExpr& expr) {
                                          (typeOf(arguments[0]->getType())->isNarrow() ||
                                           method->isCopyAssignmentOperator() || method->isMoveAssignmentOperator())));
   if (operation && operation->isAssignmentOp() && !isPlainCopy) return callAssignment(*function, arguments);
+  if (method && method->isLambdaStaticInvoker()) {  // whose own body is empty
+    const clang::CXXMethodDecl& body = *method->getParent()->getLambdaCallOperator();
+    if (body.isTemplated())
+      builder_.refuse("a generic lambda as a function pointer is not supported", "pass the lambda itself");
+    return inlineCall(body, operands(body, arguments), std::nullopt);
+  }
   if (operation && method && method->isStatic()) arguments.erase(arguments.begin());
   if (!method || method->isStatic()) {
     const bool mayBeConstant =
@@ -213,9 +221,11 @@ std::shared_ptr<Function> Importer::importHelper(const clang::FunctionDecl& func
     setOrigin(*body->body_back());
   helper->body = builder_.capture([&] {
     std::vector<Value> arguments;
+    std::set<std::string> names;
     for (const clang::ParmVarDecl* parameter : function.parameters()) {
+      // The members of a pack share one name.
       const std::string name =
-          parameter->getName().empty() ? "unnamed_" + std::to_string(arguments.size()) : parameter->getNameAsString();
+          claimName(parameter->getName().empty() ? "unnamed" : parameter->getNameAsString(), names);
       const auto root = std::make_shared<const Root>(Root{name, typeOf(parameter->getType().getNonReferenceType())});
       const Place passed = Builder::external(root, Storage::Parameter);
       helper->parameters.push_back(builder_.scalarAt(passed)->var);

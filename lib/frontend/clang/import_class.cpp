@@ -55,6 +55,16 @@ Place Importer::basePlace(Place whole, const clang::CastExpr& cast) {
                   : whole;
 }
 
+// A temporary stands in for an object that is really made where its value goes.
+Value Importer::copyOf(const Place& temporary) {
+  if (Builder::pointsIntoItself(temporary))
+    builder_.refuse(
+        "this object holds a pointer into itself, which adgen can follow only if a constructor sets it in a named "
+        "variable",
+        "declare it as 'Type name(...)', or keep an index in place of the pointer");
+  return builder_.load(temporary);
+}
+
 Value Importer::listValue(clang::QualType type, llvm::ArrayRef<clang::Expr*> given, const clang::FieldDecl* ofUnion,
                           const clang::Expr* filler) {
   Value whole = builder_.zero(typeOf(type));
@@ -82,7 +92,7 @@ Value Importer::listValue(clang::QualType type, llvm::ArrayRef<clang::Expr*> giv
     builder_.store(basePlace(made, *record, base.getType()), value(given.consume_front()));
   for (const clang::FieldDecl* field : record->fields())
     if (!given.empty() && (!ofUnion || field == ofUnion)) initialize(*field);
-  return builder_.load(made);
+  return copyOf(made);
 }
 
 Value Importer::arrayCopy(const clang::ArrayInitLoopExpr& expr) {
@@ -136,15 +146,9 @@ Value Importer::construct(const clang::CXXConstructExpr& expr) {
     return element->isNarrow() ? convertNarrow(expr.getArg(0), element) : value(expr.getArg(0));
   }
   if (constructor.isCopyOrMoveConstructor() && involvesNarrow(constructor)) return value(expr.getArg(0));
-  const auto constructOne = [&] {
-    const Place self = constructVariable(expr, "value", Standing::Temporary);
-    if (Builder::pointsIntoItself(self))
-      builder_.refuse("this object holds a pointer into itself, which adgen can follow only in a named variable",
-                      "construct it as a local variable, or keep an index in place of the pointer");
-    return builder_.load(self);
-  };
+
   const auto constructAll = [&](const auto& again, const TypePtr& level) -> Value {
-    if (level == element) return constructOne();
+    if (level == element) return copyOf(constructVariable(expr, "value", Standing::Temporary));
     Value whole = builder_.zero(level);
     for (Value& part : whole.parts) part = again(again, level->isArray() ? level->element : level->fields.front().type);
     return whole;

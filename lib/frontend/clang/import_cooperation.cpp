@@ -18,10 +18,14 @@ Collective collectiveNamed(llvm::StringRef name) {
 }
 
 // The element's new value, if that is the same in whatever order threads run, rounding aside. Else null.
-Expr atomicOutcome(llvm::StringRef name, const Expr& target, const Expr& operand) {
+Expr atomicOutcome(llvm::StringRef name, const Expr& target, const Expr& operand, const Location& at) {
   name = name.split('_').first;
-  if (name == "atomicMin" || name == "atomicMax")
-    return call(name.take_back(3).lower(), {target, operand}, target->type);
+  if (name == "atomicMin" || name == "atomicMax") {
+    const Diagnostic unknown{at, "the gradient passes through this " + name.str() + " as integer bits",
+                             "reduce the floats with shuffles"};
+    return call(std::make_shared<const Callee>(Callee{.name = name.take_back(3).lower(), .unknown = unknown}),
+                {target, operand}, target->type);
+  }
   const Expr term = name == "atomicSub" ? unary(Op::Negate, operand) : operand;
   const Op op = name == "atomicAdd" || name == "atomicSub" ? Op::Add
                 : name == "atomicAnd"                      ? Op::BitAnd
@@ -53,7 +57,7 @@ Value shuffleParts(Builder& builder, const CalleePtr& shuffle, Value whole, std:
 }  // namespace
 
 Place Importer::sharedPlace(const clang::VarDecl& variable) {
-  const std::string name = variable.getName().ltrim('_').str();
+  const std::string name = claimName(variable.getName().ltrim('_').str(), sharedNames_);  // findings go by name
   const clang::QualType type = variable.getType();
   if (const auto* array = context_.ast.getAsIncompleteArrayType(type)) {
     const TypePtr elements = arrayOf(typeOf(array->getElementType()), 0);
@@ -146,7 +150,9 @@ void Importer::updateAtomically(const std::string& name, const Place& element, c
       builder_.refuse("a function with a supplied adjoint can't sum into its outputs with atomics",
                       "return the term, and add it in the caller");
     builder_.emit(
-        Assign{target, atomicOutcome(name, target, builder_.inactive && added->type->isFloat() ? detach(added) : added),
+        Assign{target,
+               atomicOutcome(name, target, builder_.inactive && added->type->isFloat() ? detach(added) : added,
+                             builder_.location),
                target->var->isMemory()});
   });
 }

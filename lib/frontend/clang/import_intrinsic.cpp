@@ -65,7 +65,9 @@ std::optional<Value> Importer::callByRule(const clang::FunctionDecl& function, c
         "remove it, so that adgen differentiates the function's body, or supply the adjoint with '#pragma adgen "
         "adjoint'");
   const auto isInteger = [](const TypePtr& type) { return !type->isFloat(); };
-  if (rule->builtIn && isInteger(signature->result) && llvm::all_of(signature->parameters, isInteger))
+  // An integer may hold the bits of an active float, so a function of integers alone is left unread.
+  if (rule->builtIn && llvm::all_of(signature->parameters, isInteger) &&
+      (isInteger(signature->result) || name.starts_with("__")))
     return std::nullopt;
   if (isToolkit) signature->name = context_.hidingNames.contains(name) ? "::" + name : name;
 

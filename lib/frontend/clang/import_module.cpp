@@ -113,6 +113,19 @@ bool isDeclaredNear(const Signature& signature, const std::string& name, const I
   return !context.lookUp(name).empty();
 }
 
+// The compiler may put a constant's value in place of any read of it.
+void refuseRoleOnConstant(const ClauseText& name, const Signature& signature, const ImportContext& context) {
+  if (std::ranges::count(signature.parameters, name.text.substr(0, name.text.find('.')), &Parameter::name) > 0) return;
+  forEachDeclaration(*context.ast.getTranslationUnitDecl(), [&](const clang::DeclaratorDecl& declaration) {
+    const auto* variable = llvm::dyn_cast<clang::VarDecl>(&declaration);
+    if (variable && context.sources.isUserCode(variable->getLocation()) && variable->hasInit() &&
+        variable->getType().isConstant(context.ast) &&
+        ("::" + variable->getQualifiedNameAsString()).ends_with("::" + name.text))
+      refuse(name.location, quote(name.text) + " is a compile-time constant, so it can't have a role",
+             "declare it without 'const'");
+  });
+}
+
 // Those that have a role or that the kernel changes become parameters.
 void addDeviceVariables(Kernel& kernel, const std::vector<std::pair<DeviceVariable, RootPtr>>& variables,
                         const std::set<std::string>& namesWithRoles) {
@@ -155,7 +168,10 @@ Kernel importKernel(const Target& target, const clang::FunctionDecl& declared, I
 
   const ReverseClauses& clauses = target.directive.reverse;
   std::set<std::string> namesWithRoles;
-  for (const RoleClause& clause : clauses.roles) namesWithRoles.insert(clause.name.text);
+  for (const RoleClause& clause : clauses.roles) {
+    namesWithRoles.insert(clause.name.text);
+    refuseRoleOnConstant(clause.name, kernel.signature, context);
+  }
   Findings findings;
   std::vector<std::pair<DeviceVariable, RootPtr>> variables;
   Importer::settle(context, [&](Importer& importer) {

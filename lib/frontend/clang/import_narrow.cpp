@@ -50,12 +50,15 @@ Value Importer::convertNarrow(const Value& value, const TypePtr& from, const Typ
 
 std::optional<Value> Importer::callNarrow(const clang::FunctionDecl& function, const Arguments& arguments) {
   if (!involvesNarrow(function)) return std::nullopt;
+  const TypePtr type = typeOf(function.getReturnType());
+  for (const char* direction : {"_rz", "_ru", "_rd"})
+    if (type->isNarrow() && function.getNameAsString() == narrowerOf(type) + direction)
+      return Value{roundedTo(type, scalar(arguments.front()), direction)};
   const std::vector<const clang::NamedDecl*> found = context_.lookUp(definitionNameOf(function.getNameAsString()));
   if (found.empty()) return std::nullopt;
   std::vector<Value> passed;
   for (const clang::Expr* argument : arguments) passed.push_back(after(passed, [&] { return value(argument); }));
-  return roundedAs(typeOf(function.getReturnType()),
-                   applyToPairs(*llvm::cast<clang::FunctionDecl>(found.front()), passed));
+  return roundedAs(type, applyToPairs(*llvm::cast<clang::FunctionDecl>(found.front()), passed));
 }
 
 // A definition for single values applies to each half of a pair.

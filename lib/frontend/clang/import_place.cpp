@@ -121,6 +121,8 @@ Place Importer::materialize(const Value& value, clang::QualType type, const void
 Place Importer::variablePlace(const clang::ValueDecl& declaration) {
   if (const auto local = frame_->variables.find(&declaration); local != frame_->variables.end()) return local->second;
   const auto* variable = llvm::dyn_cast<clang::VarDecl>(&declaration);
+  if (variable && variable->hasLocalStorage() && variable->isConstexpr())
+    return place(variable->getInit());  // a lambda needn't capture it
   if (!variable || variable->hasLocalStorage())
     builder_.refuse(quote(declaration.getNameAsString()) + " can't be used as a value here",
                     "call functions by name, and don't use a variable in its own initialiser");

@@ -30,19 +30,25 @@ class Importer::SuppliedCall {
 
   Value import() {
     declareLinks();
-    Block adjoint = builder_.capture([&] { importAdjoint(); });
     Value result;
     Block forward = builder_.capture([&] { result = importForward(); });
-    if (const std::vector<Expr> others = otherInputsOf(forward); !others.empty())
+    refuseSharedOutputs(forward);
+    Block adjoint = builder_.capture([&] { importAdjoint(); });
+    if (!constants_.empty())
       adjoint.insert(
           adjoint.begin(),
           {mustBeConstant(
-               tie_, others,
+               tie_, constants_,
                {builder_.location,
-                quote(function_.getNameAsString()) +
-                    " also depends on an active value for which its supplied adjoint gives no derivative",
-                "pass that value as a parameter with a role, or make it a constant with '#pragma adgen inactive'"}),
+                name() + " also depends on an active value for which its supplied adjoint gives no derivative",
+                "pass that value as an 'in' or 'inout' parameter, or make it a constant with '#pragma adgen "
+                "inactive'"}),
            builder_.origin});
+    // Its phases run forwards amid others that run backwards.
+    if (holdsBarrier(adjoint) || holdsBarrier(forward)) {
+      adjoint.insert(adjoint.begin(), {Barrier{}, builder_.origin});
+      adjoint.push_back({Barrier{}, builder_.origin});
+    }
     builder_.emit(If{suppliedCondition(), std::move(adjoint), {}});
     builder_.emit(std::move(forward));
     return result;
@@ -52,19 +58,29 @@ class Importer::SuppliedCall {
   struct Output {
     std::size_t parameter = 0;  // beyond the last for the result
     Place link, seed;
+    std::optional<Place> results;  // the copy that the adjoint gets of an `out` parameter
   };
 
   TypePtr typeOf(const clang::ParmVarDecl& parameter) const { return importer_.typeOf(parameter.getType()); }
+  std::string name() const { return quote(function_.getNameAsString()); }
   bool isPointer(std::size_t i) const {
     return i < arguments_.size() && function_.getParamDecl(i)->getType()->isPointerType();
   }
 
   void declareLinks() {
-    tie_ = builder_.scalarAt(builder_.declare("tie", floatType(), Standing::Named))->var;
+    const Place tie = builder_.declare("tie", floatType(), Standing::Named);
+    tie_ = builder_.scalarAt(tie)->var;
+    firstAge_ = tie.object->age;
     for (const auto [i, parameter] : llvm::enumerate(supplied_.parameters)) {
       builder_.pin(arguments_[i], parameter.name);
-      if (parameter.role == Role::Constant) continue;
-      if (parameter.role == Role::In || !arguments_[i].target) continue;
+      if (parameter.role == Role::Constant)
+        forEachFloat(arguments_[i], arguments_[i], [&](const Expr& own, const Expr&) { constants_.push_back(own); });
+      if (parameter.role == Role::Constant || !arguments_[i].target) continue;
+      arguments_[i].target = eachOf(*arguments_[i].target, [position = static_cast<int>(i)](Place one) {
+        one.via = position;
+        return one;
+      });
+      if (parameter.role == Role::In) continue;
       if (!arguments_[i].target->alternatives.empty())
         builder_.refuse("which array " + quote(parameter.name) + " is, is decided at run time",
                         "branch on it, and call the function in each arm");
@@ -94,8 +110,35 @@ class Importer::SuppliedCall {
     if (!pairs.empty()) builder_.emit(takeSeeds(std::move(pairs)));
   }
 
-  Value addressOf(const Place& place, std::size_t i) const {
-    return {.target = isPointer(i) ? Builder::firstElement(place) : place};
+  Value addressOf(const Place& copy, std::size_t i) const {
+    copy.object->isStandIn = true;
+    const Expr isNull = isPointer(i) ? Builder::isNull(arguments_[i]) : boolLiteral(false);
+    return {.target = isPointer(i) ? Builder::firstElement(copy) : copy, .nullWhen = isZero(isNull) ? nullptr : isNull};
+  }
+
+  // What stands for an argument where the function's own would be changed.
+  Value privateArgument(std::size_t i) {
+    const SuppliedAdjoint::Parameter& parameter = supplied_.parameters[i];
+    const TypePtr type = typeOf(*function_.getParamDecl(i));
+    const auto output = std::ranges::find(outputs_, i, &Output::parameter);
+    if (parameter.role == Role::Out && output != outputs_.end()) return addressOf(output->results.value(), i);
+    if (!function_.getParamDecl(i)->getType()->isReferenceType() || type->constElement) return arguments_[i];
+    const Value old = builder_.load(arguments_[i].target.value());
+    return addressOf(builder_.declare(parameter.name, type->element, Standing::Named, &old), i);
+  }
+
+  // The function runs again into the copies, if the adjoint looks at them.
+  void computeResultsFor(const Block& adjoint) {
+    VarSet read;
+    forEachStmt(adjoint, [&](const Stmt& stmt) { addOwnReads(stmt, read); });
+    const auto isRead = [&](const Output& output) {
+      return output.results &&
+             llvm::any_of(builder_.variablesAt(*output.results), [&](const Var& var) { return read.contains(var); });
+    };
+    if (llvm::none_of(outputs_, isRead)) return;
+    std::vector<Value> passed;
+    for (std::size_t i = 0; i < arguments_.size(); ++i) passed.push_back(privateArgument(i));
+    importer_.inlineOrCall(function_, passed);
   }
 
   // The arguments of the adjoint. `owed` gets each input that has a local adjoint, with that adjoint.
@@ -108,14 +151,7 @@ class Importer::SuppliedCall {
       const Value primal =
           isReference && parameter.role != Role::Out ? builder_.load(argument.target.value()) : argument;
       const auto output = std::ranges::find(outputs_, i, &Output::parameter);
-      // It may work in what the function writes, so that is a copy.
-      if (parameter.role == Role::Out && output != outputs_.end())
-        passed.push_back(addressOf(builder_.declare(parameter.name, output->link.type, Standing::Named), i));
-      else if (isReference && !type->constElement)
-        passed.push_back({.target = builder_.declare(parameter.name, type->element, Standing::Named, &primal)});
-      else
-        passed.push_back(argument);
-
+      passed.push_back(privateArgument(i));
       if (parameter.role == Role::Constant) continue;
       if (output != outputs_.end()) {
         passed.push_back(addressOf(output->seed, i));
@@ -128,8 +164,9 @@ class Importer::SuppliedCall {
             return one;
           });
       } else {
-        owed.emplace_back(primal,
-                          builder_.declare("d_" + parameter.name, isReference ? type->element : type, Standing::Named));
+        const TypePtr own = isReference ? type->element : type;
+        const Value zero = builder_.zero(own);
+        owed.emplace_back(primal, builder_.declare("d_" + parameter.name, own, Standing::Named, &zero));
         passed.push_back({.target = owed.back().second});
       }
     }
@@ -154,77 +191,144 @@ class Importer::SuppliedCall {
                     });
   }
 
+  // A result that was never used may be infinite, and its zero seed must stay a zero.
+  Expr anySeed() {
+    const Expr any = refTo(makeLocal("has_seed", boolType(), Standing::Temporary));
+    builder_.emit(Declare{any->var, boolLiteral(false)});
+    const auto test = [&](const Place& place) {
+      Value seeds = builder_.load(place);
+      forEachFloat(seeds, seeds, [&](const Expr& seed, const Expr&) {
+        builder_.emit(Assign{any, binary(Op::Or, any, cast(seed, boolType()))});
+      });
+    };
+    for (const Output& output : outputs_) {
+      const TypePtr& type = output.seed.type;
+      if (!type->isArray())
+        test(output.seed);
+      else
+        builder_.repeat(
+            literal(static_cast<double>(type->bytes), offsetType()), type->element,
+            [&](const Expr& position) { test(Builder::advance(Builder::firstElement(output.seed), position)); });
+    }
+    return any;
+  }
+
+  static bool isHelpersOwn(const std::pair<const clang::Decl* const, Place>& global) {
+    const Root& root = *global.second.object->root;
+    return llvm::cast<clang::VarDecl>(global.first)->isStaticLocal() && root.isShared && !root.type->isPointer();
+  }
+
   void importAdjoint() {
     const llvm::SaveAndRestore tie(builder_.tie, tie_);
     const llvm::SaveAndRestore inactive(builder_.inactive, true);
-    // Its shared variables are its own, even those of helpers that the kernel calls too.
-    const auto isShared = [](const auto& entry) { return entry.second.object->root->isShared; };
+    // The shared variables of its helpers are its own, even if the kernel calls those helpers too.
     auto outside = importer_.globals_;
-    std::erase_if(importer_.globals_, isShared);
+    std::erase_if(importer_.globals_, isHelpersOwn);
+    takeAllSeeds();
     Block body = builder_.capture([&] {
-      takeAllSeeds();
-      std::vector<std::pair<Value, Place>> owed;
-      importer_.inlineCall(*supplied_.adjoint, adjointArguments(owed), std::nullopt);
-      for (const auto& [primal, adjoint] : owed) pullAll(primal, adjoint);
-      if (!links_.empty()) builder_.emit(tieTo(tie_, links_));
+      for (Output& output : outputs_)
+        if (output.parameter < arguments_.size() && supplied_.parameters[output.parameter].role == Role::Out)
+          output.results = builder_.declare(output.link.object->name, output.link.type, Standing::Named);
+      Block written = builder_.capture([&] {
+        std::vector<std::pair<Value, Place>> owed;
+        importer_.inlineCall(*supplied_.adjoint, adjointArguments(owed), std::nullopt);
+        for (const auto& [primal, adjoint] : owed) pullAll(primal, adjoint);
+      });
+      computeResultsFor(written);
+      builder_.emit(std::move(written));
     });
-    VarSet own(links_.begin(), links_.end());
-    own.insert(tie_);
-    for (const auto& entry : importer_.globals_) {
-      const Object& object = *entry.second.object;
-      if (!isShared(entry)) outside.insert(entry);
-      if (isShared(entry) && !object.root->type->isPointer())
-        for (const auto& [path, var] : object.scalars) own.insert(var);
+    VarSet shared;
+    for (const auto& global : importer_.globals_) {
+      if (!isHelpersOwn(global)) outside.insert(global);
+      for (const auto& [path, var] : global.second.object->scalars)
+        if (isHelpersOwn(global)) shared.insert(var);
     }
     importer_.globals_ = std::move(outside);
-    refuseStrayAccesses(body, own);
+    refuseStrayAccesses(body, shared);
 
-    // Its phases run forwards amid others that run backwards.
-    const bool waits = holdsBarrier(body);
-    if (waits) builder_.emit(Barrier{});
-    builder_.emit(std::move(body));
-    if (waits) builder_.emit(Barrier{});
+    if (anyStmt(body, holdsCollective))
+      builder_.emit(std::move(body));
+    else
+      builder_.emit(If{anySeed(), std::move(body), {}});
+    if (!links_.empty()) builder_.emit(tieTo(tie_, links_));
   }
 
-  static void refuseStrayAccesses(const Block& body, const VarSet& own) {
+  void refuseStrayAccesses(const Block& body, const VarSet& shared) const {
+    VarSet own = shared;
+    own.insert(tie_);
+    for (const Output& output : outputs_) llvm::copy(builder_.variablesAt(output.seed), std::inserter(own, own.end()));
     const VarSet changed = writesOf(body);
     forEachStmt(body, [&](const Stmt& stmt) {
+      VarSet read;
+      addOwnReads(stmt, read);
+      for (const Var& var : read)
+        if (shared.contains(var) && !changed.contains(var))
+          refuse(stmt.origin->location,
+                 "the supplied adjoint has a " + quote(var->name) + " of its own, which nothing fills",
+                 "pass the kernel's array to the function as a pointer");
       for (const Var& var : ownWrites(stmt))
         if (changed.contains(var) && !own.contains(var))
           refuse(stmt.origin->location,
                  "the supplied adjoint changes " + quote(var->name) + ", which belongs to the forward kernel",
-                 "work in its own local or __shared__ variables");
+                 "work in local variables, or in a __shared__ array of fixed size that a function declares");
       if (llvm::any_of(expressionsOf(stmt), [](const Expr& expr) { return anyNode(expr, isAdjointSoFar); }))
         refuse(stmt.origin->location, "this reads the adjoint of an 'in' array, which other code adds to as well",
                "sum in a local variable, and add that to each number with += or atomicAdd");
     });
   }
 
+  // Whether it outlives the call.
+  bool isOutside(const Place& leaf) const {
+    if (!leaf.object->root) return leaf.object->age < firstAge_;
+    return llvm::none_of(importer_.globals_, [&](const auto& global) {
+      return global.second.object == leaf.object && isHelpersOwn(global);
+    });
+  }
+
+  void noteLoad(const Place& leaf, const Var& var) {
+    const Role role = leaf.via < 0 ? Role::Constant : supplied_.parameters[leaf.via].role;
+    const bool isInput = role == Role::In || role == Role::InOut;
+    if (role == Role::In && !var->isArray() && stored_.contains(var))
+      builder_.refuse("this reads an input that " + name() + " has overwritten through another parameter",
+                      "pass a copy of it");
+    if (isOutside(leaf) && !isInput && !stored_.contains(var)) constants_.push_back(refTo(var));
+  }
+
   Expr linkStore(const Place& leaf, const Expr& value) {
-    Expr link, isCovered = boolLiteral(false);
-    for (const Output& output : outputs_) {
-      if (output.parameter == arguments_.size() || !shareRegion(leaf, arguments_[output.parameter].target.value()))
-        continue;
-      const ByteOffset offset = offsetInRegion(leaf) - offsetInRegion(arguments_[output.parameter].target.value());
-      const auto compare = [&](Op op, std::uint64_t bytes) {
-        return binary(op, offset.in(leaf.type->bytes),
-                      integerLiteral(static_cast<std::int64_t>(bytes / leaf.type->bytes), offsetType()));
-      };
-      const Expr isInside = binary(Op::And, compare(Op::GreaterEqual, 0), compare(Op::Less, output.link.type->bytes));
-      if (!link) link = literal(0, value->type);
-      if (isZero(isInside)) continue;
-      link = select(isInside, builder_.load(viewAt(output.link, offset, leaf.type)).scalar, link);
-      isCovered = binary(Op::Or, isCovered, isInside);
+    if (!isOutside(leaf)) return value;
+    stored_.insert(builder_.scalarAt(leaf)->var);
+    const auto output = std::ranges::find(outputs_, static_cast<std::size_t>(leaf.via), &Output::parameter);
+    if (output == outputs_.end()) {
+      const Diagnostic lost{
+          builder_.location,
+          "the gradient depends on this store, for which the supplied adjoint of " + name() + " gets no seed",
+          "store it through a pointer or reference parameter that is 'out' or 'inout'"};
+      return linked(value, call(std::make_shared<const Callee>(Callee{.name = "lost", .unknown = lost}), {refTo(tie_)},
+                                value->type));
     }
-    if (!link) return value;
-    if (isZero(isCovered))
-      builder_.refuse("this stores beyond the size that the supplied adjoint gives",
-                      "raise its size(...), or give this output a role");
+    const ByteOffset offset = offsetInRegion(leaf) - offsetInRegion(arguments_[leaf.via].target.value());
+    const auto compare = [&](Op op, std::uint64_t bytes) {
+      return binary(op, offset.in(leaf.type->bytes),
+                    integerLiteral(static_cast<std::int64_t>(bytes / leaf.type->bytes), offsetType()));
+    };
+    const Expr isBeyond = binary(Op::Or, compare(Op::Less, 0), compare(Op::GreaterEqual, output->link.type->bytes));
+    if (isOne(isBeyond))
+      builder_.refuse("this stores beyond the size that the supplied adjoint gives", "raise its size(...)");
     const Expr why =
         verbatim("\"a function stores beyond the size that its supplied adjoint gives\"", opaqueType("text"));
-    builder_.emit(If{
-        unary(Op::Not, isCovered), {{Invoke{call("adgen::stop", {why}, intType(), true), {}}, builder_.origin}}, {}});
-    return linked(value, link);
+    builder_.emit(If{isBeyond, {{Invoke{call("adgen::stop", {why}, intType(), true), {}}, builder_.origin}}, {}});
+    return linked(value, builder_.load(viewAt(output->link, offset, leaf.type)).scalar);
+  }
+
+  // A thread gets only the seeds of its own stores, where the adjoint of a joint result would look for all of them.
+  void refuseSharedOutputs(const Block& forward) const {
+    const auto isPosition = [](const Var& var) { return var->root == builtin(Builtin::ThreadIdx, 0)->root; };
+    if (!anyStmt(forward, holdsCollective) && llvm::none_of(mentionsOf(forward), isPosition)) return;
+    for (const Output& output : outputs_)
+      if (isPointer(output.parameter) && arguments_[output.parameter].target.value().object->root)
+        builder_.refuse("the threads that call " + name() + " fill " + quote(output.link.object->name) +
+                            " together, and a supplied adjoint gets only its own thread's seeds",
+                        "have it hand back each thread's own results, and store them in the caller");
   }
 
   Value importForward() {
@@ -233,6 +337,8 @@ class Importer::SuppliedCall {
       const llvm::SaveAndRestore inactive(builder_.inactive, true);
       const llvm::SaveAndRestore<decltype(builder_.onStore)> onStore(
           builder_.onStore, [this](const Place& leaf, const Expr& value) { return linkStore(leaf, value); });
+      const llvm::SaveAndRestore<decltype(builder_.onLoad)> onLoad(
+          builder_.onLoad, [this](const Place& leaf, const Var& var) { noteLoad(leaf, var); });
       result = importer_.inlineOrCall(function_, arguments_);
     }
     if (!outputs_.empty() && outputs_.back().parameter == arguments_.size())
@@ -240,34 +346,6 @@ class Importer::SuppliedCall {
                    [](Expr& own, const Expr& link) { own = linked(detach(own), link); });
     builder_.pin(result, function_.getNameAsString() + "_result");
     return result;
-  }
-
-  // The floats that the function reads from outside, other than through a parameter with a role.
-  std::vector<Expr> otherInputsOf(const Block& forward) {
-    VarSet others;
-    forEachStmt(forward, [&](const Stmt& stmt) { addOwnReads(stmt, others); });
-    forEachStmt(forward, [&](const Stmt& stmt) {
-      if (const Var own = declaredBy(stmt)) others.erase(own);
-    });
-    for (const Var& link : links_) others.erase(link);
-    // A helper's own shared array is a place to work in, whatever another call of it left there.
-    const VarSet written = writesOf(forward);
-    for (const auto& [declaration, place] : importer_.globals_)
-      for (const auto& [path, var] : place.object->scalars)
-        if (llvm::cast<clang::VarDecl>(declaration)->isStaticLocal() && written.contains(var)) others.erase(var);
-    for (const auto& [parameter, argument] : llvm::zip(supplied_.parameters, arguments_)) {
-      if (parameter.role == Role::Constant) continue;
-      const bool isFixed = argument.target && argument.target->object->fixed;
-      if (argument.target && !isFixed)
-        for (const Var& var : builder_.variablesAt(*argument.target)) others.erase(var);
-      forEachFloat(argument, argument, [&](const Expr& own, const Expr&) {
-        if (own->var) others.erase(own->var);
-      });
-    }
-    std::vector<Expr> floats;
-    for (const Var& var : others)
-      if (var->scalarType()->isFloat()) floats.push_back(refTo(var));
-    return floats;
   }
 
   Importer& importer_;
@@ -278,6 +356,9 @@ class Importer::SuppliedCall {
   std::vector<Output> outputs_;
   std::vector<Var> links_;
   Var tie_;
+  unsigned firstAge_ = 0;        // of the locals that the call makes
+  std::vector<Expr> constants_;  // what the function reads besides its inputs
+  VarSet stored_;
 };
 
 std::optional<Value> Importer::callSupplied(const clang::FunctionDecl& function, const Arguments& arguments) {

@@ -79,6 +79,7 @@ Value Importer::callUnread(const clang::FunctionDecl& function, const std::vecto
   form.add((type->isNarrow() ? widenerOf(type) + "(" : "") + name + "(");
 
   std::vector<std::pair<Place, Place>> copies;  // of what may change
+  std::vector<std::pair<Place, bool>> addresses;
   for (const auto& [parameter, argument] : llvm::zip(function.parameters(), arguments)) {
     const TypePtr own = typeOf(parameter->getType());
     if (parameter != function.parameters().front()) form.add(", ");
@@ -94,9 +95,12 @@ Value Importer::callUnread(const clang::FunctionDecl& function, const std::vecto
     Place original = pointee(argument);
     builder_.pin(original, "passed");
     Place passed = original;
-    const bool isRepeated = llvm::any_of(
-        copies, [&](const auto& copy) { return copy.first.hasSameBase(original) && !original.isElement(); });
-    if (isRepeated) throw Refusal(reason);
+    // Copies would part two references that may be one.
+    for (const auto& [other, isChanged] : addresses)
+      if ((isChanged || !own->constElement) && other.object == original.object &&
+          (other.hasSameBase(original) || other.grain || original.grain))
+        throw Refusal(reason);
+    addresses.emplace_back(original, !own->constElement);
     if (original.object->root || original.object->fixed || original.grain || !original.indices.empty() ||
         !original.alternatives.empty() || original.object->inactive || builder_.inactive) {
       const Value before = builder_.load(original);

@@ -95,7 +95,7 @@ Value Importer::operand(const clang::Expr* expr, clang::QualType type) {
 Value Importer::functionValue(const clang::Expr* expr) {
   if (const auto* target = llvm::dyn_cast<clang::UnaryOperator>(expr)) return value(target->getSubExpr());
   const auto* named = llvm::dyn_cast_or_null<clang::FunctionDecl>(expr->getReferencedDeclOfCallee());
-  return named ? Value{.function = named} : builder_.load(place(expr));
+  return named ? Value{.function = named->getCanonicalDecl()} : builder_.load(place(expr));
 }
 
 // GNU's ({ ...; last; })
@@ -269,6 +269,8 @@ Value Importer::conditionalValue(const clang::ConditionalOperator& expr) {
   Value then, otherwise;
   If branch{condition, builder_.capture([&] { then = value(expr.getTrueExpr()); }),
             builder_.capture([&] { otherwise = value(expr.getFalseExpr()); })};
+  if (then.function != otherwise.function)
+    builder_.refuse("a function that is chosen at run time is not supported", "branch, and call each by name");
   if (branch.then.empty() && branch.otherwise.empty())
     return choose(then.parts.empty() ? condition : builder_.pin(condition, "chosen"), then, otherwise);
   if (expr.getType()->isVoidType()) {

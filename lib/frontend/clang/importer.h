@@ -97,6 +97,7 @@ class Importer {
   Place basePlace(const Place& whole, const clang::CXXRecordDecl& derived, clang::QualType base);
   Value listValue(clang::QualType type, llvm::ArrayRef<clang::Expr*> given, const clang::FieldDecl* ofUnion,
                   const clang::Expr* filler);
+  Value copyOf(const Place& temporary);
   Value arrayCopy(const clang::ArrayInitLoopExpr& expr);
   Value closureValue(const clang::LambdaExpr& expr);
   void bindCaptures(const clang::CXXRecordDecl& closure);
@@ -178,6 +179,7 @@ class Importer {
   std::map<const clang::Decl*, Place> globals_;
   std::optional<Place> dynamicShared_;  // all `extern __shared__` arrays are this one
   std::vector<std::shared_ptr<Object>> carved_;
+  std::set<std::string> sharedNames_;
   std::vector<std::pair<DeviceVariable, RootPtr>> deviceVariables_;
   VarMap<Location> volatileReads_;
 };

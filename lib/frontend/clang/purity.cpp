@@ -39,9 +39,11 @@ class PurityScan {
                          [&](const char* sign) { return text.find(sign) != std::string::npos; });
   }
 
+  // A __constant__ that holds floats may have a role.
   static bool isHarmless(const clang::VarDecl& variable) {
     return variable.hasLocalStorage() || (variable.getType().isConstQualified() && variable.hasInit()) ||
-           variable.hasAttr<clang::CUDAConstantAttr>();
+           (variable.hasAttr<clang::CUDAConstantAttr>() &&
+            variable.getType()->getPointeeOrArrayElementType()->isIntegerType());
   }
 
   bool isPure(const clang::Stmt* stmt) {

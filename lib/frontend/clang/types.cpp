@@ -4,6 +4,7 @@
 #include <clang/AST/DeclTemplate.h>
 #include <clang/AST/RecordLayout.h>
 #include <llvm/ADT/StringExtras.h>
+#include <llvm/Support/Regex.h>
 
 #include "frontend/clang/annotations.h"
 
@@ -15,6 +16,14 @@ constexpr std::uint64_t kMostPointersInArray = 16;
 bool holdsPointers(const TypePtr& type) {
   if (type->isArray()) return holdsPointers(type->element);
   return type->isPointer() || llvm::any_of(type->fields, [](const Field& field) { return holdsPointers(field.type); });
+}
+
+// Padding aside.
+std::uint64_t bytesHeldBy(const TypePtr& type) {
+  if (type->isArray()) return type->length * bytesHeldBy(type->element);
+  std::uint64_t bytes = type->isStruct() ? 0 : type->bytes;
+  for (const Field& field : type->isStruct() ? type->fields : std::vector<Field>{}) bytes += bytesHeldBy(field.type);
+  return bytes;
 }
 
 // Its members' and bases' destructors aside. One whose body was skipped is for the host.
@@ -79,7 +88,9 @@ TypePtr TypeImporter::importUncached(clang::QualType type) {
   if ((type->isPointerType() || type->isReferenceType()) && !type->getPointeeType()->isFunctionType())
     return pointerTo(import(type->getPointeeType()), type->getPointeeType().isConstQualified());
   if (const auto* array = context_.getAsConstantArrayType(type)) return importArray(*array);
-  Type result{.name = spell(type)};
+  // Clang tells types that have no name apart by where they stand, which must not bring a path into the output.
+  static const llvm::Regex kFolder(" at [^():]*/");
+  Type result{.name = kFolder.sub(" at ", spell(type))};
   for (const TypePtr& narrow : {halfType(), bfloatType()})
     if (result.name == narrow->name) return narrow;
   if (const clang::TagDecl* tag = type->getAsTagDecl()) result.forwardDeclaration = forwardDeclaration(*tag);
@@ -95,7 +106,8 @@ TypePtr TypeImporter::importUncached(clang::QualType type) {
     const bool isGenerator = result.name.starts_with("curandState") && result.name != "curandStateMtgp32";  // a block's
     result.kind = isGenerator ? TypeKind::Handle : TypeKind::Struct;
     result.alignment = context_.getTypeAlignInChars(type).getQuantity();
-    if (const TypePtr narrow = narrowTypeWrappedBy(result, context_))
+    const bool converts = !record->getVisibleConversionFunctions().empty() || result.name.ends_with("_raw");
+    if (const TypePtr narrow = converts ? narrowTypeWrappedBy(result, context_) : nullptr)
       result.fields[0] = {result.fields[0].name, narrow, 0, false};
   } else {
     result.fields.clear();
@@ -122,16 +134,37 @@ TypePtr TypeImporter::importArray(const clang::ConstantArrayType& array) {
 const clang::FieldDecl* TypeImporter::holderOf(const clang::CXXRecordDecl& either) {
   const auto rank = [&](const clang::FieldDecl* field) {
     const TypePtr type = import(field->getType());
-    return std::tuple(~type->bytes, type->kind == TypeKind::Opaque, !holdsPointers(type), !holdsFloats(type),
+    return std::tuple(~bytesHeldBy(type), type->kind == TypeKind::Opaque, !holdsPointers(type), !holdsFloats(type),
                       grainOf(type), !type->isArray());
   };
   return *llvm::min_element(either.fields(), [&](const auto* a, const auto* b) { return rank(a) < rank(b); });
 }
 
+// If no one member has all the bytes of the others, plain words hold them.
+bool TypeImporter::addUnion(const clang::CXXRecordDecl& either, std::uint64_t offset, bool isPublic, Type& into) {
+  const clang::FieldDecl& holder = *holderOf(either);
+  const TypePtr held = import(holder.getType());
+  std::uint64_t grain = 0;
+  bool isCovered = true;
+  for (const clang::FieldDecl* field : either.fields()) {
+    const TypePtr type = import(field->getType());
+    grain = std::gcd(grain, grainOf(type));
+    isCovered = isCovered && (field == &holder || bytesHeldBy(type) == 0 || sameType(type, held) ||
+                              (bytesHeldBy(held) == held->bytes && type->bytes <= held->bytes));
+  }
+  if (isCovered || holdsPointers(held)) return addField(holder, offset, isPublic, into);
+  const std::uint64_t bytes = context_.getASTRecordLayout(&either).getSize().getQuantity();
+  grain = std::gcd(grain, sizeof(int));
+  const TypePtr word = import(context_.getIntTypeForBitwidth(8 * grain, /*Signed=*/0));
+  into.fields.push_back(
+      {"words_at_" + std::to_string(offset), arrayOf(word, bytes / grain), offset, /*isPublic=*/false});
+  return true;
+}
+
 // False if the record is more than its members' bytes.
 bool TypeImporter::addFields(const clang::CXXRecordDecl& record, std::uint64_t offset, bool isPublic, Type& into) {
   if (record.isInvalidDecl() || record.isDynamicClass() || !destroysNothing(record)) return false;
-  if (record.isUnion()) return record.field_empty() || addField(*holderOf(record), offset, isPublic, into);
+  if (record.isUnion()) return record.field_empty() || addUnion(record, offset, isPublic, into);
   const clang::ASTRecordLayout& layout = context_.getASTRecordLayout(&record);
   for (const clang::CXXBaseSpecifier& base : record.bases()) {
     const clang::CXXRecordDecl* parent = base.getType()->getAsCXXRecordDecl();

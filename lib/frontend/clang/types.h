@@ -25,6 +25,7 @@ class TypeImporter {
   TypePtr importArray(const clang::ConstantArrayType& array);
   bool addFields(const clang::CXXRecordDecl& record, std::uint64_t offset, bool isPublic, Type& into);
   bool addField(const clang::FieldDecl& field, std::uint64_t offset, bool isPublic, Type& into);
+  bool addUnion(const clang::CXXRecordDecl& either, std::uint64_t offset, bool isPublic, Type& into);
   const clang::FieldDecl* holderOf(const clang::CXXRecordDecl& either);
   std::optional<std::string> forwardDeclaration(const clang::TagDecl& tag);
   std::optional<std::string> templateHeadOf(const clang::ClassTemplateSpecializationDecl& instance,

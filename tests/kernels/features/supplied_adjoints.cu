@@ -28,7 +28,6 @@ __device__ void normalize(const T* v, int stride, T* unit, T& length) {
 #pragma adgen adjoint of(normalize) in(v) out(unit, length) size(unit: kCount) instantiate(<float, 2>, <float, 3>)
 template <class T, int kCount>
 __device__ void normalize_adjoint(const T* v, T* d_v, int stride, T* unit, const T* d_unit, T& length, const T& d_length) {
-  normalize<T, kCount>(v, stride, unit, length);
   T along = 0;
   for (int k = 0; k < kCount; ++k) along += unit[k] * d_unit[k];
   for (int k = 0; k < kCount; ++k) d_v[k * stride] += (d_unit[k] - along * unit[k]) / length + d_length * unit[k];

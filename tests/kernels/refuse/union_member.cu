@@ -1,4 +1,4 @@
-// A value that is written as one member of a union and read as another would lose its derivative.
+// Arithmetic on another member of a union would lose the derivative.
 
 union Bits {
   float real;
@@ -8,8 +8,8 @@ union Bits {
 #pragma adgen reverse in(x) out(y)
 __global__ void clear_sign(const float* x, float* y) {
   int i = blockIdx.x * blockDim.x + threadIdx.x;
-  Bits bits;  // expect-error: Bits
+  Bits bits;
   bits.real = x[i];
-  bits.word &= 0x7fffffffu;
+  bits.word &= 0x7fffffffu;  // expect-error: bits of
   y[i] = bits.real;
 }
