@@ -191,6 +191,9 @@ llvm::IntrusiveRefCntPtr<llvm::vfs::FileSystem> builtInFiles(const SourceRequest
   for (const char* header : {"/cooperative_groups.h", "/cooperative_groups/reduce.h", "/cooperative_groups/scan.h"})
     builtIn->addFile(std::string(kStandInFolder) + header, 0,
                      llvm::MemoryBuffer::getMemBuffer(resource("templates/frontend/cooperative_groups.cuh")));
+  for (const auto [path, text] : resourcesIn("templates/frontend/cub/"))
+    builtIn->addFile(kStandInFolder + std::string(path.substr(path.find("/cub/"))), 0,
+                     llvm::MemoryBuffer::getMemBuffer(text));
   std::string flags;
   for (const std::string& path : request.includedAhead) flags += "#include \"" + path + "\"\n";
   flags += Annotations::trailer(request.reverseFlags, request.checkFlags);
