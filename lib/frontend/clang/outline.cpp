@@ -93,6 +93,7 @@ unsigned Outline::endOf(const clang::Decl& declaration, const Span& range) const
   int depth = 0;
   text_.forEachToken({range.file, range.end, text_.whole(range.file).end}, [&](const RawToken& token) {
     if (token.inDirective) return true;
+    if (hasBody && !skipped && token.span.begin > end) return false;
     if (mayBeWhole && !llvm::is_contained({tok::semi, tok::l_brace, tok::comma, tok::colon, tok::equal}, token.kind))
       return false;
     depth += (token.kind == tok::l_brace || token.kind == tok::l_paren) -

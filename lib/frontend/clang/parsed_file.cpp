@@ -5,17 +5,24 @@ namespace adgen {
 llvm::StringSet<> ParsedFile::namesUsedBy(const Reach& reach) const {
   llvm::StringSet<> names;
   names.insert_range(reach.operatorNames());
-  const auto add = [&](llvm::StringRef word) {
-    if (!reach.isLocalName(word) && !preprocessor.getIdentifierInfo(word)->isKeyword(ast.getLangOpts()))
+  // A variable somewhere doesn't account for a word that is called.
+  const auto add = [&](llvm::StringRef word, clang::tok::TokenKind next) {
+    const bool mayBeCalled = next == clang::tok::l_paren || next == clang::tok::less;
+    if ((mayBeCalled || !reach.isLocalName(word)) &&
+        !preprocessor.getIdentifierInfo(word)->isKeyword(ast.getLangOpts()))
       names.insert(word);
   };
   for (const Span& span : outline.spansOf(outline.passagesOf(reach))) {
-    for (const RawToken& token : text.tokens(span))
-      if (token.isWord() && !token.inDirective) add(token.text);
+    const std::vector<RawToken> tokens = text.tokens(span);
+    for (const auto [at, token] : llvm::enumerate(tokens))
+      if (token.isWord() && !token.inDirective)
+        add(token.text, at + 1 < tokens.size() ? tokens[at + 1].kind : clang::tok::eof);
     for (const MacroUse& use : macros.usesIn(span)) {
       if (!use.definition) continue;
-      for (const clang::Token& token : use.definition->tokens())
-        if (const clang::IdentifierInfo* word = token.getIdentifierInfo()) add(word->getName());
+      const llvm::ArrayRef<clang::Token> body = use.definition->tokens();
+      for (const auto [at, token] : llvm::enumerate(body))
+        if (const clang::IdentifierInfo* word = token.getIdentifierInfo())
+          add(word->getName(), at + 1 < body.size() ? body[at + 1].getKind() : clang::tok::l_paren);
     }
   }
   // A function's name counts even if some variable has it too.

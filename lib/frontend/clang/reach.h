@@ -23,6 +23,7 @@ class Reach {
   void addWords(const std::set<std::string>& words);
 
   bool contains(const clang::Decl& declaration) const { return declarations_.contains(&declaration); }
+  bool hasName(clang::DeclarationName name) const { return names_.contains(name); }
   // With every redeclaration.
   llvm::ArrayRef<const clang::Decl*> declarations() const { return declarations_.getArrayRef(); }
   llvm::ArrayRef<const clang::DeclContext*> namespaces() const { return namespaces_.getArrayRef(); }

@@ -98,6 +98,25 @@ class ErrorJudge {
     return head.holdsErrors || !named.unsound().empty();
   }
 
+  // An unknown word before the name may be a macro for __device__.
+  bool isOnlyForHost(const clang::FunctionDecl& function) const {
+    Span specifiers = file_.text.of(function.getSourceRange());
+    specifiers.end = file_.text.at(function.getLocation()).end;
+    return !function.hasAttr<clang::CUDADeviceAttr>() && !function.isConstexprSpecified() &&
+           !function.isFunctionTemplateSpecialization() && errorsIn(specifiers).empty();
+  }
+
+  // No word shows the use of an operator, and Clang drops without a trace a statement that chooses an invalid one.
+  bool mayBeUsedUnnamed(const clang::NamedDecl& declaration) const {
+    const auto* function = dyn_cast<clang::FunctionDecl>(&declaration);
+    if (!function || function->getIdentifier() || !function->isInvalidDecl()) return false;
+    return llvm::isa<clang::CXXMethodDecl>(function) || function->isTemplated() ||
+           llvm::any_of(function->parameters(), [&](const clang::ParmVarDecl* operand) {
+             const clang::TagDecl* tag = operand->getType().getNonReferenceType()->getAsTagDecl();
+             return tag && reach_.contains(*tag);
+           });
+  }
+
   // An error in a function's body can't change which function is chosen, and device code never chooses a host one.
   bool isBroken(const clang::Decl& declaration) const {
     const auto* function = dyn_cast<clang::FunctionDecl>(&declaration);
@@ -105,9 +124,7 @@ class ErrorJudge {
       return declaration.isInvalidDecl() ||
              (llvm::isa<clang::ClassTemplateSpecializationDecl, clang::VarTemplateSpecializationDecl>(declaration) &&
               hasUnsoundHead(declaration));
-    if (!function->hasAttr<clang::CUDADeviceAttr>() && !function->isConstexprSpecified() &&
-        !function->isFunctionTemplateSpecialization())
-      return false;
+    if (isOnlyForHost(*function)) return false;
     if (hasUnsoundHead(*function)) return true;
     Span head = file_.text.of(function->getSourceRange());
     if (function->doesThisDeclarationHaveABody() && function->getBody())
@@ -121,7 +138,9 @@ class ErrorJudge {
     const auto* owner = dyn_cast<clang::CXXRecordDecl>(named->getDeclContext());
     if (owner && !reach_.contains(*owner)) return;
     const std::string name = named->getNameAsString();
-    if (names_.contains(name) && isBroken(*named) && isVisible(*named->getDeclContext()))
+    if (!(names_.contains(name) || mayBeUsedUnnamed(*named)) || !isVisible(*named->getDeclContext())) return;
+    // With nothing else of its name, even a host function is what the kernel calls.
+    if (isBroken(*named) || (named->isInvalidDecl() && named->getIdentifier() && !reach_.hasName(named->getDeclName())))
       refuse(file_.outline.spanOf(declaration), rivalry(named->getLocation(), name));
   }
 
