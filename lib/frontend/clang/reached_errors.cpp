@@ -106,17 +106,6 @@ class ErrorJudge {
            !function.isFunctionTemplateSpecialization() && errorsIn(specifiers).empty();
   }
 
-  // No word shows the use of an operator, and Clang drops without a trace a statement that chooses an invalid one.
-  bool mayBeUsedUnnamed(const clang::NamedDecl& declaration) const {
-    const auto* function = dyn_cast<clang::FunctionDecl>(&declaration);
-    if (!function || function->getIdentifier() || !function->isInvalidDecl()) return false;
-    return llvm::isa<clang::CXXMethodDecl>(function) || function->isTemplated() ||
-           llvm::any_of(function->parameters(), [&](const clang::ParmVarDecl* operand) {
-             const clang::TagDecl* tag = operand->getType().getNonReferenceType()->getAsTagDecl();
-             return tag && reach_.contains(*tag);
-           });
-  }
-
   // An error in a function's body can't change which function is chosen, and device code never chooses a host one.
   bool isBroken(const clang::Decl& declaration) const {
     const auto* function = dyn_cast<clang::FunctionDecl>(&declaration);
@@ -138,7 +127,8 @@ class ErrorJudge {
     const auto* owner = dyn_cast<clang::CXXRecordDecl>(named->getDeclContext());
     if (owner && !reach_.contains(*owner)) return;
     const std::string name = named->getNameAsString();
-    if (!(names_.contains(name) || mayBeUsedUnnamed(*named)) || !isVisible(*named->getDeclContext())) return;
+    const bool isUsed = names_.contains(name) || llvm::isa<clang::CXXConversionDecl>(named);  // no word shows its use
+    if (!isUsed || !isVisible(*named->getDeclContext())) return;
     // With nothing else of its name, even a host function is what the kernel calls.
     if (isBroken(*named) || (named->isInvalidDecl() && named->getIdentifier() && !reach_.hasName(named->getDeclName())))
       refuse(file_.outline.spanOf(declaration), rivalry(named->getLocation(), name));
