@@ -148,7 +148,8 @@ std::string ExprPrinter::printBinary(const Expr& expr) const {
   Expr left = expr->operands[0], right = expr->operands[1];
   const int own = precedenceOf(expr);
   if (own != kShift) {  // one side must keep the type
-    const bool typesTheSum = plainValue(right) && sameType(right->type, offsetType()) && implicitly(left) != left;
+    const bool typesTheSum =
+        !isComparison(expr->op) && plainValue(right) && sameType(right->type, offsetType()) && implicitly(left) != left;
     const Expr plainRight = typesTheSum ? right : implicitly(right);
     if (sameType(plainRight->type, right->type)) left = implicitly(left);
     right = plainRight;

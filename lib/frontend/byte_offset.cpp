@@ -13,6 +13,14 @@ Expr wide(std::int64_t number) { return integerLiteral(number, offsetType()); }
 
 }  // namespace
 
+std::uint64_t bytesHeldBy(const TypePtr& type) {
+  if (type->isArray()) return type->length * bytesHeldBy(type->element);
+  if (!type->isStruct()) return type->bytes;
+  std::uint64_t bytes = 0;
+  for (const Field& field : type->fields) bytes += bytesHeldBy(field.type);
+  return bytes;
+}
+
 // Signed integers don't overflow, and 64 bits wrap as addresses do.
 void ByteOffset::add(const Expr& count, std::int64_t each, bool expands) {
   if (each == 0) return;
@@ -92,7 +100,8 @@ ByteOffset ByteOffset::take(std::int64_t stride) {
     if (term.second % stride == 0) taken.terms_.push_back(term);
     return term.second % stride == 0;
   });
-  taken.constant_ = stride * (terms_.empty() ? llvm::divideFloorSigned(constant_, stride) : constant_ / stride);
+  taken.constant_ = stride * (terms_.empty() ? llvm::divideFloorSigned(constant_, stride)
+                                             : std::max<std::int64_t>(constant_ / stride, 0));
   constant_ -= taken.constant_;
   return taken;
 }

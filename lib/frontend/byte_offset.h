@@ -5,6 +5,9 @@
 
 namespace adgen {
 
+// The size of a type without its padding.
+std::uint64_t bytesHeldBy(const TypePtr& type);
+
 class ByteOffset {
  public:
   ByteOffset() = default;

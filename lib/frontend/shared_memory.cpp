@@ -76,18 +76,27 @@ void findCarriers(const Object& carved, const Block& body, Findings& findings) {
   VarSet read;
   forEachStmt(body, [&](const Stmt& stmt) { addOwnReads(stmt, read); });
   const VarSet written = writesOf(body);
-  // Floats before integers, and the finest of them, since a carrier is wider than what it carries.
-  const auto rank = [&](const auto& entry) {
-    const TypePtr& type = carved.carvedTypes.at(entry.first);
-    return std::pair(!type->isFloat(), type->bytes);
-  };
-  if (carved.scalars.size() < 2) return;
-  const auto& kept = *std::ranges::min_element(carved.scalars, {}, rank);
   const VarSet packed = holdersOfPackedFloats(body);
+  // Floats before integers, and the finest of them, since a carrier is wider than what it carries.
+  const auto rank = [&](const std::string& key) {
+    const TypePtr& type = carved.carvedTypes.at(key);
+    return std::tuple(!type->isFloat(), type->bytes, key);
+  };
+  const auto lacks = [&](const Var& array) {
+    return static_cast<int>(written.contains(array)) - static_cast<int>(read.contains(array));
+  };
   for (const auto& [key, array] : carved.scalars) {
-    const bool carries =
-        read.contains(array) != written.contains(array) || packed.contains(array) || !written.contains(kept.second);
-    if (array != kept.second && carries) findings.carriers[carved.name + "/" + key] = carved.carvedTypes.at(kept.first);
+    if (lacks(array) == 0 && !packed.contains(array)) continue;
+    // Its partner is for choice one that is only loaded if it is only stored, and the reverse.
+    std::vector<std::pair<bool, decltype(rank(key))>> partners;
+    for (const auto& [otherKey, other] : carved.scalars)
+      if (other != array) partners.emplace_back(lacks(array) * lacks(other) >= 0, rank(otherKey));
+    if (partners.empty()) continue;
+    const auto [isUnmatched, partner] = std::ranges::min(partners);
+    const auto [kept, carrier] = std::minmax({rank(key), partner});
+    const bool isOnlyUnused = isUnmatched && lacks(array) > 0 && kept == rank(key);
+    if (!isOnlyUnused)
+      findings.carriers[carved.name + "/" + std::get<2>(carrier)] = carved.carvedTypes.at(std::get<2>(kept));
   }
 }
 

@@ -31,6 +31,11 @@ Place startOfRegion(const Place& place) {
   return Place{place.object, place.levels.front(), place.path.substr(0, place.path.find("[]"))}.entered();
 }
 
+Place indexed(Place first, const Expr& index) {
+  first.indices.back() = index;
+  return first;
+}
+
 // Scalars and arrays of them, in which a row runs on into the next.
 bool isFlat(const TypePtr& type) { return type->isArray() ? isFlat(type->element) : type->isLeaf(); }
 
@@ -106,7 +111,7 @@ void Builder::descend(const Place& place, ByteOffset offset, const Place& view, 
   if (type->isArray()) {
     const Place first = place.entered();
     const Expr strides = offset.takeStrides(first.type->bytes, first.type->isArray() && isFlat(first.type));
-    return descend(advance(first, strides), offset, view, found);
+    return descend(indexed(first, strides), offset, view, found);
   }
   if (!type->isStruct()) {
     if (type->kind == TypeKind::Opaque) refuseType(type);
@@ -126,10 +131,10 @@ void Builder::descend(const Place& place, ByteOffset offset, const Place& view, 
           (field.type->isPointer() && !view.type->isPointer()))
         continue;
       const bool isOneStep = unit == field.type->bytes;
-      const Expr isInside = isOneStep
-                                ? compare(Op::Equal, first)
-                                : binary(Op::And, compare(Op::GreaterEqual, first), compare(Op::Less, first + size));
-      part.when = place.when ? binary(Op::And, place.when, isInside) : isInside;
+      const Expr isPast = first == 0 ? boolLiteral(true) : compare(Op::GreaterEqual, first);
+      const Expr isInside =
+          isOneStep ? compare(Op::Equal, first) : binary(Op::And, isPast, compare(Op::Less, first + size));
+      if (field.type->bytes < type->bytes) part.when = place.when ? binary(Op::And, place.when, isInside) : isInside;
       notePrivate(place, field);
       descend(part, isOneStep ? ByteOffset() : offset - ByteOffset(field.offset), view, found);
       continue;
@@ -145,7 +150,7 @@ Place Builder::named(const Place& view) {
   ByteOffset offset = offsetInRegion(view);
   Place place = startOfRegion(view);
   for (bool isElement = place.isElement(); place.type->bytes != 0; isElement = place.isElement()) {
-    if (isElement) place = advance(place, offset.takeStrides(place.type->bytes, false));
+    if (isElement) place = indexed(place, offset.takeStrides(place.type->bytes, false));
     if (!offset.isConstant() && !place.type->isArray()) return view;
     if (offset.divisor() == 0 && sameType(place.type, view.type)) break;
     const auto field = llvm::find_if(place.type->fields, [&](const Field& own) {
@@ -181,7 +186,7 @@ std::vector<Builder::Leaf> Builder::leavesUnder(const Place& view) {
     refuse("adgen can't tell what " + quote(start.name()) + " points to",
            "cast it to a pointer to the data's own type");
   if (start.isElement())
-    start = advance(start, offset.takeStrides(start.type->bytes, start.type->isArray() && isFlat(start.type)));
+    start = indexed(start, offset.takeStrides(start.type->bytes, start.type->isArray() && isFlat(start.type)));
   start.isAdjoint = view.isAdjoint;
   start.via = view.via;
   descend(start, offset, view, found);
@@ -189,7 +194,10 @@ std::vector<Builder::Leaf> Builder::leavesUnder(const Place& view) {
     if (leaf.place.type->isPointer() != view.type->isPointer())
       refuse("this takes a pointer for a number, or a number for a pointer", "pass what it points to as a parameter");
     const bool differs = leaf.place.type->kind != view.type->kind || leaf.place.type->bytes != view.type->bytes;
-    if (differs && view.object->root && view.object->root->isShared && !view.object->isCarved)
+    // A struct's integer member may be copied along with its floats.
+    const bool isCopiedAlong = view.type->isFloat() && leaf.place.type->bytes == view.type->bytes &&
+                               leaf.place.type->isInteger() && holdsFloats(view.object->type);
+    if (differs && !isCopiedAlong && view.object->root && view.object->root->isShared && !view.object->isCarved)
       findings.carvedArrays.insert(view.object->name);
   }
   return found;
@@ -323,6 +331,8 @@ TypePtr unitFor(std::initializer_list<Place> sides, const Expr& bytes) {
   for (const Place& side : sides) candidates.push_back(soleFloatOf(startOfRegion(side).type));
   for (const TypePtr& type : candidates) {
     if (!type || isUntyped(type) || type->bytes == 0) continue;
+    const auto isOwn = [&](const Place& side) { return sameType(innermostElement(side.type), type); };
+    if (bytesHeldBy(type) != type->bytes && !llvm::all_of(sides, isOwn)) continue;
     const auto isAligned = [&](const Place& option) {
       return offsetInRegion(option).expanded().divisor() %
                  std::gcd(grainOf(type), grainOf(startOfRegion(option).type)) ==

@@ -54,7 +54,11 @@ class Unpacker {
 
   // The packing of floats that the value is, or is a copy of. Else null.
   CalleePtr packOf(const Expr& value) const {
-    if (value->is(Meaning::Pack)) return value->callee->piece->isFloat() ? value->callee : nullptr;
+    if (value->is(Meaning::Pack)) {
+      const CalleePtr inner = value->operands.size() == 1 ? packOf(value->operands[0]) : nullptr;
+      if (inner && inner->whole->bytes == value->callee->whole->bytes) return inner;
+      return value->callee->piece->isFloat() ? value->callee : nullptr;
+    }
     if (value->var) return carriers_.contains(value->var) ? carriers_.at(value->var).pack : nullptr;
     if (value->is(ExprKind::Select))
       return packOf(value->operands[1]) ? packOf(value->operands[1]) : packOf(value->operands[2]);
@@ -69,10 +73,11 @@ class Unpacker {
     if (!var || !valueOf(stmt) || excluded_.contains(var) || carriers_.contains(var)) return;
     const CalleePtr pack = packOf(valueOf(stmt));
     const bool isOwn = var->isLocal() || (var->isShared() && var->root->carvedFrom.empty());
-    if (!pack || !isOwn || pack->whole->bytes != var->scalarType()->bytes ||
-        pack->whole->kind != var->scalarType()->kind)
-      return;
-    Carrier& carrier = carriers_[var] = {pack};
+    const TypePtr& whole = var->scalarType();
+    if (!pack || !isOwn || pack->whole->bytes != whole->bytes || sameType(pack->piece, whole)) return;
+    Callee own = *pack;
+    own.whole = whole;
+    Carrier& carrier = carriers_[var] = {std::make_shared<const Callee>(std::move(own))};
     const TypePtr scalar = arithmeticType(pack->piece);
     const std::uint64_t count = pack->whole->bytes / pack->piece->bytes;
     for (std::uint64_t i = 0; i < count; ++i) {

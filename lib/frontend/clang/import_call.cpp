@@ -142,7 +142,7 @@ Value Importer::inlineOrCall(const clang::FunctionDecl& function, const std::vec
   } catch (const Refusal& refusal) {
     const auto* method = llvm::dyn_cast<clang::CXXMethodDecl>(&function);
     const bool takesArrays = llvm::any_of(function.parameters(), [&](const clang::ParmVarDecl* parameter) {
-      return parameter->getType()->isPointerType() && !typeOf(parameter->getType())->element->isHandle();
+      return parameter->getType()->isPointerType() && !innermostElement(typeOf(parameter->getType()))->isHandle();
     });
     if (takesArrays || (method && !canBeNamed(*method)) || !canPassUnread(function) ||
         !isPure(function, context_.sources))

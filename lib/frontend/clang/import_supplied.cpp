@@ -246,7 +246,7 @@ class Importer::SuppliedCall {
     importer_.globals_ = std::move(outside);
     refuseStrayAccesses(body, shared);
 
-    if (anyStmt(body, holdsCollective))
+    if (anyStmt(body, holdsCollective) || outputs_.empty())
       builder_.emit(std::move(body));
     else
       builder_.emit(If{anySeed(), std::move(body), {}});
@@ -291,12 +291,16 @@ class Importer::SuppliedCall {
     if (role == Role::In && !var->isArray() && stored_.contains(var))
       builder_.refuse("this reads an input that " + name() + " has overwritten through another parameter",
                       "pass a copy of it");
+    if (leaf.object->root && !isOutside(leaf) && !isInput && !stored_.contains(var))
+      builder_.refuse("this reads what an earlier call left in " + quote(leaf.object->name) +
+                          ", of which the supplied adjoint knows nothing",
+                      "pass it as an 'inout' parameter");
     if (isOutside(leaf) && !isInput && !stored_.contains(var)) constants_.push_back(refTo(var));
   }
 
   Expr linkStore(const Place& leaf, const Expr& value) {
-    if (!isOutside(leaf)) return value;
     stored_.insert(builder_.scalarAt(leaf)->var);
+    if (!isOutside(leaf)) return value;
     const auto output = std::ranges::find(outputs_, static_cast<std::size_t>(leaf.via), &Output::parameter);
     if (output == outputs_.end()) {
       const Diagnostic lost{

@@ -46,12 +46,21 @@ class PurityScan {
             variable.getType()->getPointeeOrArrayElementType()->isIntegerType());
   }
 
+  // An unread call gets a lone copy of a number that it takes by reference.
+  static bool mayStepOffArgument(const clang::UnaryOperator& operation) {
+    const auto* use = llvm::dyn_cast<clang::DeclRefExpr>(operation.getSubExpr()->IgnoreParens());
+    return operation.getOpcode() == clang::UO_AddrOf && use && use->getType()->isArithmeticType() &&
+           llvm::isa<clang::ParmVarDecl>(use->getDecl()) && use->getDecl()->getType()->isReferenceType();
+  }
+
   bool isPure(const clang::Stmt* stmt) {
     if (!stmt) return true;
     if (const auto* assembly = llvm::dyn_cast<clang::GCCAsmStmt>(stmt); assembly && !isArithmetic(*assembly))
       return false;
     if (const auto* use = llvm::dyn_cast<clang::DeclRefExpr>(stmt))
       if (const auto* variable = llvm::dyn_cast<clang::VarDecl>(use->getDecl())) return isHarmless(*variable);
+    if (const auto* address = llvm::dyn_cast<clang::UnaryOperator>(stmt); address && mayStepOffArgument(*address))
+      return false;
     if (const auto* call = llvm::dyn_cast<clang::CallExpr>(stmt))
       if (!call->getDirectCallee() || !isPure(*call->getDirectCallee())) return false;
     if (const auto* construct = llvm::dyn_cast<clang::CXXConstructExpr>(stmt))

@@ -6,6 +6,7 @@
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/Support/Regex.h>
 
+#include "frontend/byte_offset.h"
 #include "frontend/clang/annotations.h"
 
 namespace adgen {
@@ -16,14 +17,6 @@ constexpr std::uint64_t kMostPointersInArray = 16;
 bool holdsPointers(const TypePtr& type) {
   if (type->isArray()) return holdsPointers(type->element);
   return type->isPointer() || llvm::any_of(type->fields, [](const Field& field) { return holdsPointers(field.type); });
-}
-
-// Padding aside.
-std::uint64_t bytesHeldBy(const TypePtr& type) {
-  if (type->isArray()) return type->length * bytesHeldBy(type->element);
-  std::uint64_t bytes = type->isStruct() ? 0 : type->bytes;
-  for (const Field& field : type->isStruct() ? type->fields : std::vector<Field>{}) bytes += bytesHeldBy(field.type);
-  return bytes;
 }
 
 // Its members' and bases' destructors aside. One whose body was skipped is for the host.

@@ -32,7 +32,10 @@ __device__ void for_each_below(int count, Function&& visit) {
   for (int k = 0; k < count; ++k) visit(k);
 }
 
-__device__ inline float through(float (*function)(float), float v) { return function(v) + v; }
+__device__ inline float through(float (*function)(float), float v) { return function ? function(v) + v : v; }
+
+template <class... Rest>
+__device__ float damped(float first, const Rest&... rest) { return (first * ... * cosf(rest)); }
 
 struct Polar { float length, angle; };
 
@@ -57,8 +60,13 @@ __global__ void closures(const float* x, float* y, Leaky leaky) {
   second *= angle;
   for (float term : {first, second, third}) sum += term * length;
   for (auto& term : own) sum += ({ float half = term / 2; half * half; });
-  y[i] = sum + twice<cube>(x[i]) + through(cube, angle);
+  y[i] = sum + twice<cube>(x[i]) + through(cube, angle) + through([](float v) { return v * v; }, damped(x[i], x[0], x[1]));
 }
+
+#pragma adgen reverse in(x) out(y) size(x: 32, y: 32) instantiate(<cube, 2, 3>)
+#pragma adgen check grid(1) block(32)
+template <float (*kFunction)(float), int... kFactors>
+__global__ void mapped(const float* x, float* y) { y[threadIdx.x] = kFunction(x[threadIdx.x]) * (kFactors + ...); }
 
 }  // namespace ops
 

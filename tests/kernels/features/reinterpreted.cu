@@ -73,3 +73,18 @@ __global__ void pitched(const float* x, float (*y)[4], size_t pitch) {
   for (const float* at = row; at != row + 3; ++at) *out++ = *at * pair.x;
   asm volatile("st.global.cs.f32 [%0], %1;" ::"l"(out), "f"(pair.y * pair.y));
 }
+
+struct alignas(16) Padded { float x, y, z; };
+
+union Quad {
+  Padded position;
+  float4 all;
+};
+
+#pragma adgen reverse in(atoms, charges) out(y) size(atoms: 32, charges: 3, y: 32)
+#pragma adgen check grid(1) block(32) fill(atoms.w: __int_as_float(index() % 3))
+__global__ void hidden_kinds(const float4* atoms, const float* charges, float* y) {
+  Quad atom;
+  atom.all = atoms[threadIdx.x];
+  y[threadIdx.x] = atom.position.x * atom.position.y * charges[__float_as_int(atom.all.w)];
+}

@@ -91,3 +91,38 @@ __global__ void sharpen(const float* x, float* y, int rounds) {
   }
   y[i] = share;
 }
+
+__shared__ float gains[32];
+
+// It waits for the caller's stores, and its adjoint doesn't say so.
+__device__ float mirrored(const float* values) {
+  __syncthreads();
+  return gains[threadIdx.x] * values[31 - threadIdx.x];
+}
+
+#pragma adgen adjoint of(mirrored) in(values)
+__device__ void mirrored_adjoint(const float* values, float* d_values, float d_result) {
+  d_values[31 - threadIdx.x] += gains[threadIdx.x] * d_result;
+}
+
+__device__ float radical(float v, float* square) {
+  if (square) *square = v * v;
+  return sqrtf(v);
+}
+
+#pragma adgen adjoint of(radical) in(v) out(square) size(square: 1)
+__device__ void radical_adjoint(float v, float& d_v, float* square, const float* d_square, float d_result) {
+  d_v += d_result / (2 * sqrtf(v));
+  if (square) d_v += 2 * *square / v * *d_square;
+}
+
+#pragma adgen reverse in(x) out(y) size(x: 32, y: 64)
+#pragma adgen check grid(1) block(32)
+__global__ void sometimes(const float* x, float* y) {
+  __shared__ float values[32];
+  const int i = threadIdx.x;
+  gains[31 - i] = 1 + i;
+  const float root = radical(x[i], x[i] > 0.5f ? y + 32 + i : nullptr);  // NaN where it isn't chosen
+  values[i] = x[i] > 0.1f ? root : x[i];
+  y[i] = mirrored(values);
+}

@@ -3,6 +3,9 @@
 
 #include <cuda/std/array>
 #include <cuda/std/complex>
+#ifdef __NVCC__
+#pragma nv_diag_suppress 20012  // of glm's defaulted constructors
+#endif
 #define GLM_FORCE_CUDA
 #include <glm/glm.hpp>
 
