@@ -33,7 +33,7 @@ struct Place {
   std::uint64_t grain = 0;
   // Around a supplied adjoint: whether it stands for the adjoint of what is there, and the parameter that led to it.
   bool isAdjoint = false;
-  int via = -1;
+  int parameter = -1;
 
   // The first of these whose `when` holds stands in for this place. They have no alternatives of their own.
   std::vector<Place> alternatives;
@@ -47,7 +47,7 @@ struct Place {
   std::string name() const;  // "p.x[].mass"
   bool hasSameBase(const Place& other) const {
     return object == other.object && path == other.path && grain == other.grain && isAdjoint == other.isAdjoint &&
-           via == other.via;
+           parameter == other.parameter;
   }
 };
 
@@ -58,6 +58,9 @@ Place retyped(Place place, const TypePtr& type);
 std::vector<Place> optionsOf(Place place);
 
 // views.cpp
+bool isUntyped(const TypePtr& type);  // void, or a byte
+// The region's first element, or the whole object.
+Place startOfRegion(const Place& place);
 // How far a place with no alternatives lies into its region.
 ByteOffset offsetInRegion(const Place& place);
 bool isInFlatRegion(const Place& place);  // one that is a plain run of scalars
@@ -114,13 +117,14 @@ struct Findings {
 
 class Builder {
  public:
-  Var tie;                // within a supplied adjoint: see supplied.h
   OriginPtr origin;       // of the statements being emitted
   Location location;      // that a refusal points to
   bool inactive = false;  // under `#pragma adgen inactive`
   Findings findings;
   std::set<std::string> namesWithRoles;
-  // If set, gives what a store of a float to a leaf must store in its place.
+  // These three are set only around a supplied adjoint: see import_supplied.cpp.
+  Var tie;  // what an addition to an adjoint hangs on
+  // Gives what a store of a float to a leaf must store in its place.
   std::function<Expr(const Place& leaf, const Expr& value)> onStore;
   std::function<void(const Place& leaf, const Var& var)> onLoad;  // of a float
 
@@ -162,13 +166,15 @@ class Builder {
   // views.cpp
   // The same address, as another type.
   Place reinterpreted(const Place& place, const TypePtr& type);
+  // The place as variables name it, or nothing if it is only a piece of one, or has another type there.
+  std::optional<Place> settled(const Place& place);
+
+  // byte_copies.cpp
   // memcpy and memset, between pointers of the types that they had before they became void*.
   void copyBytes(const Place& to, const Place& from, const Expr& bytes);
   void fillBytes(const Place& to, const Expr& byte, const Expr& bytes);
   // Runs `build` with the position of each unit in so many bytes.
   void repeat(const Expr& bytes, const TypePtr& unit, llvm::function_ref<void(const Expr&)> build);
-  // The place as variables name it, or nothing if it is only a piece of one, or has another type there.
-  std::optional<Place> settled(const Place& place);
 
   // Fix what an expression is worth now, so that later statements can't change it.
   Expr pin(const Expr& expr, const std::string& name);

@@ -51,7 +51,10 @@ class ClauseApplier {
                    .declared = entry.declared,
                    .isVariable = entry.parameter->passing == Passing::Variable,
                    .role = stated == roles.end() ? Role::Constant : stated->second});
-      if (solePointerIn(*find(entry.parameter->name)) == &entry && !isWhole) argument.alias = entry.parameter->name;
+      const bool isSpelledOut =
+          llvm::any_of(clauses.roles, [&](const RoleClause& clause) { return clause.name.text == entry.name; });
+      if (solePointerIn(*find(entry.parameter->name)) == &entry && !isSpelledOut)
+        argument.alias = entry.parameter->name;
       if (argument.isVariable) addSizeOfVariable(argument);
     }
     for (const SizeClause& size : clauses.sizes) addSize(size);
@@ -111,8 +114,12 @@ class ClauseApplier {
 
   const Nameable& lookUpExactly(const ClauseText& name) const {
     if (const Nameable* found = find(name.text)) return *found;
-    for (const Nameable& entry : names_)
-      if (entry.parameter->passing == Passing::Variable && entry.name.ends_with("::" + name.text)) return entry;
+    const auto isMeant = [&](const Nameable& entry) {
+      return entry.parameter->passing == Passing::Variable && entry.name.ends_with("::" + name.text);
+    };
+    if (llvm::count_if(names_, isMeant) > 1)
+      refuse(name.location, "several device variables are named " + quote(name.text), "qualify it with its namespace");
+    if (llvm::any_of(names_, isMeant)) return *llvm::find_if(names_, isMeant);
     const std::string whole = name.text.substr(0, name.text.find('.'));
     if (std::ranges::count(signature_.deviceVariables, whole, &DeviceVariable::name) > 0)
       refuse(name.location, "the device variable " + quote(whole) + " needs a role as a whole for this",

@@ -22,6 +22,12 @@ class Unpacker {
       if (stmt.as<Loop>() && declaredBy(stmt)) excluded_.insert(declaredBy(stmt));
       if (stmt.as<Invoke>() || (assign && assign->atomic)) excluded_.merge(writesOf(stmt));
     });
+    // Memory that is carved into several types must keep one array for each.
+    std::map<std::string, VarSet> byMemory;
+    for (const Var& var : mentionsOf(body))
+      if (var->isShared() && !var->root->carvedFrom.empty()) byMemory[var->root->carvedFrom].insert(var);
+    for (auto& [name, arrays] : byMemory)
+      if (arrays.size() > 1) excluded_.merge(arrays);
     for (std::size_t before = SIZE_MAX; before != carriers_.size();) {
       before = carriers_.size();
       forEachStmt(body, [&](const Stmt& stmt) { consider(stmt); });
@@ -72,7 +78,7 @@ class Unpacker {
     const Var var = assignedBy(stmt);
     if (!var || !valueOf(stmt) || excluded_.contains(var) || carriers_.contains(var)) return;
     const CalleePtr pack = packOf(valueOf(stmt));
-    const bool isOwn = var->isLocal() || (var->isShared() && var->root->carvedFrom.empty());
+    const bool isOwn = var->isLocal() || var->isShared();
     const TypePtr& whole = var->scalarType();
     if (!pack || !isOwn || pack->whole->bytes != whole->bytes || sameType(pack->piece, whole)) return;
     Callee own = *pack;
@@ -83,7 +89,7 @@ class Unpacker {
     for (std::uint64_t i = 0; i < count; ++i) {
       const std::string name = var->name + (count == 1 ? "_float" : "_" + std::to_string(i));
       carrier.floats.push_back(var->isLocal() ? makeLocal(name, withScalars(var->type, scalar), var->standing)
-                                              : makeShared(name, withScalars(var->root->type, scalar)));
+                                              : makeSharedLike(var, name, withScalars(var->root->type, scalar)));
     }
   }
 

@@ -110,10 +110,7 @@ class ArrayPlanner {
     plan_.workingCopies[var] = refTo(var);
     plan_.exchanged.insert(var);
     if (!var->scalarType()->isFloat() || !activity_.hasAdjoint(var)) return;
-    Variable twin = *makeShared("d_" + var->name, var->root->type, true);
-    twin.root = std::make_shared<const Root>(
-        Root{.name = twin.name, .type = var->root->type, .isShared = true, .carvedBytes = var->root->carvedBytes});
-    const Var adjoint = makeVariable(std::move(twin));
+    const Var adjoint = makeSharedLike(var, "d_" + var->name, var->root->type, /*isAdjoint=*/true);
     plan_.adjoints[var] = refTo(adjoint);
     plan_.byAdjoint[adjoint] = {
         var, {.name = var->name, .type = var->type, .role = Role::Scratch}, reversedAccessesOf(var)};

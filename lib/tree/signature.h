@@ -80,7 +80,6 @@ struct Parameter {
 struct DeviceVariable {
   std::string name;  // fully qualified
   TypePtr type;
-  std::int64_t position = 0;  // orders them by declaration
 };
 
 struct TemplateArgument {

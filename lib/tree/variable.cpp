@@ -31,6 +31,13 @@ Var makeShared(const std::string& name, const TypePtr& type, bool isAdjoint) {
                        .root = std::make_shared<const Root>(Root{name, type, true})});
 }
 
+Var makeSharedLike(const Var& other, const std::string& name, const TypePtr& type, bool isAdjoint) {
+  Variable made = *makeShared(name, type, isAdjoint);
+  made.root = std::make_shared<const Root>(
+      Root{.name = name, .type = type, .isShared = true, .carvedBytes = other->root->carvedBytes});
+  return makeVariable(std::move(made));
+}
+
 std::string claimName(const std::string& wish, std::set<std::string>& taken) {
   std::string name = wish;
   for (unsigned number = 2; !taken.insert(name).second; ++number) name = wish + "_" + std::to_string(number);

@@ -82,6 +82,9 @@ Var makeExternal(const RootPtr& root, Storage storage);
 // An array of scalars in shared memory: see Root.
 Var makeShared(const std::string& name, const TypePtr& type, bool isAdjoint = false);
 
+// One with as many elements as another, even if the launch gives their number.
+Var makeSharedLike(const Var& other, const std::string& name, const TypePtr& type, bool isAdjoint = false);
+
 // `wish`, or it with a number, whichever is first not in `taken`. Adds it there.
 std::string claimName(const std::string& wish, std::set<std::string>& taken);
 

@@ -241,6 +241,10 @@ const clang::FunctionDecl& Importer::definitionOf(const clang::FunctionDecl& fun
   const std::string name = quote(function.getNameAsString());
   const clang::FunctionDecl* definition = function.getDefinition();
   context_.sources.refuseErrorsIn(definition ? *definition : function);
+  if (fullNameOf(function).starts_with("::nvcuda::wmma::"))
+    builder_.refuse(
+        "tensor cores are not supported",
+        "write the product with loops, or keep it in a kernel of its own and write that kernel's backward pass");
   if (!definition || !definition->doesThisDeclarationHaveABody())
     builder_.refuse(name + " has no body here and no rule, so adgen can't tell what it does",
                     "include its definition, give it a rule with --rules, or mark it '#pragma adgen inactive' if no "

@@ -126,22 +126,25 @@ void refuseRoleOnConstant(const ClauseText& name, const Signature& signature, co
   });
 }
 
-// Those that have a role or that the kernel changes become parameters.
-void addDeviceVariables(Kernel& kernel, const std::vector<std::pair<DeviceVariable, RootPtr>>& variables,
-                        const std::set<std::string>& namesWithRoles) {
+// Those that have a role become parameters, in the order of their clauses, and then those that the kernel changes.
+void addDeviceVariables(Kernel& kernel, std::vector<std::pair<DeviceVariable, RootPtr>> variables,
+                        const std::vector<RoleClause>& roles) {
   std::set<RootPtr> changed;
   forEachStmt(kernel.body, [&](const Stmt& stmt) {
     for (const Var& var : ownWrites(stmt)) changed.insert(var->root);
   });
-  std::vector<std::pair<DeviceVariable, RootPtr>> sorted = variables;
-  std::ranges::sort(sorted, {}, [&](const auto& entry) { return entry.first.position; });
-  for (const auto& [variable, root] : sorted) {
+  const std::vector<Parameter> own = kernel.signature.parameters;
+  const auto clauseOf = [&](const DeviceVariable& variable) {
+    return llvm::find_if(roles, [&](const RoleClause& clause) {
+      return std::ranges::count(own, clause.name.text, &Parameter::name) == 0 &&
+             ("::" + variable.name).ends_with("::" + clause.name.text);
+    });
+  };
+  std::ranges::sort(variables, {},
+                    [&](const auto& entry) { return std::pair(clauseOf(entry.first), entry.first.name); });
+  for (const auto& [variable, root] : variables) {
     kernel.signature.deviceVariables.push_back(variable);
-    const auto isMeant = [&](const std::string& name) { return ("::" + variable.name).ends_with("::" + name); };
-    const bool isHidden = root->name != variable.name && variable.name.find("::") == std::string::npos;
-    if ((!changed.contains(root) || kernel.signature.isDeviceFunction) &&
-        (isHidden || llvm::none_of(namesWithRoles, isMeant)))
-      continue;
+    if (clauseOf(variable) == roles.end() && (!changed.contains(root) || kernel.signature.isDeviceFunction)) continue;
     kernel.signature.parameters.push_back({root->name, root->type, {}, Passing::Variable});
     kernel.roots.push_back(root);
   }
@@ -192,7 +195,7 @@ Kernel importKernel(const Target& target, const clang::FunctionDecl& declared, I
         mustOpen && type != parameter.type)
       parameter.opened = type;
   }
-  addDeviceVariables(kernel, variables, namesWithRoles);
+  addDeviceVariables(kernel, std::move(variables), clauses.roles);
   applyClauses(clauses, kernel.signature, findings.pointees,
                [&](const std::string& name) { return isDeclaredNear(kernel.signature, name, context); });
   return kernel;

@@ -144,8 +144,7 @@ Place Importer::globalPlace(const clang::VarDecl& variable) {
   const auto root = std::make_shared<const Root>(
       Root{.name = name, .type = pointerTo(type->isArray() ? type->element : type), .isReference = !type->isArray()});
   if (context_.sources.isUserCode(variable.getLocation()))
-    deviceVariables_.emplace_back(
-        DeviceVariable{name.substr(name.find_first_not_of(':')), type, variable.getCanonicalDecl()->getID()}, root);
+    deviceVariables_.emplace_back(DeviceVariable{name.substr(name.find_first_not_of(':')), type}, root);
   Place where = Builder::external(root, Storage::Memory);
   if (type->isArray()) where.type = where.object->type = type;
   return globals_[variable.getCanonicalDecl()] = type->isArray() ? where : where.entered();

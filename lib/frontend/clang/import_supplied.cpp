@@ -77,7 +77,7 @@ class Importer::SuppliedCall {
         forEachFloat(arguments_[i], arguments_[i], [&](const Expr& own, const Expr&) { constants_.push_back(own); });
       if (parameter.role == Role::Constant || !arguments_[i].target) continue;
       arguments_[i].target = eachOf(*arguments_[i].target, [position = static_cast<int>(i)](Place one) {
-        one.via = position;
+        one.parameter = position;
         return one;
       });
       if (parameter.role == Role::In) continue;
@@ -286,7 +286,7 @@ class Importer::SuppliedCall {
   }
 
   void noteLoad(const Place& leaf, const Var& var) {
-    const Role role = leaf.via < 0 ? Role::Constant : supplied_.parameters[leaf.via].role;
+    const Role role = leaf.parameter < 0 ? Role::Constant : supplied_.parameters[leaf.parameter].role;
     const bool isInput = role == Role::In || role == Role::InOut;
     if (role == Role::In && !var->isArray() && stored_.contains(var))
       builder_.refuse("this reads an input that " + name() + " has overwritten through another parameter",
@@ -301,7 +301,7 @@ class Importer::SuppliedCall {
   Expr linkStore(const Place& leaf, const Expr& value) {
     stored_.insert(builder_.scalarAt(leaf)->var);
     if (!isOutside(leaf)) return value;
-    const auto output = std::ranges::find(outputs_, static_cast<std::size_t>(leaf.via), &Output::parameter);
+    const auto output = std::ranges::find(outputs_, static_cast<std::size_t>(leaf.parameter), &Output::parameter);
     if (output == outputs_.end()) {
       const Diagnostic lost{
           builder_.location,
@@ -310,7 +310,7 @@ class Importer::SuppliedCall {
       return linked(value, call(std::make_shared<const Callee>(Callee{.name = "lost", .unknown = lost}), {refTo(tie_)},
                                 value->type));
     }
-    const ByteOffset offset = offsetInRegion(leaf) - offsetInRegion(arguments_[leaf.via].target.value());
+    const ByteOffset offset = offsetInRegion(leaf) - offsetInRegion(arguments_[leaf.parameter].target.value());
     const auto compare = [&](Op op, std::uint64_t bytes) {
       return binary(op, offset.in(leaf.type->bytes),
                     integerLiteral(static_cast<std::int64_t>(bytes / leaf.type->bytes), offsetType()));

@@ -151,6 +151,8 @@ class Importer {
   Value callInactive(const clang::FunctionDecl& function, const Arguments& arguments);
   Value unrepeatable(const std::string& name, std::vector<Expr> reads, std::vector<Var> updates, clang::QualType result,
                      Diagnostic reason);
+
+  // import_assembly.cpp
   void importAssembly(const clang::GCCAsmStmt& stmt);
   bool importAccessInAssembly(const clang::GCCAsmStmt& stmt);
 

@@ -130,6 +130,11 @@ std::optional<SuppliedAdjoint> match(const clang::FunctionDecl& function, const 
 
 std::optional<SuppliedAdjoint> findSuppliedAdjoint(const clang::FunctionDecl& function, ImportContext& context,
                                                    const Location& call) {
+  // An overload for integers has no need of one.
+  const auto takesFloats = [&](const clang::ParmVarDecl* parameter) {
+    return holdsFloats(innermostElement(context.types.import(parameter->getType())));
+  };
+  if (llvm::none_of(function.parameters(), takesFloats)) return std::nullopt;
   std::vector<clang::QualType> wanted;
   std::optional<SuppliedAdjoint> found;
   const Target* named = nullptr;
@@ -161,6 +166,9 @@ std::optional<SuppliedAdjoint> findSuppliedAdjoint(const clang::FunctionDecl& fu
         "it needs the parameters (" + llvm::join(spelled, ", ") + ")" +
             (function.getPrimaryTemplate() ? ", and the call's template arguments in instantiate(...)" : ""));
   }
+  if (const Rule* rule = found ? context.rules.find(fullNameOf(function).substr(2), function.getNumParams()) : nullptr;
+      rule && !rule->builtIn)
+    refuse(call, name + " has both a rule and a supplied adjoint", "remove one of them");
   if (found && !function.getReturnType()->getPointeeType().isNull())
     refuse(call, name + " returns a pointer or a reference, which has no seed", "return the value itself");
   return found;

@@ -63,6 +63,17 @@ __global__ void staged_as_integers(const float* x, float* y) {
   y[i] = tile[i] * tile[127 - 3 * i];
 }
 
+#pragma adgen reverse in(x) out(y) size(x: 64, y: 64)
+#pragma adgen check grid(1) block(32) shared(256)
+__global__ void only_carried(const float* x, float* y) {
+  extern __shared__ uint2 passing[];
+  alignas(8) float own[2] = {x[threadIdx.x], x[32 + threadIdx.x]};
+  passing[threadIdx.x] = reinterpret_cast<uint2&>(own);
+  __syncthreads();
+  reinterpret_cast<uint2&>(own) = passing[31 - threadIdx.x];
+  y[threadIdx.x] = own[0] * own[1];
+}
+
 #pragma adgen reverse in(x) out(y) size(x: 5 * 8, y: 4 * 5)
 #pragma adgen check grid(1) block(5) let(pitch = 8 * sizeof(float))
 __global__ void pitched(const float* x, float (*y)[4], size_t pitch) {
