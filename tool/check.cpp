@@ -21,7 +21,7 @@ int runCheck(Arguments arguments) {
   request.outputPath = outputPathForCheck(request.sourcePath);
   const CheckDevice device = arguments.device == "gpu" ? CheckDevice::Gpu : CheckDevice::Cpu;
   request.wantsExcerpt = device == CheckDevice::Gpu || !arguments.exportFolder.empty();
-  const CheckReport report = check(request, generate(request), {device, arguments.exportFolder});
+  const CheckReport report = check(request, generateAndWarn(request), {device, arguments.exportFolder});
   for (const std::string& line : report.lines) llvm::outs() << line << "\n";
   llvm::outs().flush();
   for (const Diagnostic& failure : report.failures) llvm::errs() << render(failure);

@@ -11,6 +11,8 @@ namespace adgen {
 void addInputOptions(CLI::App& command, Request& request);
 // Once they are parsed, adds the words after "--" and what -p finds.
 void completeCompilerOptions(const CLI::App& command, const std::vector<std::string>& clangFlags, Request& request);
+// generate(), which also prints the warning.
+Generated generateAndWarn(const Request& request);
 
 // `clangFlags` are the words after "--".
 void addGenerateCommand(CLI::App& app, const std::vector<std::string>& clangFlags, int& status);

@@ -41,6 +41,12 @@ void writeOutputs(const Request& request, const Generated& generated) {
 
 }  // namespace
 
+Generated generateAndWarn(const Request& request) {
+  Generated generated = generate(request);
+  if (!generated.warning.empty()) llvm::errs() << request.sourcePath << ": warning: " << generated.warning << "\n";
+  return generated;
+}
+
 void addGenerateCommand(CLI::App& app, const std::vector<std::string>& clangFlags, int& status) {
   const auto request = std::make_shared<Request>();
   addInputOptions(app, *request);
@@ -62,7 +68,7 @@ void addGenerateCommand(CLI::App& app, const std::vector<std::string>& clangFlag
     if (!app.get_subcommands().empty()) return;
     if (request->sourcePath.empty()) throw UsageError("no source file; see 'adgen --help'");
     completeCompilerOptions(app, clangFlags, *request);
-    const Generated generated = generate(*request);
+    const Generated generated = generateAndWarn(*request);
     if (request->outputPath.empty())
       std::cout << generated.source;
     else

@@ -174,6 +174,10 @@ clang::tooling::CompileCommand commandFor(const std::string& buildFolder, const 
     if (const auto commands = database->getCompileCommands(fs::absolute(file).lexically_normal().string());
         !commands.empty())
       return commands.front();
+  const fs::path outputName = fs::path(files.front()).filename().replace_extension(".grad.cu");
+  Words outputs = database->getAllFiles();
+  std::erase_if(outputs, [&](const std::string& file) { return fs::path(file).filename() != outputName; });
+  if (outputs.size() == 1) return database->getCompileCommands(outputs.front()).front();
   throw UsageError(quote(path) + " has no entry for " + quote(files.front()) +
                    "; name the file that the build compiles, or give -I and -D in place of -p");
 }

@@ -6,7 +6,7 @@
 namespace adgen {
 
 // Completes `stated` from the entry of the first of `files` that has one, be it a command of nvcc's or of Clang's.
-// Throws UsageError if none has.
+// Failing that, from the only STEM.grad.cu in any folder, for the stem of the first. Throws UsageError otherwise.
 CompilerOptions withBuildOptions(CompilerOptions stated, const std::string& buildFolder,
                                  const std::vector<std::string>& files);
 

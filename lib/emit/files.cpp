@@ -124,7 +124,8 @@ std::string definitionsOf(const AdjointModule& module) {
 }  // namespace
 
 std::pair<std::string, std::string> emitFiles(const AdjointModule& module, const OutputNames& names,
-                                              const MacroGuard& macros, const std::optional<std::string>& privateCopy) {
+                                              const MacroGuard& macros, const std::string& warning,
+                                              const std::optional<std::string>& privateCopy) {
   refuseClashes(module);
   const TypeNeeds types = typeNeedsOf(module);
   const std::string declarations = declarationsOf(module, types, names), definitions = definitionsOf(module);
@@ -145,8 +146,9 @@ std::pair<std::string, std::string> emitFiles(const AdjointModule& module, const
   // The header comes first, out of reach of the source's macros, unless it needs the source's types.
   const std::string own = names.header.empty() ? header : "#include \"" + includable(names.header) + "\"\n";
   const bool needsSource = names.headerIncludes.empty() && !types.definitions.empty();
-  std::string source = banner + "#define " + kWantsSupport + "\n" + (needsSource ? "" : own) + "\n";
-  const GuardText macroTests = printGuard(macros, /*includesSource=*/!privateCopy);
+  std::string source = banner + (warning.empty() ? "" : "// Warning: " + inComment(warning) + ".\n");
+  source += "#define " + std::string(kWantsSupport) + "\n" + (needsSource ? "" : own) + "\n";
+  const GuardText macroTests = printGuard(macros, names.source, /*includesSource=*/!privateCopy);
   source += macroTests.beforeSource;
   privateCopy ? appendCopy(source, *privateCopy) : appendInclude(source, names.source);
   source += (needsSource ? own : "") + (source.ends_with("\n\n") ? "" : "\n") + macroTests.afterSource + definitions;

@@ -12,9 +12,10 @@ struct OutputNames {
   std::vector<std::string> headerIncludes;
 };
 
-// The .cu file, which holds `privateCopy` or else includes the source, and its header.
+// The .cu file, which holds `privateCopy` or else includes the source, and its header. Its banner repeats `warning`.
 // Throws Refusal if two launchers would have one name.
 std::pair<std::string, std::string> emitFiles(const AdjointModule& module, const OutputNames& names,
-                                              const MacroGuard& macros, const std::optional<std::string>& privateCopy);
+                                              const MacroGuard& macros, const std::string& warning,
+                                              const std::optional<std::string>& privateCopy);
 
 }  // namespace adgen

@@ -2,6 +2,7 @@
 
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/Support/FormatVariadic.h>
+#include <llvm/Support/Path.h>
 
 #include "support/resources.h"
 
@@ -56,15 +57,41 @@ std::string architectureTest(const MacroGuard& guard) {
       llvm::join(guard.architectureTests, " && "), kAnyArchitecture, guard.architecture / 10);
 }
 
+// Clang includes <cuda.h> by itself. nvcc doesn't, and a copy needn't.
+std::string versionTest(llvm::StringRef test, bool includesSource) {
+  const bool needsHeader = test.starts_with("CUDA_VERSION");
+  return llvm::formatv(
+      "#if {0}!({1}) && !defined({2})\n#error \"derived with {1}, which the source tests: {3}give adgen this toolkit, "
+      "or define {2} if the branches agree\"\n#endif\n",
+      needsHeader && !includesSource ? "defined(CUDA_VERSION) && " : "", test, kAnyInstallation,
+      needsHeader && includesSource ? "include <cuda.h> there, " : "");
+}
+
+std::string headerTest(const HeaderExpectation& header, llvm::StringRef sourcePath) {
+  std::string found = llvm::formatv(header.isAngled ? "__has_include(<{0}>)" : "__has_include(\"{0}\")", header.name);
+  if (const llvm::StringRef folder = llvm::sys::path::parent_path(sourcePath);
+      header.isSoughtBesideSource && !folder.empty())
+    found = llvm::formatv("({0} || __has_include(\"{1}/{2}\"))", found, folder, header.name);
+  return llvm::formatv(
+      "#if {0}{1} && !defined({2})\n#error \"derived {3} {4}, which the source looks for: give adgen and the compiler "
+      "the same -I options\"\n#endif\n",
+      header.exists ? "!" : "", found, kAnyInstallation, header.exists ? "with" : "without", header.name);
+}
+
 std::string section(const std::string& tests) { return tests.empty() ? "" : kHeading + tests + "\n"; }
 
 }  // namespace
 
-GuardText printGuard(const MacroGuard& guard, bool includesSource) {
+GuardText printGuard(const MacroGuard& guard, const std::string& sourcePath, bool includesSource) {
   std::vector<MacroExpectation> early, late;
   for (const MacroExpectation& macro : guard.macros)
     (includesSource && macro.holdsAfterSource ? late : early).push_back(macro);
   GuardText text{architectureTest(guard) + testsOf(early), testsOf(late)};
+  for (const std::string& test : guard.versionTests)
+    (includesSource ? text.afterSource : text.beforeSource) += versionTest(test, includesSource);
+  // A copy is meant to build without the headers that it was made from.
+  for (const HeaderExpectation& header : guard.headers)
+    if (includesSource || !header.exists) text.beforeSource += headerTest(header, sourcePath);
   if (llvm::any_of(guard.macros, hasValue))
     (llvm::any_of(early, hasValue) ? text.beforeSource : text.afterSource)
         .insert(0, resource("templates/output/expect_macro.h"));

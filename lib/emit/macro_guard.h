@@ -11,6 +11,7 @@ struct GuardText {
 };
 
 // Without the source, which may define macros too, everything is tested first.
-GuardText printGuard(const MacroGuard& guard, bool includesSource);
+// `sourcePath` leads from the output's folder.
+GuardText printGuard(const MacroGuard& guard, const std::string& sourcePath, bool includesSource);
 
 }  // namespace adgen

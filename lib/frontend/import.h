@@ -31,6 +31,7 @@ struct Imported {
   Module module;
   MacroGuard guard;
   std::string excerpt;
+  std::vector<std::string> missingHeaders;
 };
 
 // The bodies still hold jumps, and their loops have no counters yet. Throws Refusal or UsageError.

@@ -1,5 +1,7 @@
 #include "pipeline/generate.h"
 
+#include <llvm/ADT/StringExtras.h>
+
 #include <filesystem>
 
 #include "emit/files.h"
@@ -28,6 +30,12 @@ SourceRequest sourceRequestFor(const Request& request, const std::string& header
   return source;
 }
 
+std::string warningAbout(const std::vector<std::string>& missingHeaders) {
+  if (missingHeaders.empty()) return "";
+  return "derived without " + quote(llvm::join(missingHeaders, "', '")) +
+         " (not found); if a missing header has overloads or macros for the kernel, name its folder with -I";
+}
+
 }  // namespace
 
 Generated generate(const Request& request) {
@@ -37,7 +45,7 @@ Generated generate(const Request& request) {
       output.empty() ? source.stem().string() + ".grad.h" : output.filename().replace_extension(".h").string();
 
   const RuleSet rules = RuleSet::load(request.ruleFiles);
-  auto [module, guard, excerpt] = importModule(sourceRequestFor(request, generated.headerName), rules);
+  auto [module, guard, excerpt, missingHeaders] = importModule(sourceRequestFor(request, generated.headerName), rules);
   if (module.kernels.empty())
     refuse({}, quote(request.sourcePath) + " has nothing to differentiate",
            "put '#pragma adgen reverse' before a kernel, or pass --reverse 'KERNEL in(x) out(y)'");
@@ -48,8 +56,9 @@ Generated generate(const Request& request) {
       fs::relative(fs::absolute(source).parent_path(), fs::absolute(output.empty() ? "." : output).parent_path());
   const OutputNames names{(folder / source.filename()).lexically_normal().generic_string(),
                           output.empty() ? "" : generated.headerName, request.headerIncludes};
+  generated.warning = warningAbout(missingHeaders);
   std::tie(generated.source, generated.header) =
-      emitFiles(adjoints, names, guard, request.standalone ? std::optional(excerpt) : std::nullopt);
+      emitFiles(adjoints, names, guard, generated.warning, request.standalone ? std::optional(excerpt) : std::nullopt);
   if (request.wantsExcerpt) generated.excerpt = std::move(excerpt);
   for (const Adjoint& adjoint : adjoints.adjoints) generated.signatures.push_back(adjoint.signature);
   return generated;

@@ -27,6 +27,7 @@ struct Generated {
   std::string headerName;             // the file name by which the user's source may include the header
   std::vector<Signature> signatures;  // one for each `reverse` line and `instantiate` entry
   std::string excerpt;  // can stand in for the user's file: the kernels and what they reach, with no other file
+  std::string warning;  // empty: there is none
 };
 
 // Reads the source and the rules, and writes nothing. Throws Refusal or UsageError.

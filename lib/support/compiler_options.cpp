@@ -2,11 +2,25 @@
 
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/Support/FileSystem.h>
+#include <llvm/Support/MemoryBuffer.h>
 #include <llvm/Support/Process.h>
 
 #include "support/resources.h"
 
 namespace adgen {
+namespace {
+
+// nvcc defines these, and Clang doesn't. The toolkit's headers read them only under NVIDIA's compilers.
+std::vector<std::string> versionFlags(const std::string& toolkit) {
+  const auto header = llvm::MemoryBuffer::getFile(toolkit + "/include/cuda_runtime_api.h");
+  int version = 0;
+  if (!header || (*header)->getBuffer().split("#define CUDART_VERSION").second.ltrim().consumeInteger(10, version))
+    return {};
+  return {"-D__CUDACC_VER_MAJOR__=" + std::to_string(version / 1000),
+          "-D__CUDACC_VER_MINOR__=" + std::to_string(version % 1000 / 10)};
+}
+
+}  // namespace
 
 std::string cudaToolkit(const CompilerOptions& options) {
   std::string path = options.cudaPath;
@@ -45,6 +59,7 @@ std::vector<std::string> clangCommand(const CompilerOptions& options, CudaSide s
       "-ferror-limit=0",       // errors in unreached code must not stop the parse
   };
   for (const std::string& folder : options.includeFolders) command.push_back("-I" + folder);
+  llvm::append_range(command, versionFlags(toolkit));
   llvm::append_range(command, options.macroFlags);
   llvm::append_range(command, options.clangFlags);
   return command;

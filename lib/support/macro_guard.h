@@ -25,13 +25,27 @@ struct MacroExpectation {
   bool allowsUndefined() const { return kind == Kind::Undefined || kind == Kind::Default; }
 };
 
+// What a __has_include found.
+struct HeaderExpectation {
+  std::string name;
+  bool isAngled = false;
+  bool exists = false;
+  bool isSoughtBesideSource = false;
+
+  auto operator<=>(const HeaderExpectation&) const = default;
+};
+
 struct MacroGuard {
   std::vector<MacroExpectation> macros;
   std::set<std::string> architectureTests;  // each true, such as "__CUDA_ARCH__ < 800"
   int architecture = 0;                     // the value of __CUDA_ARCH__
+  std::set<std::string> versionTests;       // each true, such as "CUDART_VERSION >= 11000"
+  std::set<HeaderExpectation> headers;
 };
 
 // Defining it switches the architecture tests off.
 inline constexpr const char* kAnyArchitecture = "ADGEN_ANY_ARCH";
+// And this one the tests of versions and headers.
+inline constexpr const char* kAnyInstallation = "ADGEN_ANY_INSTALLATION";
 
 }  // namespace adgen

@@ -8,13 +8,20 @@
 namespace adgen {
 namespace {
 
-// The declarations that the importer starts from.
-std::vector<const clang::Decl*> rootsOf(const Annotations& annotations) {
-  std::vector<const clang::Decl*> roots;
-  for (const Target& target : llvm::concat<const Target>(annotations.targets(), annotations.adjoints()))
-    llvm::append_range(roots, annotations.instancesOf(target));
-  return roots;
+// The supplied adjoints of the functions that are reached so far.
+std::vector<const clang::Decl*> adjointsFor(const Reach& reach, const Annotations& annotations) {
+  std::vector<const clang::Decl*> adjoints;
+  for (const Target& adjoint : annotations.adjoints())
+    if (llvm::any_of(reach.declarations(), [&](const clang::Decl* declaration) {
+          const auto* function = llvm::dyn_cast<clang::FunctionDecl>(declaration);
+          return function && fullNameOf(*function) == adjoint.directive.of.value().text;
+        }))
+      llvm::append_range(adjoints, annotations.instancesOf(adjoint));
+  return adjoints;
 }
+
+// Generated headers come and go, and declare nothing for a kernel.
+bool isGenerated(const IncludeGraph::MissingHeader& header) { return header.name.ends_with(".grad.h"); }
 
 // The launcher repeats `size` clauses, and a role may be given to a variable that the kernel never touches.
 std::set<std::string> wordsInClauses(const Annotations& annotations) {
@@ -51,40 +58,56 @@ std::set<std::string> wordsInRules(const RuleSet& rules, const llvm::StringSet<>
 
 Dependencies::Dependencies(const ParsedFile& file, const Annotations& annotations, const RuleSet& rules)
     : file_(file), annotations_(annotations), reach_(file.ast, file.includes) {
-  reach_.add(rootsOf(annotations));
-  reach_.addWords(wordsInRules(rules, file.namesUsedBy(reach_)));
+  for (const Target& target : annotations.targets())
+    reach_.add(llvm::to_vector_of<const clang::Decl*>(annotations.instancesOf(target)));
+  for (std::size_t known = 0; known < reach_.declarations().size();) {
+    known = reach_.declarations().size();
+    reach_.addWords(wordsInRules(rules, file.namesUsedBy(reach_)));
+    reach_.add(adjointsFor(reach_, annotations));
+  }
   refuseReachedErrors(file, reach_);
+  guard_ = macroInputsOf(file, reach_);
 }
 
-MacroGuard Dependencies::guard() const { return macroInputsOf(file_, reach_); }
+std::vector<std::string> Dependencies::missingHeaders() const {
+  std::vector<std::string> names;
+  for (const IncludeGraph::MissingHeader& header : file_.includes.missing())
+    if (!isGenerated(header) && !file_.includes.isStandard(header.location) && !llvm::is_contained(names, header.name))
+      names.push_back(header.name);
+  return names;
+}
 
 std::optional<std::string> Dependencies::excerpt(const SourceRequest& request,
                                                  std::set<std::string>& hostBodies) const {
   Reach reach = reach_;
   reach.addWords(wordsInClauses(annotations_));
   refuseReachedErrors(file_, reach);
-  if (request.excerpt == Excerpt::Private) {
-    refuseSharedState(file_, reach);
-    refuseUncertainMacros(request.compiler);
-  }
+  if (request.excerpt == Excerpt::Private) refuseSharedState(file_, reach);
   std::string text = excerptOf(file_, reach, request.excerpt);
   if (std::ranges::includes(hostBodies, reach.skippedCallees())) return text;
   hostBodies.insert(reach.skippedCallees().begin(), reach.skippedCallees().end());
   return std::nullopt;
 }
 
-// An output that includes its source can test what such a header really does. A copy never sees it.
-void Dependencies::refuseUncertainMacros(const CompilerOptions& options) const {
-  // What some library lacks, far from the kernel, is unlikely to be the kernel's configuration.
-  std::set<clang::FileID> nearby = {file_.ast.getSourceManager().getMainFileID()};
-  for (const Passage& passage : file_.outline.passagesOf(reach_)) nearby.insert(passage.item->span.file);
+// An output that includes its source can test what such a header really does, unless the source covers the traces. A
+// copy never sees it.
+void Dependencies::refuseUncertainMacros(const SourceRequest& request) const {
+  const std::set<clang::FileID> nearby = file_.filesHolding(reach_);
   const auto header = llvm::find_if(file_.includes.missing(), [&](const IncludeGraph::MissingHeader& missing) {
-    return missing.isQuoted && !missing.name.ends_with(".grad.h") &&
-           nearby.contains(file_.text.at(missing.location).file);
+    return missing.isQuoted && !isGenerated(missing) && nearby.contains(file_.text.at(missing.location).file);
   });
   if (header == file_.includes.missing().end()) return;
-  for (const MacroExpectation& macro : guard().macros)
-    if (macro.allowsUndefined() && !llvm::is_contained(options.macroFlags, "-U" + macro.name))
+  // What a library does with its own macros is no concern of that header's.
+  const auto isBesideHeader = [&](const Span& directive) {
+    return directive.file == file_.text.at(header->location).file ||
+           directive.file == file_.ast.getSourceManager().getMainFileID();
+  };
+  const auto isCovered = [&](const MacroExpectation& macro) {
+    return !macro.holdsAfterSource && llvm::any_of(file_.macros.directivesOn(macro.name), isBesideHeader);
+  };
+  for (const MacroExpectation& macro : guard_.macros)
+    if (macro.allowsUndefined() && (request.excerpt == Excerpt::Private || isCovered(macro)) &&
+        !llvm::is_contained(request.compiler.macroFlags, "-U" + macro.name))
       refuse(file_.sources.locate(header->location),
              quote(header->name) + " is missing, and may define " + quote(macro.name) + ", which the kernel depends on",
              "name the header's folder with -I, or settle the macro with -D or -U");

@@ -12,16 +12,18 @@ class Dependencies {
   // Refuses an error that any of the functions depends on.
   Dependencies(const ParsedFile& file, const Annotations& annotations, const RuleSet& rules);
 
-  MacroGuard guard() const;
+  const MacroGuard& guard() const { return guard_; }
+  std::vector<std::string> missingHeaders() const;
+  // Refuses a macro that a missing header may define where the guard can't see it.
+  void refuseUncertainMacros(const SourceRequest& request) const;
   // Nothing if it must hold host functions that Clang skipped. Their names are then added to `hostBodies`.
   std::optional<std::string> excerpt(const SourceRequest& request, std::set<std::string>& hostBodies) const;
 
  private:
-  void refuseUncertainMacros(const CompilerOptions& options) const;
-
   const ParsedFile& file_;
   const Annotations& annotations_;
   Reach reach_;
+  MacroGuard guard_;
 };
 
 }  // namespace adgen

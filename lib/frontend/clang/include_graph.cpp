@@ -42,6 +42,12 @@ bool IncludeGraph::isInLibrary(llvm::StringRef name, clang::FileEntryRef file, l
          !(includer && includer->getDir() == file.getDir()) && llvm::none_of(request_.compiler.clangFlags, namesFolder);
 }
 
+bool IncludeGraph::findsStandard(llvm::StringRef name, clang::FileEntryRef file, llvm::StringRef searchPath,
+                                 clang::OptionalFileEntryRef includer, bool isSystem) const {
+  return standard_.contains(&file.getFileEntry()) || builtIn_.exists(file.getName()) || isInToolkit(file) ||
+         (isSystem && isInLibrary(name, file, searchPath, includer));
+}
+
 void IncludeGraph::InclusionDirective(clang::SourceLocation hash, const clang::Token&, llvm::StringRef name,
                                       bool isAngled, clang::CharSourceRange nameRange, clang::OptionalFileEntryRef file,
                                       llvm::StringRef searchPath, llvm::StringRef, const clang::Module*, bool,
@@ -61,8 +67,7 @@ void IncludeGraph::InclusionDirective(clang::SourceLocation hash, const clang::T
   }
   const bool fromStandard = includer && isStandard(hash);
   const bool isSystem = kind != clang::SrcMgr::C_User;
-  if (standard_.contains(entry) || builtIn_.exists(file->getName()) || (isSystem && fromStandard) ||
-      isInToolkit(*file) || (isSystem && isInLibrary(name, *file, searchPath, includer))) {
+  if ((isSystem && fromStandard) || findsStandard(name, *file, searchPath, includer, isSystem)) {
     standard_.emplace(entry, *file);
     if (!isStandard(hash)) namedHeaders_.push_back({name.str(), *file});
     if (name == "cuda_runtime.h") runtime_ = entry;

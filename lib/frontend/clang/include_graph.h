@@ -34,6 +34,9 @@ class IncludeGraph : public clang::PPCallbacks {
 
   bool isStandard(clang::FileID file) const { return !copyable_.contains(file); }
   bool isStandard(clang::SourceLocation location) const { return location.isInvalid() || isStandard(fileOf(location)); }
+  // Whether an #include of `name` that finds `file` along `searchPath` would bring in a standard file.
+  bool findsStandard(llvm::StringRef name, clang::FileEntryRef file, llvm::StringRef searchPath,
+                     clang::OptionalFileEntryRef includer, bool isSystem) const;
   const clang::FileEntry* entryOf(clang::SourceLocation location) const;
   const std::vector<MissingHeader>& missing() const { return missing_; }
   // The files, standard ones aside, that were entered from there.

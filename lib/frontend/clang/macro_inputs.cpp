@@ -3,37 +3,30 @@
 #include <clang/AST/Attr.h>
 #include <llvm/Support/Regex.h>
 
+#include "frontend/clang/conditional_rivals.h"
+#include "frontend/clang/same_outcome.h"
+
 namespace adgen {
 namespace {
 
 using Kind = MacroExpectation::Kind;
 
+bool isToolkitVersion(llvm::StringRef name) {
+  return name.starts_with("__CUDACC_VER_") || name == "CUDART_VERSION" || name == "CUDA_VERSION";
+}
+
 // They differ between Clang and nvcc, or between nvcc's passes, whatever the user does.
 bool belongsToCompiler(llvm::StringRef name) {
   static const llvm::Regex kNames(
-      "^_*(ADGEN_|CUDART_VERSION|CUDA_VERSION)|^_(MSC_|MSVC_|M_)|"
-      "^__(NV|nv_|CUDA|CLANG|clang|GNU|GCC|GXX|STDC|cpp_|has_|OPTIMIZE|SSE|AVX|FMA|F16C|ARM_|x86|i386|INTEL|aarch64)");
+      "^_*ADGEN_|^_(MSC_|MSVC_|M_)|^__CUDA(CC|_ARCH|_API_VER|__)|"
+      "^__(NV|nv_|CLANG|clang|GNU|GCC|GXX|STDC|cpp_|has_|OPTIMIZE|SSE|AVX|FMA|F16C|ARM_|x86|i386|INTEL|aarch64)");
   return kNames.match(name);
 }
 
-// What another architecture must satisfy, such as " < 800", given the text on either side of a use of __CUDA_ARCH__.
-// A comparison with a number need only come out the same, but arithmetic needs the very value.
-std::string sameOutcome(llvm::StringRef before, llvm::StringRef after, int architecture) {
-  static const llvm::Regex kStartsOperand(R"((if|&&|\|\||\()$)");
-  static const llvm::Regex kComparison(R"(^ *(([<>]=?|[=!]=) *([0-9]+) *\)*)? *($|&&|\|\||/[/*]|[{?;]))");
-  llvm::SmallVector<llvm::StringRef> parts;
-  const llvm::StringRef line = after.split('\n').first;
-  std::string rest = (line.rtrim().ends_with("\\") ? after.take_front(line.size() + 80) : line).str();
-  std::ranges::replace_if(rest, [](char c) { return llvm::isSpace(c) || c == '\\'; }, ' ');
-  if (!kStartsOperand.match(before.rtrim(" \t\r\n\\").take_back(2)) || !kComparison.match(rest, &parts))
-    return " == " + std::to_string(architecture);
-  int bound = 0;
-  if (!llvm::to_integer(parts[3], bound) || bound == 0) return "";  // only tells the device from the host
-  const llvm::StringRef relation = parts[2];
-  const char* holds = relation == "==" || relation == "!="  ? (architecture == bound ? " == " : " != ")
-                      : relation == "<" || relation == ">=" ? (architecture < bound ? " < " : " >= ")
-                                                            : (architecture > bound ? " > " : " <= ");
-  return holds + std::to_string(bound);
+// Those on Clang's command line that the user didn't put there.
+bool isOwnOption(llvm::StringRef name) {
+  return llvm::is_contained({"__ADGEN__", "__nv_tex_surf_handler"}, name) || name.starts_with("__CLANG_") ||
+         name.starts_with("__GCC_");
 }
 
 class InputFinder {
@@ -51,29 +44,28 @@ class InputFinder {
         bounds.push_back(file_.text.of(attribute->getRange()));
     for (const Span& span : file_.outline.spansOf(file_.outline.passagesOf(reach))) {
       addConditionalsAround(span);
-      for (const Span& part : without(span, bounds)) addUsesIn(part);
+      for (const Span& part : without(span, bounds)) addText(part);
     }
+    // A name that ## puts together stands nowhere in the text.
+    for (const clang::Decl* declaration : reach.declarations())
+      if (const auto* function = llvm::dyn_cast<clang::FunctionDecl>(declaration);
+          function && function->getIdentifier() && !file_.includes.isStandard(function->getLocation()))
+        addWord(function->getName());
   }
 
   // The expansions in a `reverse` line become part of the launcher.
   void addClauses() {
     for (const Span& pragma : file_.macros.adgenPragmas())
       if (const std::vector<RawToken> words = file_.text.tokens(pragma); words.size() > 3 && words[3].text != "check")
-        addUsesIn(pragma);
+        for (const MacroUse& use : file_.macros.usesIn(pragma)) addUse(use);
   }
 
-  // Skipped code may hold a better overload, or a specialisation.
-  void addSkippedRivals(const llvm::StringSet<>& names) {
-    for (const auto& [id, conditionals] : file_.macros.conditionals())
-      for (const Conditional& conditional : conditionals)
-        for (const Span& skipped : conditional.skipped)
-          if (!file_.outline.isInItem(skipped) &&
-              llvm::any_of(file_.text.apparentDeclarations(skipped),
-                           [&](const ApparentDeclaration& declared) { return names.contains(declared.name); }))
-            addConditionalsAround(skipped);
+  void addRivals(const Reach& reach) {
+    for (const Span& rival : conditionalRivals(file_, reach, words_)) addConditionalsAround(rival);
   }
 
   MacroGuard finish() {
+    for (const MacroUse& use : undefined_) addUndefined(use);
     for (auto& [name, expectation] : expectations_) guard_.macros.push_back(std::move(expectation));
     return std::move(guard_);
   }
@@ -97,65 +89,122 @@ class InputFinder {
     return {name.str(), kind, macro.isFunctionLike() ? "(" + llvm::join(parameters, ", ") + ")" : "", valueOf(macro)};
   }
 
-  void addUsesIn(const Span& span) {
+  void addText(const Span& span) {
     for (const MacroUse& use : file_.macros.usesIn(span)) addUse(use);
+    for (const RawToken& token : file_.text.tokens(span))
+      if (token.isWord() && !token.inDirective) addWord(token.text);
+  }
+
+  // Under other options any word may be a macro, even a keyword.
+  void addWord(llvm::StringRef word) {
+    if (words_.insert(word).second)
+      for (const Span& directive : file_.macros.directivesOn(word)) addConditionalsAround(directive);
   }
 
   // Also those around the #include lines that lead there.
   void addConditionalsAround(const Span& span) {
-    for (const Conditional* conditional : file_.macros.overlapping(span))
-      if (conditionals_.insert(conditional).second)
-        for (const MacroUse& test : file_.macros.testsOf(*conditional)) addUse(test);
+    for (const Conditional* conditional : file_.macros.overlapping(span)) {
+      if (!conditionals_.insert(conditional).second) continue;
+      for (const MacroUse& test : file_.macros.testsOf(*conditional)) addUse(test);
+      for (const auto& [place, header] : file_.macros.headerTests())
+        for (const Span& directive : conditional->directives)
+          if (directive.contains(place)) guard_.headers.insert(header);
+    }
     if (const clang::SourceLocation include = sources_.getIncludeLoc(span.file); include.isValid())
       addConditionalsAround(file_.text.at(include));
   }
 
   void addUse(const MacroUse& use) {
-    if (use.name == kArchitectureMacro && use.needsValue) addArchitectureTest(use);
-    if (belongsToCompiler(use.name)) return;
-    if (!use.definition)
-      addUndefined(use);
-    else if (sources_.isWrittenInCommandLineFile(use.definition->getDefinitionLoc()))
+    if (use.name == kArchitectureMacro) return addArchitectureTest(use);
+    if (isToolkitVersion(use.name)) return addVersionTest(use);
+    if (use.definition && sources_.isWrittenInCommandLineFile(use.definition->getDefinitionLoc()) &&
+        !isOwnOption(use.name))
       addOption(use);
-    if (names_.insert(use.name).second)
-      for (const Span& directive : file_.macros.directivesOn(use.name)) addConditionalsAround(directive);
+    else if (belongsToCompiler(use.name))
+      return;
+    addWord(use.name);
+    if (!use.definition) {
+      undefined_.push_back(use);
+    } else if (use.needsValue) {
+      expanded_.insert(use.name);
+      for (const clang::Token& token : use.definition->tokens())
+        if (const clang::IdentifierInfo* word = token.getIdentifierInfo();
+            word && use.definition->getParameterNum(word) < 0)
+          addWord(word->getName());
+    }
   }
 
-  bool isIncludeGuard(const clang::MacroInfo& macro, const Conditional& conditional) const {
-    return macro.isUsedForHeaderGuard() || macro.tokens_empty() ||
-           (valueOf(macro) == "1" &&
-            !llvm::all_of(file_.text.tokens(conditional.span), std::mem_fn(&RawToken::inDirective)));
+  bool holdsCode(const Conditional& conditional) const {
+    return !llvm::all_of(file_.text.tokens(conditional.span), std::mem_fn(&RawToken::inDirective));
+  }
+
+  bool isIncludeGuard(llvm::StringRef name, const clang::MacroInfo& macro, const Conditional& conditional) const {
+    return !expanded_.contains(name) &&
+           (macro.isUsedForHeaderGuard() || macro.tokens_empty() || (valueOf(macro) == "1" && holdsCode(conditional)));
+  }
+
+  // With a second branch, even a default's own value would select other text. Around a whole header, that branch only
+  // deals with a second inclusion.
+  bool choosesText(const Conditional& conditional) const {
+    if (conditional.directives.size() <= 2) return false;
+    const Span whole = file_.text.whole(conditional.span.file);
+    return !holdsCode(conditional) || file_.text.tokens(whole).size() != file_.text.tokens(conditional.span).size();
+  }
+
+  // Such an #undef, skipped or not, hides from a later test what the use saw.
+  bool isUndefinedBelow(const MacroUse& use) const {
+    return llvm::any_of(file_.macros.directivesOn(use.name), [&](const Span& name) {
+      return file_.text.text({name.file, 0, name.begin}).rtrim(" \t\r\n\\").ends_with("undef") &&
+             file_.sources.isBefore(use.location, file_.text.start(name));
+    });
   }
 
   void addUndefined(const MacroUse& use) {
     const std::vector<const Conditional*> around = file_.macros.overlapping(file_.text.at(use.location));
-    const clang::MacroInfo* fallback = around.empty() ? nullptr : file_.macros.defaultGivenBy(*around.back(), use.name);
-    if (fallback && isIncludeGuard(*fallback, *around.back())) return;
+    const clang::MacroInfo* fallback =
+        around.empty() || choosesText(*around.back()) ? nullptr : file_.macros.defaultGivenBy(*around.back(), use.name);
+    if (fallback && isIncludeGuard(use.name, *fallback, *around.back())) return;
     MacroExpectation expectation =
         fallback ? expectValue(use.name, Kind::Default, *fallback) : MacroExpectation{use.name.str()};
-    expectation.holdsAfterSource = finalDefinition(use.name) == fallback;
-    // To be undefined is the stricter demand.
-    if (const auto [known, isNew] = expectations_.emplace(use.name, expectation); !isNew && !fallback)
-      known->second = expectation;
+    expectation.holdsAfterSource = finalDefinition(use.name) == fallback && !isUndefinedBelow(use);
+    MacroExpectation& known = expectations_.emplace(use.name, expectation).first->second;
+    if (!known.allowsUndefined()) return;  // an option that the source undefines
+    expectation.holdsAfterSource &= known.holdsAfterSource;
+    known.holdsAfterSource = expectation.holdsAfterSource;
+    if (!fallback) known = expectation;  // to be undefined is the stricter demand
   }
 
   void addOption(const MacroUse& use) {
     MacroExpectation& expectation = expectations_[use.name];
-    if (expectation.kind == Kind::Value) return;
-    expectation = expectValue(use.name, use.needsValue ? Kind::Value : Kind::Defined, *use.definition);
-    // If the option is left out, the source may supply the same value.
-    expectation.holdsAfterSource = use.needsValue && finalDefinition(use.name) == use.definition &&
-                                   llvm::all_of(file_.macros.directivesOn(use.name), [&](const Span& directive) {
-                                     return file_.sources.isBefore(file_.text.start(directive), use.location);
-                                   });
+    if (expectation.kind != Kind::Value) {
+      expectation = expectValue(use.name, use.needsValue ? Kind::Value : Kind::Defined, *use.definition);
+      // If the option is left out, the source may supply the same value.
+      expectation.holdsAfterSource = use.needsValue && finalDefinition(use.name) == use.definition;
+    }
+    if (use.needsValue)
+      for (const Span& directive : file_.macros.directivesOn(use.name))
+        expectation.holdsAfterSource &= file_.sources.isBefore(file_.text.start(directive), use.location);
   }
 
-  void addArchitectureTest(const MacroUse& use) {
+  std::string sameOutcomeOf(const MacroUse& use, int value) const {
     const auto [id, offset] = sources_.getDecomposedSpellingLoc(use.location);
     const llvm::StringRef buffer = sources_.getBufferData(id);
-    const std::string test =
-        sameOutcome(buffer.take_front(offset), buffer.drop_front(offset + use.name.size()), guard_.architecture);
-    if (!test.empty()) guard_.architectureTests.insert(kArchitectureMacro + test);
+    return use.name.str() + sameOutcome(buffer.take_front(offset), buffer.drop_front(offset + use.name.size()), value);
+  }
+
+  // A test for its presence, or against 0, only tells the device from the host.
+  void addArchitectureTest(const MacroUse& use) {
+    if (!use.needsValue) return;
+    if (const std::string test = sameOutcomeOf(use, guard_.architecture); !test.ends_with(" 0"))
+      guard_.architectureTests.insert(test);
+  }
+
+  // Whether a header's version macro is defined yet says nothing about the toolkit.
+  void addVersionTest(const MacroUse& use) {
+    if (int value = 0; use.needsValue && llvm::to_integer(valueOf(*use.definition), value))
+      guard_.versionTests.insert(sameOutcomeOf(use, value));
+    else if (use.name.starts_with("__"))
+      guard_.versionTests.insert((use.definition ? "defined(" : "!defined(") + use.name.str() + ")");
   }
 
   const ParsedFile& file_;
@@ -163,7 +212,8 @@ class InputFinder {
   MacroGuard guard_;
   std::map<llvm::StringRef, MacroExpectation> expectations_;
   std::set<const Conditional*> conditionals_;
-  llvm::StringSet<> names_;
+  llvm::StringSet<> words_, expanded_;
+  std::vector<MacroUse> undefined_;  // these wait until all that is expanded is known
 };
 
 }  // namespace
@@ -172,7 +222,7 @@ MacroGuard macroInputsOf(const ParsedFile& file, const Reach& reach) {
   InputFinder finder(file);
   finder.addCode(reach);
   finder.addClauses();
-  finder.addSkippedRivals(file.namesUsedBy(reach));
+  finder.addRivals(reach);
   return finder.finish();
 }
 

@@ -83,6 +83,18 @@ void MacroLog::MacroUndefined(const clang::Token& name, const clang::MacroDefini
   MacroDefined(name, nullptr);
 }
 
+void MacroLog::HasInclude(clang::SourceLocation at, llvm::StringRef name, bool isAngled,
+                          clang::OptionalFileEntryRef file, clang::SrcMgr::CharacteristicKind) {
+  if (includes_.isStandard(at)) return;
+  const clang::SourceManager& sources = preprocessor_.getSourceManager();
+  const clang::OptionalFileEntryRef asker = sources.getFileEntryRefForID(text_.at(at).file),
+                                    source = sources.getFileEntryRefForID(sources.getMainFileID());
+  if (!asker || !source) return;
+  if (file && !isAngled && llvm::sys::fs::exists(asker->getDir().getName() + "/" + name)) return;
+  headerTests_.push_back(
+      {text_.at(at), {name.str(), isAngled, file.has_value(), !isAngled && asker->getDir() == source->getDir()}});
+}
+
 void MacroLog::open(clang::SourceLocation directive) {
   if (includes_.isStandard(directive)) return;
   const Span line = text_.directiveAt(directive);

@@ -7,6 +7,7 @@
 #include <map>
 
 #include "frontend/clang/include_graph.h"
+#include "support/macro_guard.h"
 
 namespace adgen {
 
@@ -37,6 +38,8 @@ class MacroLog : public clang::PPCallbacks {
   const std::map<clang::FileID, std::deque<Conditional>>& conditionals() const { return conditionals_; }
   std::vector<const Conditional*> overlapping(const Span& span) const;  // outermost first
   const std::vector<Span>& adgenPragmas() const { return pragmas_; }
+  // What each __has_include found, but for a header beside the file that asks, which goes wherever that file does.
+  const std::vector<std::pair<Span, HeaderExpectation>>& headerTests() const { return headerTests_; }
   // Each #define and #undef of the name, whether or not it was skipped.
   std::vector<Span> directivesOn(llvm::StringRef name) const;
   // The definition in `#ifndef NAME`, `#define NAME ...`, which `conditional` must be.
@@ -47,6 +50,8 @@ class MacroLog : public clang::PPCallbacks {
   void Defined(const clang::Token& name, const clang::MacroDefinition& definition, clang::SourceRange) override;
   void MacroDefined(const clang::Token& name, const clang::MacroDirective*) override;
   void MacroUndefined(const clang::Token& name, const clang::MacroDefinition&, const clang::MacroDirective*) override;
+  void HasInclude(clang::SourceLocation at, llvm::StringRef name, bool isAngled, clang::OptionalFileEntryRef file,
+                  clang::SrcMgr::CharacteristicKind) override;
   void If(clang::SourceLocation at, clang::SourceRange, ConditionValueKind) override;
   void Ifdef(clang::SourceLocation at, const clang::Token& name, const clang::MacroDefinition& definition) override;
   void Ifndef(clang::SourceLocation at, const clang::Token& name, const clang::MacroDefinition& definition) override;
@@ -73,6 +78,7 @@ class MacroLog : public clang::PPCallbacks {
   std::vector<Conditional*> open_;
   llvm::StringMap<std::vector<Span>> directives_;
   std::vector<Span> pragmas_;
+  std::vector<std::pair<Span, HeaderExpectation>> headerTests_;
 };
 
 }  // namespace adgen

@@ -141,9 +141,10 @@ class ImportConsumer : public clang::ASTConsumer {
     }
     const Dependencies dependencies(file, annotations, parse_.rules);
     Module module = importTargets(ast, file.preprocessor, sources, annotations, parse_.rules);
+    dependencies.refuseUncertainMacros(parse_.request);
     const std::optional<std::string> excerpt =
         parse_.request.excerpt == Excerpt::None ? "" : dependencies.excerpt(parse_.request, parse_.hostBodies);
-    if (excerpt) parse_.imported = {std::move(module), dependencies.guard(), *excerpt};
+    if (excerpt) parse_.imported = {std::move(module), dependencies.guard(), *excerpt, dependencies.missingHeaders()};
   }
 
   Parse& parse_;

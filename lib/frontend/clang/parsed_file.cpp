@@ -33,4 +33,10 @@ llvm::StringSet<> ParsedFile::namesUsedBy(const Reach& reach) const {
   return names;
 }
 
+std::set<clang::FileID> ParsedFile::filesHolding(const Reach& reach) const {
+  std::set<clang::FileID> files = {ast.getSourceManager().getMainFileID()};
+  for (const Passage& passage : outline.passagesOf(reach)) files.insert(passage.item->span.file);
+  return files;
+}
+
 }  // namespace adgen

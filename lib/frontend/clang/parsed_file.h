@@ -19,6 +19,8 @@ struct ParsedFile {
   // The names that reached code may look up outside itself, through its macros too. Taken from its text, since Clang
   // drops an expression that uses an invalid declaration.
   llvm::StringSet<> namesUsedBy(const Reach& reach) const;
+  // With the main file. What some other file lacks, far from the kernel, is unlikely to be meant for the kernel.
+  std::set<clang::FileID> filesHolding(const Reach& reach) const;
 };
 
 }  // namespace adgen

@@ -51,8 +51,13 @@ class ErrorJudge {
       if (file_.outline.isInItem(place)) continue;
       const auto [known, isNew] = apparent.try_emplace(place.file);
       if (isNew) known->second = file_.text.apparentDeclarations(file_.text.whole(place.file));
-      for (const auto& [name, span] : known->second)
-        if (span.contains(place) && names_.contains(name)) refuse(span, rivalry(file_.text.start(span), name));
+      for (const auto& [name, span, isUsingDirective] : known->second) {
+        if (!span.contains(place)) continue;
+        const clang::SourceLocation start = file_.text.start(span);
+        if (isUsingDirective && bearsOnReachedCode(start))
+          refuse(span, {start, "this using-directive doesn't compile, and could change what the kernel's names mean"});
+        if (names_.contains(name)) refuse(span, rivalry(start, name));
+      }
     }
   }
 
@@ -88,6 +93,22 @@ class ErrorJudge {
                return space->Equals(directive->getNominatedNamespace());
              });
     });
+  }
+
+  const clang::DeclContext& scopeAt(clang::SourceLocation location, const clang::DeclContext& outer) const {
+    for (const clang::Decl* inner : outer.decls())
+      if (llvm::isa<clang::NamespaceDecl, clang::LinkageSpecDecl>(inner) &&
+          file_.text.of(inner->getSourceRange()).contains(file_.text.at(location)))
+        return scopeAt(location, *llvm::cast<clang::DeclContext>(inner));
+    return outer;
+  }
+
+  // A using-directive serves only the code below it.
+  bool bearsOnReachedCode(clang::SourceLocation directive) const {
+    return isVisible(scopeAt(directive, *file_.ast.getTranslationUnitDecl())) &&
+           llvm::any_of(file_.outline.passagesOf(reach_), [&](const Passage& passage) {
+             return file_.sources.isBefore(directive, file_.text.start(passage.item->span));
+           });
   }
 
   // Clang takes a typedef of an unknown type for int, and says nothing about its uses.

@@ -144,7 +144,10 @@ std::vector<ApparentDeclaration> SourceText::apparentDeclarations(const Span& sp
     } else if (token.kind == tok::r_brace && depth > 1) {
       --depth;
     } else if (token.kind == tok::r_brace || (token.kind == tok::semi && depth == 0)) {
-      if (!head.empty()) found.push_back({declaredName(head), {span.file, head.front().span.begin, token.span.end}});
+      if (!head.empty())
+        found.push_back({declaredName(head),
+                         {span.file, head.front().span.begin, token.span.end},
+                         head.size() > 1 && head[0].text == "using" && head[1].text == "namespace"});
       head.clear();
       depth = 0;
     } else if (depth == 0) {

@@ -35,6 +35,7 @@ struct RawToken {
 struct ApparentDeclaration {
   std::string name;
   Span span;
+  bool isUsingDirective = false;
 };
 
 class SourceText {
