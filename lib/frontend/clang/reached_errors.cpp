@@ -122,7 +122,7 @@ class ErrorJudge {
   // An unknown word before the name may be a macro for __device__.
   bool isOnlyForHost(const clang::FunctionDecl& function) const {
     Span specifiers = file_.text.of(function.getSourceRange());
-    specifiers.end = file_.text.at(function.getLocation()).end;
+    specifiers.end = file_.text.at(function.getLocation()).begin;
     return !function.hasAttr<clang::CUDADeviceAttr>() && !function.isConstexprSpecified() &&
            !function.isFunctionTemplateSpecialization() && errorsIn(specifiers).empty();
   }
