@@ -61,17 +61,28 @@ class ArrayPlanner {
     return owner->opened ? opened(argument.element()) : argument.element();
   }
 
+  // An input's sums are only added back where they aren't zero, so any bound on its indices will do.
+  Expr countToCopy(const Var& var, const Argument& argument) const {
+    if (!argument.isArray()) return integerLiteral(1);
+    if (argument.role != Role::In) {
+      const bool isWritten = llvm::any_of(accessesOf(var), std::mem_fn(&Access::writes));
+      return requireSize(argument, isWritten ? firstStoreTo(var) : kernel_.signature.location,
+                         "since the adjoint works on a copy of it");
+    }
+    const Atoms& atoms = prover_.accesses().atoms();
+    const Range extent = argument.size ? Range{} : prover_.extentOf(accessesOf(var));
+    if (extent.low && extent.high && atoms.isNeverNegative(*extent.low)) return atoms.hostExpr(*extent.high + 1);
+    return requireSize(argument, kernel_.signature.location, "to sum its gradient in float");
+  }
+
   // The members of a struct share one copy of their array, except that those of a narrow type get one in float. With
   // no `source` it starts as zero.
   RootPtr copyInWorkspace(const Var& var, const Argument& argument, const std::string& wish, std::string request,
                           const std::string& source) {
-    RootPtr& root = copies_[{wish, var->storedAs}];
+    // Without a size, each member's own accesses bound its copy.
+    RootPtr& root = copies_[{argument.size ? wish : wish + var->path, var->storedAs}];
     if (root) return root;
-    const bool isWritten = llvm::any_of(accessesOf(var), std::mem_fn(&Access::writes));
-    std::vector<Expr> arguments = {
-        !argument.isArray() ? integerLiteral(1)
-        : isWritten         ? requireSize(argument, firstStoreTo(var), "since the adjoint works on a copy of it")
-                            : requireSize(argument, kernel_.signature.location, "to sum its gradient in float")};
+    std::vector<Expr> arguments = {countToCopy(var, argument)};
     if (!source.empty()) arguments.insert(arguments.begin(), verbatim(source, argument.type));
     const TypePtr element = var->storedAs ? inFloats(elementOf(argument), var->storedAs) : elementOf(argument);
     if (source.empty() || var->storedAs)

@@ -10,7 +10,7 @@ __device__ void straight_through(float x, float& d_x, float d_result) {
 #pragma adgen reverse in(x) out(y)
 __global__ void encode(const float* x, float* y) { y[threadIdx.x] = sinf(quantize(x[threadIdx.x])); }
 
-#pragma adgen reverse in(table) out(y) size(table: 2)
+#pragma adgen reverse in(table) out(y)
 __global__ void spread(const __nv_bfloat16* table, float* y) {
   const int i = blockIdx.x * blockDim.x + threadIdx.x;
   y[i] = __bfloat162float(table[i % 2]);
