@@ -31,6 +31,7 @@ static __global__ void alpha_composite_grad_kernel(const float* __restrict__ d_w
     const float dz = directions[3 * ray + 2];
     const float speed = sqrtf(dx * dx + dy * dy + dz * dz);
     float transmittance = 1.0f;
+    // The loop at alpha_composite.cu:19, recording what each trip starts with.
     for (int k = 0; k < K; ++k) {
       transmittance_tape[k] = transmittance;  // carried from trip to trip
       const float length = (tdist[ray * (K + 1) + k + 1] - tdist[ray * (K + 1) + k]) * speed;
@@ -38,6 +39,7 @@ static __global__ void alpha_composite_grad_kernel(const float* __restrict__ d_w
       transmittance *= 1.0f - alpha;
     }
     float d_transmittance = 0.0f;
+    // Back through the loop at alpha_composite.cu:19.
     for (int k = K - 1; k >= 0; --k) {
       const float transmittance_k = transmittance_tape[k];
       const float length = (tdist[ray * (K + 1) + k + 1] - tdist[ray * (K + 1) + k]) * speed;
@@ -72,6 +74,7 @@ static __global__ void __launch_bounds__(1024) alpha_composite_grad_general_kern
     const float speed = sqrtf(dx * dx + dy * dy + dz * dz);
     float transmittance = 1.0f;
     long long trips = 0;
+    // The loop at alpha_composite.cu:19, recording what each trip starts with.
     for (int k = 0; k < K; ++k) {
       transmittance_tape[adgen::Checkpoints<32>::slot(trips)] = transmittance;  // carried from trip to trip
       const float length = (tdist[ray * (K + 1) + k + 1] - tdist[ray * (K + 1) + k]) * speed;
@@ -80,7 +83,8 @@ static __global__ void __launch_bounds__(1024) alpha_composite_grad_general_kern
       ++trips;
     }
     float d_transmittance = 0.0f;
-    for (long long trip = static_cast<long long>(K) - 1; trip >= 0; --trip) {
+    // Back through the loop at alpha_composite.cu:19.
+    for (long long trip = K - 1LL; trip >= 0; --trip) {
       const int k = trip;
       const long long checkpoint = adgen::Checkpoints<32>::nearest(trip, K);
       float transmittance_k = transmittance_tape[adgen::Checkpoints<32>::slot(checkpoint)];
@@ -160,6 +164,7 @@ static __global__ void alpha_composite_full_grad_kernel(const float* __restrict_
     const float dz = directions[3 * ray + 2];
     const float speed = sqrtf(dx * dx + dy * dy + dz * dz);
     float transmittance = 1.0f;
+    // The loop at alpha_composite.cu:19, recording what each trip starts with.
     for (int k = 0; k < K; ++k) {
       transmittance_tape[k] = transmittance;  // carried from trip to trip
       const float length = (tdist[ray * (K + 1) + k + 1] - tdist[ray * (K + 1) + k]) * speed;
@@ -168,6 +173,7 @@ static __global__ void alpha_composite_full_grad_kernel(const float* __restrict_
     }
     float d_speed = 0.0f;
     float d_transmittance = 0.0f;
+    // Back through the loop at alpha_composite.cu:19.
     for (int k = K - 1; k >= 0; --k) {
       const float transmittance_k = transmittance_tape[k];
       const float length = (tdist[ray * (K + 1) + k + 1] - tdist[ray * (K + 1) + k]) * speed;
@@ -228,6 +234,7 @@ static __global__ void __launch_bounds__(1024) alpha_composite_full_grad_general
     const float speed = sqrtf(dx * dx + dy * dy + dz * dz);
     float transmittance = 1.0f;
     long long trips = 0;
+    // The loop at alpha_composite.cu:19, recording what each trip starts with.
     for (int k = 0; k < K; ++k) {
       transmittance_tape[adgen::Checkpoints<32>::slot(trips)] = transmittance;  // carried from trip to trip
       const float length = (tdist[ray * (K + 1) + k + 1] - tdist[ray * (K + 1) + k]) * speed;
@@ -237,7 +244,8 @@ static __global__ void __launch_bounds__(1024) alpha_composite_full_grad_general
     }
     float d_speed = 0.0f;
     float d_transmittance = 0.0f;
-    for (long long trip = static_cast<long long>(K) - 1; trip >= 0; --trip) {
+    // Back through the loop at alpha_composite.cu:19.
+    for (long long trip = K - 1LL; trip >= 0; --trip) {
       const int k = trip;
       const long long checkpoint = adgen::Checkpoints<32>::nearest(trip, K);
       float transmittance_k = transmittance_tape[adgen::Checkpoints<32>::slot(checkpoint)];

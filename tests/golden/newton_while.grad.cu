@@ -27,6 +27,7 @@ static __global__ void newton_sqrt_grad_kernel(const double* __restrict__ a, dou
     if (i >= n) continue;
     double estimate = 0.5 * (1.0 + a[i]);
     long long trips = 0;
+    // The loop at newton_while.cu:10, recording what each trip starts with.
     while (fabs(estimate * estimate - a[i]) > 1e-14 * a[i]) {
       estimate_tape[adgen::Checkpoints<32>::slot(trips)] = estimate;  // carried from trip to trip
       estimate = 0.5 * (estimate + a[i] / estimate);
@@ -36,6 +37,7 @@ static __global__ void newton_sqrt_grad_kernel(const double* __restrict__ a, dou
     // newton_while.cu:11  root[i] = estimate;
     double d_estimate = d_root[i];
     double d_a_i = 0.0;
+    // Back through the loop at newton_while.cu:10.
     for (long long trip = trips - 1; trip >= 0; --trip) {
       const long long checkpoint = adgen::Checkpoints<32>::nearest(trip, trips);
       double estimate_now = estimate_tape[adgen::Checkpoints<32>::slot(checkpoint)];
@@ -66,6 +68,7 @@ static __global__ void __launch_bounds__(1024) newton_sqrt_grad_general_kernel(
     if (i >= n) continue;
     double estimate = 0.5 * (1.0 + a[i]);
     long long trips = 0;
+    // The loop at newton_while.cu:10, recording what each trip starts with.
     while (fabs(estimate * estimate - a[i]) > 1e-14 * a[i]) {
       estimate_tape[adgen::Checkpoints<32>::slot(trips)] = estimate;  // carried from trip to trip
       estimate = 0.5 * (estimate + a[i] / estimate);
@@ -76,6 +79,7 @@ static __global__ void __launch_bounds__(1024) newton_sqrt_grad_general_kernel(
     const double d_root_i = adgen::claim(root_claims, i, d_root[i]);  // it may be stored twice, and counts once
     double d_estimate = d_root_i;
     double d_a_i = 0.0;
+    // Back through the loop at newton_while.cu:10.
     for (long long trip = trips - 1; trip >= 0; --trip) {
       const long long checkpoint = adgen::Checkpoints<32>::nearest(trip, trips);
       double estimate_now = estimate_tape[adgen::Checkpoints<32>::slot(checkpoint)];

@@ -29,6 +29,7 @@ static __global__ void ray_march_grad_kernel(const double* __restrict__ alpha, d
     double opacity = 0.0;
     bool done = false;
     long long trips = 0;
+    // The loop at ray_march_break.cu:12, recording what each trip starts with.
     for (int s = 0; s < samples && !done; ++s) {
       opacity_tape[trips] = opacity;  // carried from trip to trip
       const double share = (1.0 - opacity) * alpha[ray * samples + s];
@@ -40,6 +41,7 @@ static __global__ void ray_march_grad_kernel(const double* __restrict__ alpha, d
     // ray_march_break.cu:18  pixel[ray] = light + 0.25 * (1.0 - opacity);
     const double d_light = d_pixel[ray];
     double d_opacity = -d_pixel[ray] * 0.25;
+    // Back through the loop at ray_march_break.cu:12.
     for (long long trip = trips - 1; trip >= 0; --trip) {
       const int s = trip;
       const double opacity_s = opacity_tape[trip];
@@ -72,6 +74,7 @@ static __global__ void __launch_bounds__(1024) ray_march_grad_general_kernel(
     double opacity = 0.0;
     bool done = false;
     long long trips = 0;
+    // The loop at ray_march_break.cu:12, recording what each trip starts with.
     for (int s = 0; s < samples && !done; ++s) {
       opacity_tape[adgen::Checkpoints<32>::slot(trips)] = opacity;  // carried from trip to trip
       const double share = (1.0 - opacity) * alpha[ray * samples + s];
@@ -85,6 +88,7 @@ static __global__ void __launch_bounds__(1024) ray_march_grad_general_kernel(
     const double d_pixel_ray = adgen::claim(pixel_claims, ray, d_pixel[ray]);
     const double d_light = d_pixel_ray;
     double d_opacity = -d_pixel_ray * 0.25;
+    // Back through the loop at ray_march_break.cu:12.
     for (long long trip = trips - 1; trip >= 0; --trip) {
       const int s = trip;
       const long long checkpoint = adgen::Checkpoints<32>::nearest(trip, trips);

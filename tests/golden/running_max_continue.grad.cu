@@ -28,6 +28,7 @@ static __global__ void running_max_continue_grad_kernel(const double* __restrict
     const int i = block.x * blockDim.x + threadIdx.x;
     if (i >= n) continue;
     double top = -1e+30;
+    // The loop at running_max_continue.cu:13, recording what each trip starts with.
     for (int k = 0; k < channels; ++k) {
       top_tape[k] = top;  // carried from trip to trip
       if (enabled[k] == 0) continue;
@@ -38,6 +39,7 @@ static __global__ void running_max_continue_grad_kernel(const double* __restrict
     // running_max_continue.cu:18  best[i] = top;
     double d_top = d_best[i];
     double d_x_i = 0.0;
+    // Back through the loop at running_max_continue.cu:13.
     for (int k = channels - 1; k >= 0; --k) {
       const double top_k = top_tape[k];
       if (enabled[k] == 0) continue;
@@ -70,6 +72,7 @@ static __global__ void __launch_bounds__(1024) running_max_continue_grad_general
     if (i >= n) continue;
     double top = -1e+30;
     long long trips = 0;
+    // The loop at running_max_continue.cu:13, recording what each trip starts with.
     for (int k = 0; k < channels; ++k) {
       top_tape[adgen::Checkpoints<32>::slot(trips)] = top;  // carried from trip to trip
       if (enabled[k] != 0) {
@@ -83,7 +86,8 @@ static __global__ void __launch_bounds__(1024) running_max_continue_grad_general
     const double d_best_i = adgen::claim(best_claims, i, d_best[i]);  // it may be stored twice, and counts once
     double d_top = d_best_i;
     double d_x_i = 0.0;
-    for (long long trip = static_cast<long long>(channels) - 1; trip >= 0; --trip) {
+    // Back through the loop at running_max_continue.cu:13.
+    for (long long trip = channels - 1LL; trip >= 0; --trip) {
       const int k = trip;
       const long long checkpoint = adgen::Checkpoints<32>::nearest(trip, channels);
       double top_k = top_tape[adgen::Checkpoints<32>::slot(checkpoint)];
