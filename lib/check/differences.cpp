@@ -252,6 +252,13 @@ std::vector<double> Differences::runWith(const std::vector<Assignment>& assignme
   return readOutputs();
 }
 
+void Differences::nudgeAllInputs() {
+  for (const auto [active, origins] : llvm::zip_equal(actives_, origins_))
+    for (const Origin& origin : origins)
+      if (!origin.real.isShort() && origin.real.read(bytesOf(active).data() + active.offset) != 0)
+        nudged_.push_back({&active, origin.real, origin.value});
+}
+
 Difference Differences::take(std::size_t active, const std::vector<std::size_t>& members) {
   Difference difference;
   for (const std::size_t member : members) {
@@ -260,7 +267,7 @@ Difference Differences::take(std::size_t active, const std::vector<std::size_t>&
   }
   // The other inputs stay exactly as the adjoint will see them: a factor of 0 must give a gradient of 0.
   const auto run = [&](double share) {
-    std::vector<Assignment> assignments;
+    std::vector<Assignment> assignments = nudged_;
     for (const auto [member, step] : llvm::zip_equal(members, difference.steps))
       assignments.push_back({&actives_[active], step.real, origins_[active][member].value + share * step.weight});
     return runWith(assignments);

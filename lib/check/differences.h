@@ -62,6 +62,10 @@ class Differences {
   // Whether the output has been seen to jump or bend, so that no difference of it can be trusted.
   bool isKinked(std::size_t output) const { return kinked_[output]; }
 
+  // From now on the inputs that aren't stepped are off the floats too. Otherwise `z * (x / z)` may come out as exactly
+  // the float x in one run and not in the next, so that what follows is rounded only sometimes, which looks like a
+  // kink.
+  void nudgeAllInputs();
   // Steps each of `members`, positions in the active's `stepped`, by a random amount.
   Difference take(std::size_t active, const std::vector<std::size_t>& members);
 
@@ -97,6 +101,7 @@ class Differences {
   adgen_check::Placement placement_;
   std::vector<Active> actives_;
   std::vector<std::vector<Origin>> origins_;  // for each active
+  std::vector<Assignment> nudged_;
   std::vector<Bytes> results_;
   std::vector<double> magnitudes_;  // for each output
   std::vector<bool> kinked_;

@@ -144,6 +144,7 @@ Reference::Reference(Cpu& cpu, const CasePlan& plan, std::size_t planNumber, std
   Random random(seed);
   forward_ = drawInputs(cpu, plan, planNumber, random);
   Differences differences(cpu, plan, forward_, random);
+  if (seed >= kMaxDraws / 2) differences.nudgeAllInputs();  // slower, so only once plain draws have met kinks
   std::vector<std::vector<Difference>> taken;
   for (const auto [number, active] : llvm::enumerate(differences.actives()))
     taken.push_back(active.isInput() ? takeDifferences(differences, number, random) : std::vector<Difference>());

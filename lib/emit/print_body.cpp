@@ -181,8 +181,8 @@ class BodyPrinter {
   }
 
   void printLoop(const Stmt& stmt, const Loop& loop) {
-    if (!stmt.note.empty()) text_ += "// " + inComment(stmt.note) + "\n";
     if (!loop.unroll.empty()) text_ += "#pragma " + loop.unroll + "\n";
+    if (!stmt.note.empty()) text_ += "// " + inComment(stmt.note) + "\n";
     inScope([&] {
       text_ += loop.counter ? forHeader(*loop.counter, loop.condition)
                             : "while (" + (loop.condition ? expressions_.print(loop.condition) : "true") + ") ";

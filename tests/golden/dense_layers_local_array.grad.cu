@@ -30,8 +30,8 @@ static __global__ void dense_layers_grad_kernel(const float* __restrict__ x, flo
   }
   float next[8] = {};
   float current_tape[2][8];
-// The loop at dense_layers_local_array.cu:15, recording what each trip starts with.
 #pragma unroll 1
+  // The loop at dense_layers_local_array.cu:15, recording what each trip starts with.
   for (int layer = 0; layer < 2; ++layer) {
     adgen::copy_array(current_tape[layer], current);  // carried from trip to trip
     for (int r = 0; r < width; ++r) {
@@ -51,8 +51,8 @@ static __global__ void dense_layers_grad_kernel(const float* __restrict__ x, flo
     d_current[r] += d_y[i * width + r];
   }
   float d_next[8] = {};
-// Back through the loop at dense_layers_local_array.cu:15.
 #pragma unroll 1
+  // Back through the loop at dense_layers_local_array.cu:15.
   for (int layer = 1; layer >= 0; --layer) {
     float current_layer[8];
     adgen::copy_array(current_layer, current_tape[layer]);
@@ -103,8 +103,8 @@ static __global__ void __launch_bounds__(1024) dense_layers_grad_general_kernel(
   }
   float next[8] = {};
   float current_tape[2][8];
-// The loop at dense_layers_local_array.cu:15, recording what each trip starts with.
 #pragma unroll 1
+  // The loop at dense_layers_local_array.cu:15, recording what each trip starts with.
   for (int layer = 0; layer < 2; ++layer) {
     adgen::copy_array(current_tape[layer], current);  // carried from trip to trip
     for (int r = 0; r < width; ++r) {
@@ -126,8 +126,8 @@ static __global__ void __launch_bounds__(1024) dense_layers_grad_general_kernel(
     d_current[r] += d_y_here;
   }
   float d_next[8] = {};
-// Back through the loop at dense_layers_local_array.cu:15.
 #pragma unroll 1
+  // Back through the loop at dense_layers_local_array.cu:15.
   for (int layer = 1; layer >= 0; --layer) {
     float current_layer[8];
     adgen::copy_array(current_layer, current_tape[layer]);

@@ -18,3 +18,11 @@ __global__ void forgets_its_start(double* z) {
 #pragma adgen reverse in(gain) out(y) size(y: 4)
 #pragma adgen check grid(1) block(4) let(gain = 0.75)
 __global__ void narrows_a_round_number(double gain, float* y) { y[threadIdx.x] = sinf((float)gain * (threadIdx.x + 1)); }
+
+// When only the depth is stepped, the product is x again, exactly or nearly.
+#pragma adgen reverse in(x, depth) out(y) size(x: 32, depth: 32, y: 32)
+#pragma adgen check grid(1) block(32) fill(depth: random(1, 4))
+__global__ void cancelled(const float* x, const float* depth, float* y) {
+  const float z = depth[threadIdx.x];
+  y[threadIdx.x] = sinf(z * (x[threadIdx.x] * (1 / z)) * 1.1f) / z;
+}
