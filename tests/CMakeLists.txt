@@ -8,14 +8,18 @@ target_link_libraries(adgen_unit_tests PRIVATE ${libraries} GTest::gmock_main)
 target_compile_definitions(adgen_unit_tests PRIVATE ADGEN_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 target_compile_definitions(adgen_unit_tests PRIVATE ADGEN_PROGRAM="$<TARGET_FILE:adgen>")
 target_precompile_headers(adgen_unit_tests PRIVATE ${ADGEN_COMMON_HEADERS} <gmock/gmock.h>)
+target_compile_options(adgen_unit_tests PRIVATE -O0)  # they take longer to optimise than to run
 add_dependencies(adgen_unit_tests adgen)
+
+# What nvcc compiles in these tests never runs, so it needn't be optimised.
+set(nvcc_environment "NVCC=${CUDAToolkit_NVCC_EXECUTABLE};NVCC_APPEND_FLAGS=--Ofast-compile=max")
 
 # add_script_test(GROUP/NAME SCRIPT [ARGUMENT...]) runs a script of the current folder, with the tools in its environment.
 function(add_script_test name script)
   cmake_path(GET name PARENT_PATH group)
   add_test(NAME ${name} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/${script} ${ARGN})
   set_tests_properties(${name} PROPERTIES LABELS ${group} TIMEOUT 300 ENVIRONMENT
-    "ADGEN=$<TARGET_FILE:adgen>;RUN_ON_CPU=$<TARGET_FILE:adgen_run_on_cpu>;NVCC=${CUDAToolkit_NVCC_EXECUTABLE}")
+    "ADGEN=$<TARGET_FILE:adgen>;RUN_ON_CPU=$<TARGET_FILE:adgen_run_on_cpu>;${nvcc_environment}")
 endfunction()
 
 add_subdirectory(launcher)

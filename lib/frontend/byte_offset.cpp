@@ -46,8 +46,10 @@ void ByteOffset::add(const Expr& count, std::int64_t each, bool expands) {
   const auto same = llvm::find_if(terms_, [&](const auto& known) { return equal(known.first, term); });
   if (same == terms_.end())
     terms_.emplace_back(term, each);
-  else if ((same->second += each) == 0)
+  else if (same->second == -each)
     terms_.erase(same);
+  else
+    same->second += each;
 }
 
 ByteOffset ByteOffset::operator+(const ByteOffset& other) const {
@@ -129,7 +131,7 @@ Expr ByteOffset::takeStrides(std::uint64_t stride, bool mayOverrun) {
     trial.take(size);
     if (!trial.isConstant()) *this = expanded();
   }
-  const Expr strides = take(size).in(stride);
+  Expr strides = take(size).in(stride);
   if (isConstant() || mayOverrun) return strides;
   // The rest may be negative, so the division must round down.
   const std::uint64_t unit = std::gcd(divisor(), stride), units = stride / unit;

@@ -252,7 +252,7 @@ Expr Builder::relate(Op op, const Value& a, const Value& b) const {
 }
 
 Expr Builder::addressOf(const Value& pointer) const {
-  const Expr null = integerLiteral(0, offsetType());
+  Expr null = integerLiteral(0, offsetType());
   if (!pointer.target) return null;
   static const auto kAsNumber = std::make_shared<const Callee>(Callee{.name = "reinterpret_cast<long long>"});
   const Expr address = selectOver(*pointer.target, [&](const Place& one) {

@@ -61,7 +61,7 @@ class Unpacker {
   // The packing of floats that the value is, or is a copy of. Else null.
   CalleePtr packOf(const Expr& value) const {
     if (value->is(Meaning::Pack)) {
-      const CalleePtr inner = value->operands.size() == 1 ? packOf(value->operands[0]) : nullptr;
+      CalleePtr inner = value->operands.size() == 1 ? packOf(value->operands[0]) : nullptr;
       if (inner && inner->whole->bytes == value->callee->whole->bytes) return inner;
       return value->callee->piece->isFloat() ? value->callee : nullptr;
     }

@@ -16,7 +16,7 @@ function(add_kernel_tests group folder usual_outcome)
     endif()
     add_test(NAME ${group}/${stem} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/test-kernel ${outcome} ${file})
     set_tests_properties(${group}/${stem} PROPERTIES LABELS kernels TIMEOUT 300 ENVIRONMENT
-      "ADGEN=$<TARGET_FILE:adgen>;NVCC=${CUDAToolkit_NVCC_EXECUTABLE};HOST_CXX=${ADGEN_HOST_CXX}")
+      "ADGEN=$<TARGET_FILE:adgen>;${nvcc_environment};HOST_CXX=${ADGEN_HOST_CXX}")
   endforeach()
 endfunction()
 
