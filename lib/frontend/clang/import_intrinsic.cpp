@@ -115,11 +115,14 @@ std::optional<Value> Importer::callToolkit(const clang::FunctionDecl& function, 
   const bool isTexture = startsWithAny(name, {"tex1D", "tex2D", "tex3D", "texCubemap"});
   const bool takesNumbers = asScalarFunction(function) || involvesNarrow(function);
   if (!takesState && !isTexture && !(takesNumbers && isPure(function, context_.sources))) return std::nullopt;
-  return callUnread(
-      function, operands(function, arguments),
-      {builder_.location, "the gradient passes through " + quote(name) + ", which has no derivative rule",
-       "compute the value with floating-point operations, wrap this in a function and give that a rule with "
-       "--rules or an adjoint with '#pragma adgen adjoint', or mark the statement '#pragma adgen inactive'"});
+  const Diagnostic unknown{
+      builder_.location, "the gradient passes through " + quote(name) + ", which has no derivative rule",
+      "compute the value with floating-point operations, wrap this in a function and give that a rule with "
+      "--rules or an adjoint with '#pragma adgen adjoint', or mark the statement '#pragma adgen inactive'"};
+  if (isTexture || !asScalarFunction(function)) return callUnread(function, operands(function, arguments), unknown);
+  // A plain call, since the analyses of indices know min and max by name.
+  return callScalar(std::make_shared<const Callee>(Callee{.name = context_.spell(function), .unknown = unknown}),
+                    function, arguments);
 }
 
 // Loads and stores with cache hints, copies of bytes, and bits that are seen as another type.
