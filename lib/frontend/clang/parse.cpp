@@ -192,6 +192,8 @@ llvm::IntrusiveRefCntPtr<llvm::vfs::FileSystem> builtInFiles(const SourceRequest
   for (const char* header : {"/cooperative_groups.h", "/cooperative_groups/reduce.h", "/cooperative_groups/scan.h"})
     builtIn->addFile(std::string(kStandInFolder) + header, 0,
                      llvm::MemoryBuffer::getMemBuffer(resource("templates/frontend/cooperative_groups.cuh")));
+  builtIn->addFile(std::string(kStandInFolder) + "/adgen_struct_shuffles.cuh", 0,
+                   llvm::MemoryBuffer::getMemBuffer(resource("templates/frontend/adgen_struct_shuffles.cuh")));
   for (const auto [path, text] : resourcesIn("templates/frontend/cub/"))
     builtIn->addFile(kStandInFolder + std::string(path.substr(path.find("/cub/"))), 0,
                      llvm::MemoryBuffer::getMemBuffer(text));

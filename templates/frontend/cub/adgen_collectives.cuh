@@ -7,15 +7,7 @@
 
 namespace adgen_cub {
 
-// The importer takes a struct's members one by one.
-#define ADGEN_SHUFFLE_STRUCTS(name, Lane) \
-  using ::name;                           \
-  template <class T, class = int T::*>    \
-  __device__ T name(unsigned lanes, T value, Lane lane, int width);
-ADGEN_SHUFFLE_STRUCTS(__shfl_sync, int)
-ADGEN_SHUFFLE_STRUCTS(__shfl_up_sync, unsigned)
-ADGEN_SHUFFLE_STRUCTS(__shfl_down_sync, unsigned)
-#undef ADGEN_SHUFFLE_STRUCTS
+#include <adgen_struct_shuffles.cuh>
 
 struct Plus {
   template <class T>
