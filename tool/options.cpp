@@ -27,6 +27,7 @@ void addInputOptions(CLI::App& command, Request& request) {
   repeatable("-I", request.compiler.includeFolders, "DIR", "Look for included files here too");
   macro("-D", "NAME[=VALUE]", "Define a macro");
   macro("-U", "NAME", "Undefine a macro");
+  command.add_flag("!--no-fast-paths", request.fastPaths, "Keep the source's threads and loops: slower, and plainer");
   command.add_option("--std", request.compiler.standard, "The C++ standard, also spelled -std=")->type_name("c++17");
   command.add_option("--arch", request.compiler.architecture, "The GPU that sets __CUDA_ARCH__, also spelled -arch=")
       ->type_name("sm_NN");

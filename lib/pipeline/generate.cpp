@@ -49,7 +49,7 @@ Generated generate(const Request& request) {
   if (module.kernels.empty())
     refuse({}, quote(request.sourcePath) + " has nothing to differentiate",
            "put '#pragma adgen reverse' before a kernel, or pass --reverse 'KERNEL in(x) out(y)'");
-  const AdjointModule adjoints = differentiate(std::move(module));
+  const AdjointModule adjoints = differentiate(std::move(module), request.fastPaths);
 
   // The file's own name is kept even if it is a link, since its quoted includes are found beside that name.
   const fs::path folder =

@@ -119,7 +119,7 @@ AdjointKernel deriveKernel(Kernel kernel, const Module& module, HelperAdjoints& 
 
 }  // namespace
 
-AdjointModule differentiate(Module module) {
+AdjointModule differentiate(Module module, [[maybe_unused]] bool fastPaths) {
   for (const std::shared_ptr<Function>& helper : module.helpers) {
     normalize(helper->body, {.variables = {helper->result}});
     summarize(*helper);

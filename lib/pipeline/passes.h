@@ -6,6 +6,6 @@
 namespace adgen {
 
 // Throws Refusal.
-AdjointModule differentiate(Module module);
+AdjointModule differentiate(Module module, bool fastPaths);
 
 }  // namespace adgen
