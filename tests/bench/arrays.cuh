@@ -76,7 +76,8 @@ __global__ void squaredDistanceKernel(const Scalar* a, const Scalar* b, size_t c
     const double difference = static_cast<double>(a[i]) - static_cast<double>(b[i]);
     sum += difference * difference;
   }
-  atomicAdd(total, sum);
+  for (int offset = 16; offset > 0; offset /= 2) sum += __shfl_down_sync(0xffffffff, sum, offset);
+  if (threadIdx.x % 32 == 0) atomicAdd(total, sum);
 }
 
 class Array {
@@ -88,6 +89,7 @@ class Array {
 
   // Gives the array the same contents every time.
   virtual void fill() = 0;
+  virtual void clear() = 0;
   virtual void keepAsReference() = 0;
   virtual double distanceFromReference() const = 0;
 
@@ -112,8 +114,10 @@ class FilledArray : public Array {
     require(cudaGetLastError(), "filling " + name());
   }
 
+  void clear() override { require(cudaMemset(data(), 0, count_ * sizeof(Scalar)), "clearing " + name()); }
+
   void keepAsReference() override {
-    reference_ = allocate<Scalar>(count_);
+    if (!reference_) reference_ = allocate<Scalar>(count_);
     require(cudaMemcpy(reference_.get(), data(), count_ * sizeof(Scalar), cudaMemcpyDeviceToDevice), "copying");
   }
 

@@ -41,8 +41,10 @@ Array arrays(const Signature& signature, const CheckCase& size) {
     const std::string count = elementCount(*argument, signature);
     if (argument->isArray())
       all.push_back(array(argument->name, argument->type->element, fillFunctor(*argument, size), count));
-    if (!argument->adjointName.empty())
-      all.push_back(array(argument->adjointName, argument->adjointType()->element, "Noise", count));
+    if (argument->adjointName.empty()) continue;
+    Object adjoint = array(argument->adjointName, argument->adjointType()->element, "Noise", count);
+    adjoint["isGradient"] = argument->role == Role::In;
+    all.push_back(std::move(adjoint));
   }
   return all;
 }
@@ -80,17 +82,28 @@ std::string adjointArguments(const Signature& signature) {
   return llvm::join(names, ", ");
 }
 
-}  // namespace
-
-std::string renderDriver(llvm::StringRef pattern, const Signature& signature, const CheckCase& size) {
-  const llvm::json::Value data = Object{
-      {"name", signature.kernelName},
+Object describe(const Signature& signature, const std::string& name, const CheckCase& size) {
+  return Object{
+      {"size", name},
       {"values", values(signature, size)},
       {"fills", fills(size)},
       {"arrays", arrays(signature, size)},
       {"grid", commaList(size.grid)},
       {"block", commaList(size.block)},
       {"sharedBytes", size.sharedBytes ? size.sharedBytes->text : "0"},
+  };
+}
+
+}  // namespace
+
+std::string renderDriver(llvm::StringRef pattern, const Signature& signature, const std::vector<NamedSize>& sizes,
+                         bool hasBaseline) {
+  Array described;
+  for (const NamedSize& size : sizes) described.push_back(describe(signature, size.name, size.clauses));
+  const llvm::json::Value data = Object{
+      {"name", signature.kernelName},
+      {"hasBaseline", hasBaseline},
+      {"sizes", std::move(described)},
       {"forwardArguments", forwardArguments(signature)},
       {"adjointArguments", adjointArguments(signature)},
   };

@@ -4,12 +4,19 @@
 #include <llvm/ADT/StringRef.h>
 
 #include <string>
+#include <vector>
 
 #include "tree/signature.h"
 
 namespace adgen {
 
-// Fills in driver.cu.in, given as `pattern`, to run the kernel at the size that `size` states.
-std::string renderDriver(llvm::StringRef pattern, const Signature& signature, const CheckCase& size);
+struct NamedSize {
+  std::string name;
+  CheckCase clauses;
+};
+
+// Fills in driver.cu.in, given as `pattern`. A kernel without a baseline is checked against its general adjoint.
+std::string renderDriver(llvm::StringRef pattern, const Signature& signature, const std::vector<NamedSize>& sizes,
+                         bool hasBaseline);
 
 }  // namespace adgen

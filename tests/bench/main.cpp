@@ -1,9 +1,10 @@
 // adgen_bench FOLDER [KERNEL]...: writes a folder that runs the benchmark on any machine with a GPU and nvcc.
-#include <llvm/ADT/STLExtras.h>
+#include <llvm/ADT/StringExtras.h>
 #include <llvm/Support/MemoryBuffer.h>
 #include <llvm/Support/raw_ostream.h>
 
 #include <CLI/CLI.hpp>
+#include <algorithm>
 #include <filesystem>
 #include <fstream>
 #include <set>
@@ -32,45 +33,109 @@ void copyInto(const fs::path& folder, const fs::path& name) {
   fs::copy_file(benchFile(name), folder / name.filename(), fs::copy_options::overwrite_existing);
 }
 
+bool hasBaseline(const std::string& name) { return fs::exists(benchFile("kernels/" + name + ".hand.cu")); }
+
+std::string readKernel(const std::string& name) {
+  return readFile(benchFile((hasBaseline(name) ? "kernels/" : "variants/") + name + ".cu"));
+}
+
 std::set<std::string> allKernels() {
   std::set<std::string> names;
   for (const fs::directory_entry& entry : fs::directory_iterator(benchFile("kernels")))
     if (entry.path().stem().extension() == ".hand") names.insert(entry.path().stem().stem());
+  for (const fs::directory_entry& entry : fs::directory_iterator(benchFile("variants")))
+    if (entry.path().extension() == ".cu") names.insert(entry.path().stem());
   return names;
 }
 
-// The `// bench:` line is written in the clauses of `check`, so adgen parses it as one more check case.
-Generated generateWithSize(const fs::path& folder, const std::string& name) {
-  const std::string kernel = readFile(benchFile("kernels/" + name + ".cu"));
-  const llvm::StringRef clauses = llvm::StringRef(kernel).split("\n// bench:").second.split('\n').first;
-  if (clauses.empty()) throw UsageError(name + ".cu has no '// bench:' line");
-  Request request;
-  request.sourcePath = folder / (name + ".cu");
-  request.outputPath = folder / (name + ".grad.cu");
-  request.checkFlags = {name + clauses.str()};
-  writeFile(request.sourcePath, kernel + "#pragma once\n");  // at the end, where it moves no line
-  return generate(request);
+struct SizeLine {
+  std::string name, clauses;
+};
+
+// The kernel's `// bench:` line, and then its lines in sizes.txt.
+std::vector<SizeLine> sizeLines(const std::string& name, llvm::StringRef kernel) {
+  const llvm::StringRef full = kernel.split("\n// bench:").second.split('\n').first;
+  if (full.empty()) throw UsageError(name + ".cu has no '// bench:' line");
+  std::vector<SizeLine> lines{{"full", full.str()}};
+  const std::string table = readFile(benchFile("sizes.txt"));
+  for (const llvm::StringRef line : llvm::split(table, '\n')) {
+    const auto [owner, rest] = llvm::getToken(line);
+    const auto [size, clauses] = llvm::getToken(rest);
+    if (owner == name) lines.push_back({size.str(), clauses.str()});
+  }
+  return lines;
 }
 
-const CheckCase& caseFromFlag(const Signature& signature) {
-  for (const CheckCase& check : signature.checks)
-    if (!check.location.file || check.location.file->path != signature.kernelLocation.file->path) return check;
-  throw std::logic_error("the size of " + signature.kernelName + " was lost");
+CheckCase withChanges(CheckCase size, const CheckCase& changes) {
+  if (!changes.grid.empty()) size.grid = changes.grid;
+  for (const Binding& change : changes.lets) {
+    const auto let = std::ranges::find(size.lets, change.name, &Binding::name);
+    if (let == size.lets.end()) throw UsageError("sizes.txt sets " + quote(change.name) + ", which its kernel doesn't");
+    *let = change;
+  }
+  return size;
+}
+
+// Sizes are written in the clauses of `check`, so adgen has parsed them as more check cases.
+std::vector<NamedSize> parsedSizes(const Signature& signature, const std::vector<SizeLine>& lines) {
+  std::vector<NamedSize> sizes;
+  for (const CheckCase& check : signature.checks) {
+    if (check.location.file && check.location.file->path == signature.kernelLocation.file->path) continue;
+    sizes.push_back({lines.at(sizes.size()).name, sizes.empty() ? check : withChanges(sizes.front().clauses, check)});
+  }
+  if (sizes.size() != lines.size()) throw std::logic_error("a size of " + signature.kernelName + " was lost");
+  return sizes;
+}
+
+// Writes STEM.cu, STEM.grad.cu and STEM.grad.h.
+Signature writeAdjoint(const fs::path& folder, const std::string& stem, const std::string& source, Request request) {
+  request.sourcePath = folder / (stem + ".cu");
+  request.outputPath = folder / (stem + ".grad.cu");
+  writeFile(request.sourcePath, source);
+  const Generated generated = generate(request);
+  writeFile(request.outputPath, generated.source);
+  writeFile(folder / generated.headerName, generated.header);
+  return generated.signatures.front();
+}
+
+// A second adjoint comes from a copy of the kernel in a namespace, so that both link into one program.
+void writeSecondAdjoint(const fs::path& folder, const std::string& name, const std::string& space,
+                        const std::string& kernel, const Request& request) {
+  writeAdjoint(folder, name + "." + space, "namespace " + space + " { " + kernel + "}\n", request);
+}
+
+// Every gradient becomes `overwrite` and every output `saved`, which is how PyTorch's backward works.
+std::string withOverwriteAndSaved(std::string kernel, const Signature& signature) {
+  std::string clauses;
+  for (const Argument* argument : signature.arguments()) {
+    if (argument->role == Role::In) clauses += " overwrite(" + argument->name + ")";
+    if (argument->role == Role::Out && !argument->read) clauses += " saved(" + argument->name + ")";
+  }
+  const std::string directive = "#pragma adgen reverse";
+  return kernel.replace(kernel.find(directive), directive.size(), directive + clauses);
 }
 
 void writeKernel(const fs::path& folder, const std::string& name) {
-  const Generated generated = generateWithSize(folder, name);
-  const Signature& signature = generated.signatures.front();
-  writeFile(folder / (name + ".grad.cu"), generated.source);
-  writeFile(folder / generated.headerName, generated.header);
-  copyInto(folder, "kernels/" + name + ".hand.cu");
-  writeFile(folder / (name + ".bench.cu"),
-            renderDriver(readFile(benchFile("driver.cu.in")), signature, caseFromFlag(signature)));
+  const std::string kernel = readKernel(name);
+  const std::vector<SizeLine> lines = sizeLines(name, kernel);
+  Request request;
+  for (const SizeLine& line : lines) request.checkFlags.push_back(name + line.clauses);
+  const std::string source = kernel + "#pragma once\n";  // at the end, where it moves no line
+  const Signature signature = writeAdjoint(folder, name, source, request);
+  if (hasBaseline(name)) {
+    copyInto(folder, "kernels/" + name + ".hand.cu");
+    writeSecondAdjoint(folder, name, "overwriting", withOverwriteAndSaved(kernel, signature), {});
+  } else {
+    writeSecondAdjoint(folder, name, "general", kernel, {.fastPaths = false});
+  }
+  writeFile(folder / (name + ".bench.cu"), renderDriver(readFile(benchFile("driver.cu.in")), signature,
+                                                        parsedSizes(signature, lines), hasBaseline(name)));
 }
 
 void writeFolder(const fs::path& folder, const std::set<std::string>& chosen) {
   fs::create_directories(folder);
-  for (const char* name : {"run", "arrays.cuh", "measure.cuh", "kernels/hand.cuh"}) copyInto(folder, name);
+  for (const char* name : {"run", "report.py", "arrays.cuh", "measure.cuh", "parts.cuh", "kernels/hand.cuh"})
+    copyInto(folder, name);
   for (const std::string& name : allKernels()) {
     fs::remove(folder / (name + ".bench.cu"));  // `run` must never time an earlier adgen's output
     if (!chosen.empty() && !chosen.contains(name)) continue;

@@ -1,64 +1,61 @@
-// Checks one adjoint against its baseline, times both and the forward kernel, and prints a row of the table.
+// Compares and times work on the device.
 #pragma once
 
 #include <algorithm>
-#include <cstdio>
+#include <chrono>
 #include <functional>
 #include <string>
 #include <vector>
 
 #include "arrays.cuh"
 
-// The runtime exports these two, but their header is a package of its own, which small toolkits lack.
-extern "C" cudaError_t cudaProfilerStart();
-extern "C" cudaError_t cudaProfilerStop();
-
 namespace bench {
 
-constexpr double kTolerance = 1e-3;
 constexpr int kMostRepeats = 31;
 constexpr int kFewestRepeats = 3;
-constexpr float kBudgetMilliseconds = 500;
+constexpr float kBudgetMilliseconds = 250;
 
 // Enqueues work on the default stream, and throws if it can't.
 using Work = std::function<void()>;
-
-struct Subject {
-  const char* name;
-  const Arrays& arrays;
-  size_t workspaceBytes;
-  Work forward, baseline, adjoint;
-};
-
-struct Mismatch {
-  double error = 0;
-  std::string array;
-};
 
 inline void runToEnd(const Work& work, const char* what) {
   work();
   require(cudaDeviceSynchronize(), what);
 }
 
-// Each array's error is relative to how far the baseline moved it, so random starting values hide nothing, and an
-// array that the baseline leaves alone must not change at all.
-inline Mismatch compareWithBaseline(const Subject& subject) {
-  fillAll(subject.arrays);
-  runToEnd(subject.baseline, "running the baseline");
+// Each array's error is relative to how far the reference moved it, so random starting values hide nothing, and an
+// array that the reference leaves alone must not change at all.
+struct Mismatch {
+  double error = 0;  // of the worst array
+  std::string array;
+  double overall = 0;  // of all the arrays, taken as one vector
+};
+
+// `prepare` gives the arrays the contents that both start from.
+inline Mismatch compare(const Arrays& arrays, const Work& prepare, const Work& reference, const Work& candidate) {
+  prepare();
+  runToEnd(reference, "running the reference");
+  for (const auto& array : arrays) array->keepAsReference();
+  prepare();
   std::vector<double> moved;
-  for (const auto& array : subject.arrays) {
-    array->keepAsReference();
-    array->fill();
-    moved.push_back(array->distanceFromReference());
-  }
-  runToEnd(subject.adjoint, "running the adjoint");
-  Mismatch worst;
+  for (const auto& array : arrays) moved.push_back(array->distanceFromReference());
+  runToEnd(candidate, "running the adjoint");
+  Mismatch mismatch;
+  double allDistances = 0, allMoves = 0;
   for (size_t i = 0; i < moved.size(); ++i) {
-    const double distance = subject.arrays[i]->distanceFromReference();
+    const double distance = arrays[i]->distanceFromReference();
     const double error = distance == 0 ? 0 : distance / moved[i];
-    if (std::isnan(error) || error > worst.error) worst = {error, subject.arrays[i]->name()};
+    if (std::isnan(error) || error > mismatch.error) mismatch = {error, arrays[i]->name()};
+    allDistances = std::hypot(allDistances, distance);
+    allMoves = std::hypot(allMoves, moved[i]);
   }
-  return worst;
+  mismatch.overall = allDistances / allMoves;
+  return mismatch;
+}
+
+inline float median(std::vector<float> values) {
+  std::sort(values.begin(), values.end());
+  return values[values.size() / 2];
 }
 
 // Runs are enqueued back to back, so that the host's share of a launch overlaps the run before it.
@@ -76,36 +73,29 @@ inline std::vector<float> timeRuns(const Work& work, int repeats) {
   return times;
 }
 
-inline float medianMilliseconds(const Work& work, const Arrays& arrays) {
-  fillAll(arrays);
+inline int affordableRepeats(const Work& work) {
   const float affordable = kBudgetMilliseconds / timeRuns(work, 1).front();
-  std::vector<float> times =
-      timeRuns(work, static_cast<int>(std::clamp<float>(affordable, kFewestRepeats, kMostRepeats)));
-  std::sort(times.begin(), times.end());
-  return times[times.size() / 2];
+  return static_cast<int>(std::clamp<float>(affordable, kFewestRepeats, kMostRepeats));
 }
 
-inline bool measure(const Subject& subject) {
-  const Mismatch mismatch = compareWithBaseline(subject);
-  const bool agrees = mismatch.error <= kTolerance;
-  const float forward = medianMilliseconds(subject.forward, subject.arrays);
-  const float baseline = medianMilliseconds(subject.baseline, subject.arrays);
-  const float adjoint = medianMilliseconds(subject.adjoint, subject.arrays);
-  std::printf("| %s | %.3f | %.3f | %.3f | %.2f | %zu | %.0e%s |\n", subject.name, forward, baseline, adjoint,
-              adjoint / baseline, subject.workspaceBytes, mismatch.error,
-              agrees ? "" : (" WRONG: " + mismatch.array).c_str());
-  return agrees;
+inline float medianMilliseconds(const Work& work) { return median(timeRuns(work, affordableRepeats(work))); }
+
+inline float microsecondsOnHost(const Work& work) {
+  const auto start = std::chrono::steady_clock::now();
+  work();
+  return std::chrono::duration<float, std::micro>(std::chrono::steady_clock::now() - start).count();
 }
 
-// The forward kernel comes last, because it may change the adjoints' inputs.
-inline void runOnceForProfiler(const Subject& subject) {
-  fillAll(subject.arrays);
-  require(cudaDeviceSynchronize(), "filling");
-  require(cudaProfilerStart(), "starting the profiler");
-  runToEnd(subject.adjoint, "running the adjoint");
-  runToEnd(subject.baseline, "running the baseline");
-  runToEnd(subject.forward, "running the forward kernel");
-  require(cudaProfilerStop(), "stopping the profiler");
+// How long enqueueing takes. There are too few calls to fill the stream's queue, so none waits for the device.
+inline float medianCallMicroseconds(const Work& work, int repeats, bool synchronizesBetween) {
+  work();
+  std::vector<float> times(repeats);
+  for (float& time : times) {
+    if (synchronizesBetween) require(cudaDeviceSynchronize(), "timing");
+    time = microsecondsOnHost(work);
+  }
+  require(cudaDeviceSynchronize(), "timing");
+  return median(times);
 }
 
 }  // namespace bench

@@ -1,0 +1,179 @@
+// The parts of one kernel's benchmark. Each prints its figures as lines of a key, a tab and a value.
+// Include it after a generated header, which declares adgen::Launch.
+#pragma once
+
+#include <cstdio>
+#include <map>
+
+#include "measure.cuh"
+
+// The runtime exports these two, but their header is a package of its own, which small toolkits lack.
+extern "C" cudaError_t cudaProfilerStart();
+extern "C" cudaError_t cudaProfilerStop();
+
+namespace bench {
+
+constexpr double kTolerance = 1e-3;
+
+// A generated launcher with its arguments.
+struct Adjoint {
+  size_t workspaceBytes = 0;
+  std::function<void(void* workspace)> call;
+
+  Work pooled() const {
+    return [call = call] { call(nullptr); };
+  }
+
+  Work withWorkspace() const {
+    const std::shared_ptr<char> workspace = allocate<char>(workspaceBytes);
+    return [call = call, workspace] { call(workspace.get()); };
+  }
+};
+
+template <typename Launcher, typename Sizer, typename... Arguments>
+Adjoint adjointOf(const adgen::Launch& shape, Launcher launcher, Sizer sizer, Arguments... arguments) {
+  const size_t bytes = sizer(shape, arguments...);
+  const auto call = [=](void* workspace) {
+    adgen::Launch launch = shape;
+    launch.workspace = workspace;
+    launch.workspace_bytes = workspace ? bytes : 0;
+    const cudaError_t status = launcher(launch, arguments...);
+    if (status != cudaSuccess) require(status, std::string("launching the adjoint: ") + adgen::last_error());
+  };
+  return {bytes, call};
+}
+
+// A kernel at one size.
+struct Subject {
+  Arrays arrays;
+  std::vector<Array*> gradients;  // the adjoints of `in` parameters
+  bool hasBaseline = false;
+  Work forward;
+  Work reference;  // the baseline, or else the adjoint without fast paths
+  Adjoint adjoint;
+  Adjoint overwriting;  // with `overwrite` and `saved`; it may be missing
+
+  Work refill() const {
+    return [this] { fillAll(arrays); };
+  }
+};
+
+using Sizes = std::map<std::string, Subject (*)()>;
+
+inline void print(const std::string& key, double value) {
+  std::printf("%s\t%.12g\n", key.c_str(), value);
+  std::fflush(stdout);
+}
+
+inline bool printError(const std::string& part, double error, const std::string& where) {
+  print(part + ".error", error);
+  const bool agrees = error <= kTolerance;
+  if (!agrees) std::printf("%s.failure\tWRONG in %s, by %.0e\n", part.c_str(), where.c_str(), error);
+  return agrees;
+}
+
+inline void printTime(const std::string& key, const Subject& subject, const Work& work) {
+  fillAll(subject.arrays);
+  print(key, medianMilliseconds(work));
+}
+
+inline bool checkAndTime(const std::string& part, const Subject& subject) {
+  const Work adjoint = subject.adjoint.withWorkspace();
+  print(part + ".workspace_bytes", subject.adjoint.workspaceBytes);
+  const Mismatch mismatch = compare(subject.arrays, subject.refill(), subject.reference, adjoint);
+  const bool agrees = printError(part, mismatch.error, mismatch.array);
+  printTime(part + ".forward_ms", subject, subject.forward);
+  if (subject.hasBaseline) printTime(part + ".baseline_ms", subject, subject.reference);
+  printTime(part + ".adgen_ms", subject, adjoint);
+  return agrees;
+}
+
+// The checked runs are also the timed ones. The arrays are compared as one, since a long loop can damp some of the
+// gradients to nothing.
+inline bool checkAndTimeOnce(const std::string& part, const Subject& subject) {
+  const auto timed = [&](const std::string& key, const Work& work) -> Work {
+    return [=] {
+      require(cudaDeviceSynchronize(), "filling");
+      print(key, microsecondsOnHost([&] { runToEnd(work, "timing"); }) / 1000);
+    };
+  };
+  print(part + ".workspace_bytes", subject.adjoint.workspaceBytes);
+  const Mismatch mismatch = compare(subject.arrays, subject.refill(), timed(part + ".baseline_ms", subject.reference),
+                                    timed(part + ".adgen_ms", subject.adjoint.withWorkspace()));
+  return printError(part, mismatch.overall, "the gradient");
+}
+
+// The reference adds to zeros, and the adjoint must overwrite noise.
+inline bool checkAndTimeOverwriting(const std::string& part, const Subject& subject) {
+  if (!subject.overwriting.call) return true;
+  const Work adjoint = subject.overwriting.withWorkspace();
+  const Work prepare = [&] {
+    fillAll(subject.arrays);
+    subject.forward();
+    for (Array* gradient : subject.gradients) gradient->clear();
+  };
+  const Mismatch mismatch = compare(subject.arrays, prepare, subject.reference, [&] {
+    for (Array* gradient : subject.gradients) gradient->fill();
+    adjoint();
+  });
+  const bool agrees = printError(part, mismatch.error, mismatch.array);
+  prepare();
+  print(part + ".adgen_ms", medianMilliseconds(adjoint));
+  return agrees;
+}
+
+// The default pool gives its memory back at a synchronisation, so the call after one can cost far more than the rest.
+inline bool timeLauncher(const std::string& part, const Subject& subject) {
+  const Work given = subject.adjoint.withWorkspace(), pooled = subject.adjoint.pooled();
+  fillAll(subject.arrays);
+  const int repeats = affordableRepeats(given);
+  print(part + ".given_us", medianCallMicroseconds(given, repeats, false));
+  print(part + ".pool_us", medianCallMicroseconds(pooled, repeats, false));
+  print(part + ".pool_after_sync_us", medianCallMicroseconds(pooled, std::min(repeats, 7), true));
+  return true;
+}
+
+// The forward kernel comes last, because it may change the adjoints' inputs.
+inline bool runOnceForProfiler(const std::string&, const Subject& subject) {
+  const Work adjoint = subject.adjoint.withWorkspace();
+  runToEnd(subject.refill(), "filling");
+  require(cudaProfilerStart(), "starting the profiler");
+  runToEnd(adjoint, "running the adjoint");
+  if (subject.hasBaseline) runToEnd(subject.reference, "running the baseline");
+  runToEnd(subject.forward, "running the forward kernel");
+  require(cudaProfilerStop(), "stopping the profiler");
+  return true;
+}
+
+struct Part {
+  const char* name;
+  const char* size;
+  bool (*run)(const std::string& name, const Subject& subject);
+};
+
+// Those of one size are adjacent, and share its arrays.
+constexpr Part kParts[] = {
+    {"full", "full", checkAndTime},   {"overwrite", "full", checkAndTimeOverwriting},
+    {"host", "full", timeLauncher},   {"profile", "full", runOnceForProfiler},
+    {"tenth", "tenth", checkAndTime}, {"long", "long", checkAndTimeOnce},
+};
+
+// Returns the program's exit status. A part is left out if the kernel lacks its size.
+inline int runParts(const Sizes& sizes, const std::vector<std::string>& chosen) {
+  bool passed = true;
+  Subject subject;
+  std::string size;
+  for (const Part& part : kParts) {
+    if (std::count(chosen.begin(), chosen.end(), part.name) == 0 || sizes.count(part.size) == 0) continue;
+    try {
+      if (size != part.size) subject = sizes.at(size = part.size)();
+      passed &= part.run(part.name, subject);
+    } catch (const std::exception& error) {
+      std::printf("%s.failure\t%s\n", part.name, error.what());
+      return 1;
+    }
+  }
+  return passed ? 0 : 1;
+}
+
+}  // namespace bench
