@@ -134,11 +134,12 @@ void writeKernel(const fs::path& folder, const std::string& name) {
 
 void writeFolder(const fs::path& folder, const std::set<std::string>& chosen) {
   fs::create_directories(folder);
-  for (const char* name : {"run", "report.py", "arrays.cuh", "measure.cuh", "parts.cuh", "kernels/hand.cuh"})
+  for (const char* name :
+       {"run", "report.py", "torch_backward.py", "arrays.cuh", "measure.cuh", "parts.cuh", "kernels/hand.cuh"})
     copyInto(folder, name);
-  for (const std::string& name : allKernels()) {
-    fs::remove(folder / (name + ".bench.cu"));  // `run` must never time an earlier adgen's output
-    if (!chosen.empty() && !chosen.contains(name)) continue;
+  // `run` must never time an earlier adgen's output, even if this one fails halfway.
+  for (const std::string& name : allKernels()) fs::remove(folder / (name + ".bench.cu"));
+  for (const std::string& name : chosen.empty() ? allKernels() : chosen) {
     try {
       writeKernel(folder, name);
       llvm::outs() << name << ": written\n";
