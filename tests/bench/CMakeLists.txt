@@ -9,6 +9,7 @@ add_test(NAME bench/write COMMAND adgen_bench ${folder} composite)
 add_test(NAME bench/build COMMAND ${folder}/run --build-only composite)
 set_tests_properties(bench/write PROPERTIES FIXTURES_SETUP bench_folder)
 set_tests_properties(bench/build PROPERTIES FIXTURES_REQUIRED bench_folder ENVIRONMENT NVCC=${CUDAToolkit_NVCC_EXECUTABLE})
+add_test(NAME bench/report COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/test-report)
 
 file(GLOB variants CONFIGURE_DEPENDS variants/*.cu)
 foreach(file IN LISTS variants)
