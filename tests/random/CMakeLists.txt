@@ -1,7 +1,9 @@
 find_package(Python3 3.11 REQUIRED COMPONENTS Interpreter)
 
 add_test(NAME random/batch COMMAND Python3::Interpreter -B -m random_kernels
-  --adgen $<TARGET_FILE:adgen> --seed 2010 --count 20 --jobs 1)
+  --adgen $<TARGET_FILE:adgen> --families solo,cooperative --seed 2010 --count 20 --jobs 1)
+add_test(NAME random/patterns COMMAND Python3::Interpreter -B -m random_kernels
+  --adgen $<TARGET_FILE:adgen> --families patterns --seed 0 --count 9 --jobs 1)
 add_test(NAME random/generator COMMAND Python3::Interpreter -B -m unittest test_random_kernels)
-set_tests_properties(random/batch random/generator PROPERTIES LABELS random TIMEOUT 600 COST 100
+set_tests_properties(random/batch random/patterns random/generator PROPERTIES LABELS random TIMEOUT 600 COST 100
   WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR} ENVIRONMENT ADGEN=$<TARGET_FILE:adgen>)

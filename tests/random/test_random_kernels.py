@@ -10,6 +10,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from random_kernels.generate import generate
+from random_kernels.patterns import PATTERNS
 from random_kernels.printer import print_file
 from random_kernels.runner import Outcome, Runner
 from random_kernels.statements import COOPERATIVE, LANGUAGE, PLAIN, SOLO
@@ -46,6 +47,23 @@ class RandomKernelsTest(unittest.TestCase):
         for word in ("union ", "private:", "nullptr", "memcpy", "if constexpr", "[&]", "auto& [", "adgen adjoint"):
             self.assertNotIn(word, plain)
             self.assertIn(word, language)
+
+    def test_each_pattern_has_near_misses_and_further_launches(self) -> None:
+        for family in PATTERNS:
+            kernels = [generate(seed, [family]) for seed in range(40)]
+            self.assertIn(family, [kernel.pattern for kernel in kernels])
+            for word in (f"{family}, near miss: ", " overwrite(", " = 0) let("):
+                self.assertIn(word, print_file(kernels)[0])
+
+    def test_a_pattern_is_checked_in_both_forms(self) -> None:
+        kernel = replace(kernel_of("y[i] = x[i];"), pattern="elementwise")
+        with tempfile.TemporaryDirectory() as folder:
+            program = Path(folder, "adgen")
+            for passes_if, only in (("=", "with the fast paths"), ("!=", "with --no-fast-paths")):
+                program.write_text(f'#!/bin/sh\n[ "$3" {passes_if} --no-fast-paths ] && echo ok random.cu:4\n')
+                program.chmod(0o755)
+                (result,) = Runner(program).check([kernel])
+                self.assertEqual((result.outcome, result.only), (Outcome.CRASH, only))
 
     def test_widening_keeps_casts_and_their_sizes_in_step(self) -> None:
         narrow = kernel_of("int4 bits;\nmemcpy(&bits, x, 4 * sizeof(float));\ny[i] = __int_as_float(bits.x);")

@@ -12,14 +12,22 @@ from functools import partial
 from pathlib import Path
 
 from .generate import generate
+from .patterns import PATTERNS
 from .printer import print_file
-from .runner import Outcome, Result, Runner
+from .runner import EXCUSED, Outcome, Result, Runner
 from .shrink import shrink
 from .statements import ALWAYS, COOPERATIVE, LANGUAGE, PLAIN, SOLO
 from .tree import Kernel
 
-_GROUPS = {"all": SOLO + COOPERATIVE, "solo": SOLO, "plain": PLAIN, "language": LANGUAGE, "cooperative": COOPERATIVE}
-_FAMILIES = _GROUPS | {family: (family,) for family in (ALWAYS, *SOLO, *COOPERATIVE)}
+_GROUPS = {
+    "all": SOLO + COOPERATIVE + PATTERNS,
+    "solo": SOLO,
+    "plain": PLAIN,
+    "language": LANGUAGE,
+    "cooperative": COOPERATIVE,
+    "patterns": PATTERNS,
+}
+_FAMILIES = _GROUPS | {family: (family,) for family in (ALWAYS, *SOLO, *COOPERATIVE, *PATTERNS)}
 _TOO_MANY_EXCUSED = 0.02
 
 
@@ -71,7 +79,7 @@ def _parse() -> argparse.Namespace:
 def _save(folder: Path, kernel: Kernel, result: Result) -> Path:
     path = folder / f"{result.outcome.name.lower()}-{kernel.seed}.cu"
     folder.mkdir(parents=True, exist_ok=True)
-    path.write_text(f"{print_file([kernel])[0]}// {result.outcome.value}: {result.message}\n")
+    path.write_text(f"{print_file([kernel])[0]}// {result}\n")
     return path
 
 
@@ -98,7 +106,7 @@ def _judge(runner: Runner, kernels: list[Kernel]) -> list[Result]:
     """A float kernel can be so chaotic that no difference confirms it. The same kernel in double settles that."""
     results = runner.check(kernels)
     for at, kernel in enumerate(kernels):
-        if results[at].outcome is Outcome.WRONG:
+        if results[at].outcome is Outcome.WRONG and not results[at].only:
             (widened,) = runner.check([replace(kernel, widened=True)])
             if widened.outcome is Outcome.PASSED:
                 results[at] = Result(Outcome.ILL_CONDITIONED, results[at].message)
@@ -129,7 +137,8 @@ def main() -> int:
                     passed.append(kernel)
                     continue
                 failures.append((kernel, result))
-                print(f"seed {kernel.seed}: {result.outcome.value}: {result.message}", flush=True)
+                pattern = f" ({kernel.pattern})" if kernel.pattern else ""
+                print(f"seed {kernel.seed}{pattern}: {result}", flush=True)
                 if options.failures:
                     _save(options.failures, kernel, result)
 
@@ -147,7 +156,7 @@ def main() -> int:
             for kernel, result in pool.map(lambda failure: _shrink(runner, options.shrink, *failure), chosen):
                 print(f"shrunk {_save(options.failures, kernel, result)}", flush=True)
 
-    excused = counts[Outcome.REFUSED] + counts[Outcome.ILL_CONDITIONED]
+    excused = sum(counts[outcome] for outcome in EXCUSED)
     return 0 if exported and len(failures) == excused and excused < _TOO_MANY_EXCUSED * len(kernels) else 1
 
 

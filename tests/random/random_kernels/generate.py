@@ -7,11 +7,13 @@ from dataclasses import replace
 from . import constructs  # noqa: F401 (registers them)
 from .constructs.memory import add_input
 from .expressions import fit
+from .patterns import PATTERNS, generate_pattern
 from .scope import Draft, Integer, Scope, Team
 from .statements import COOPERATIVE, LANGUAGE, PLAIN, SOLO, blend, declaration, statement
 from .tree import DOUBLE, FLOAT, Block, Kernel, Parameter, Stmt
 
 _GLOBAL_INDEX = "blockIdx.x * blockDim.x + threadIdx.x"
+_SEEDS_PER_PATTERN = 4  # when other families are asked for too
 
 
 def _begin(scope: Scope) -> Block:
@@ -98,6 +100,10 @@ def _cooperative(scope: Scope) -> tuple[str, Block]:
 
 def generate(seed: int, families: Collection[str]) -> Kernel:
     """Each kernel uses a random subset of the families, which brings rare combinations together more often."""
+    if patterns := [family for family in PATTERNS if family in families]:
+        turn, rest = divmod(seed, 1 if set(families) <= set(PATTERNS) else _SEEDS_PER_PATTERN)
+        if rest == 0:
+            return generate_pattern(seed, patterns[turn % len(patterns)])
     source = random.Random(seed)
     chosen = [family for family in PLAIN if family in families and source.random() < 0.7]
     if language := [family for family in LANGUAGE if family in families]:

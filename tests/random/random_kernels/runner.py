@@ -4,7 +4,7 @@ import re
 import subprocess
 import tempfile
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum
 from pathlib import Path
 
@@ -12,6 +12,7 @@ from .printer import print_file
 from .tree import Kernel
 
 _SOURCE = "random.cu"
+_PLAIN = "--no-fast-paths"
 
 
 class Outcome(Enum):
@@ -24,16 +25,23 @@ class Outcome(Enum):
     INVALID = "invalid kernel"
 
 
+EXCUSED = (Outcome.REFUSED, Outcome.ILL_CONDITIONED)
+
+
 @dataclass(frozen=True)
 class Result:
     outcome: Outcome
     message: str = ""
+    only: str = ""  # the form that fails, if the other one passes
+
+    def __str__(self) -> str:
+        return f"{self.outcome.value}{f' only {self.only}' if self.only else ''}: {self.message}"
 
     @property
     def symptom(self) -> tuple[Outcome, str]:
         """What two failures with one cause probably share: the message without its names and numbers."""
         if self.outcome is Outcome.WRONG:
-            return self.outcome, ""
+            return self.outcome, self.only
         text = self.message.partition("error: ")[2] or self.message
         return self.outcome, " ".join(re.sub(r"'[^']*'|\w*\d\w*|\W", " ", text).split()[:8])
 
@@ -51,6 +59,16 @@ def _judge_stop(error: str) -> Result:
         return Result(Outcome.ILL_CONDITIONED, error)
     faulty = re.search(r"leaves NaN|can't be launched|undeclared identifier|expected |no matching|redefinition", error)
     return Result(Outcome.INVALID if faulty else Outcome.REFUSED, error)
+
+
+def _judge_forms(fast: Result, plain: Result) -> Result:
+    """The verdict on a kernel from those on its two forms. Nothing excuses a failure of only one."""
+    if fast.outcome is Outcome.PASSED and plain.outcome is Outcome.PASSED:
+        return fast
+    if Outcome.PASSED not in (fast.outcome, plain.outcome):
+        return plain if fast.outcome in EXCUSED else fast
+    failed, only = (plain, f"with {_PLAIN}") if fast.outcome is Outcome.PASSED else (fast, "with the fast paths")
+    return Result(Outcome.CRASH if failed.outcome in EXCUSED else failed.outcome, failed.message, only)
 
 
 def _owner(text: str, spans: Sequence[range]) -> int | None:
@@ -81,13 +99,22 @@ class Runner:
     timeout: float = 60  # seconds for a file, which gets a tenth more for each kernel
 
     def check(self, kernels: Sequence[Kernel]) -> list[Result]:
+        """Kernels of the pattern families are checked with and without the fast paths."""
+        results = self._check_form(kernels)
+        twice = [at for at, kernel in enumerate(kernels) if kernel.pattern]
+        plain = replace(self, flags=(*self.flags, _PLAIN))._check_form([kernels[at] for at in twice])
+        for at, result in zip(twice, plain, strict=True):
+            results[at] = _judge_forms(results[at], result)
+        return results
+
+    def _check_form(self, kernels: Sequence[Kernel]) -> list[Result]:
         if not kernels:
             return []
         results = self._attempt(kernels)
         rest = [at for at in range(len(kernels)) if at not in results]
         # With nothing to say which kernel is to blame, each half is tried alone.
         for part in [rest] if results else [rest[: len(rest) // 2], rest[len(rest) // 2 :]]:
-            results.update(zip(part, self.check([kernels[at] for at in part]), strict=True))
+            results.update(zip(part, self._check_form([kernels[at] for at in part]), strict=True))
         return [results[at] for at in range(len(kernels))]
 
     def export(self, kernels: Sequence[Kernel], folder: Path) -> bool:

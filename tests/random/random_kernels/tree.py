@@ -54,6 +54,7 @@ class Parameter:
     value: str = ""  # for `let` or `fill`
     members: tuple[Parameter, ...] = ()  # of a struct: the pragmas list these in its place, under their full names
     optional: bool = False
+    clause: str = ""  # `overwrite` or `saved`
 
 
 @dataclass(frozen=True)
@@ -66,6 +67,8 @@ class Kernel:
     names: frozenset[str]  # all that a statement declares or binds
     template: tuple[Parameter, ...] = ()  # with the values to instantiate it for
     widened: bool = False  # printed with double for float
+    pattern: str = ""  # the family and the near miss, if the kernel comes from `patterns`
+    other_launches: tuple[str, ...] = ()  # each is a further `check` line, and may `let` one value of its own
 
 
 def words(text: str) -> set[str]:
