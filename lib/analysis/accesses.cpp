@@ -16,6 +16,13 @@ class Accesses::Collector {
     for (const Builtin which : {Builtin::ThreadIdx, Builtin::BlockIdx, Builtin::BlockDim, Builtin::GridDim})
       for (unsigned axis = 0; axis < kAxes; ++axis)
         values_[builtin(which, axis)] = Atoms::valueOf(Atoms::idOf(which, axis));
+    // A box counts as one block with a thread for each point.
+    for (const auto& [axis, coordinate] : llvm::enumerate(kernel.box)) {
+      const AtomId position = Atoms::idOf(Builtin::ThreadIdx, axis);
+      values_[coordinate.var] = Atoms::valueOf(position);
+      atoms_.bound(position, {coordinate.first, evaluate(coordinate.end) - 1});
+      table_.positions_.insert(position);
+    }
     visit(nullptr, kernel.body, {});
   }
 
@@ -41,6 +48,12 @@ class Accesses::Collector {
       values_[declare->var] = collectiveCallOf(stmt) ? unknown() : value;
     } else if (const auto* assign = stmt.as<Assign>()) {
       visitAssign(*assign);
+    } else if (const auto* add = stmt.as<Accumulate>()) {
+      evaluate(add->value);
+      record(Access::Kind::Update, add->target, evaluateAll(add->target->operands));
+    } else if (const auto* consume = stmt.as<Consume>()) {
+      record(Access::Kind::Store, consume->adjoint, evaluateAll(consume->adjoint->operands));
+      values_[consume->var] = unknown();
     } else if (const auto* invoke = stmt.as<Invoke>()) {
       if (!invoke->call->is(Meaning::Tie)) evaluate(invoke->call);
       for (const Var& var : invoke->updates)
@@ -56,6 +69,7 @@ class Accesses::Collector {
   void visitAssign(const Assign& assign) {
     const Var& var = assign.target->var;
     if (!var->isArray() && !var->isMemory()) {
+      if (var->type->isFloat()) table_.facts_[stmt_] = facts_;
       values_[var] = evaluate(assign.value);
       return;
     }
@@ -66,15 +80,17 @@ class Accesses::Collector {
 
   void visitIf(const Stmt& stmt, const If& branch) {
     const Polynomial condition = evaluate(branch.condition);
-    VarMap<Polynomial> before;
-    for (const Var& var : writesOf(stmt)) before[var] = values_[var];
+    VarMap<Polynomial> other;  // for the arm that isn't being visited
+    for (const Var& var : writesOf(stmt)) other[var] = values_[var];
     visit(&stmt, branch.then, adgen::factsOf(atoms_, condition, true));
-    for (const auto& [var, value] : before) values_[var] = value;
+    for (auto& [var, value] : other) std::swap(values_[var], value);
     visit(&stmt, branch.otherwise, adgen::factsOf(atoms_, condition, false));
-    forget(stmt);
+    for (const auto& [var, value] : other)
+      values_[var] = Atoms::valueOf(atoms_.add({.depth = depth_, .operands = {value, values_[var]}}));
   }
 
   void visitLoop(const Stmt& stmt, const Loop& loop) {
+    table_.facts_[&stmt] = facts_;
     std::vector<Polynomial> header;
     if (loop.counter) header = evaluateAll({loop.counter->begin, loop.counter->end, loop.counter->step});
     const LoopFacts& facts = table_.loops_[&stmt] = describeLoop(atoms_, loop, header, ++depth_, facts_);
@@ -107,6 +123,14 @@ class Accesses::Collector {
   }
 
   Polynomial evaluate(const Expr& expr) {
+    Polynomial value = compute(expr);
+    if (expr->type->isFloat()) return value;
+    if (const auto [known, isNew] = table_.values_.try_emplace(expr, value); known->second != value)
+      known->second.reset();
+    return value;
+  }
+
+  Polynomial compute(const Expr& expr) {
     if (expr->is(ExprKind::Ref)) return read(expr);
     if (!isLazy(expr)) return evaluateOperation(atoms_, expr, evaluateAll(expr->operands));
     std::vector<Polynomial> operands = {evaluate(expr->operands[0])};
@@ -127,6 +151,7 @@ class Accesses::Collector {
     if (var->isArray() || var->isMemory()) record(Access::Kind::Load, expr, subscripts);
     if (var->isLocal() || changing_.contains(var)) return unknown();
     return Atoms::valueOf(atoms_.intern("read " + std::to_string(var->id), subscripts, [&](Atom& atom) {
+      atom.node = expr;
       atom.followsTrips = false;
       atom.isUnsigned = isNarrowUnsigned(expr->type);
       if (kernel_.differsByThread(var))
@@ -160,7 +185,8 @@ class Accesses::Collector {
   unsigned depth_ = 0;
 };
 
-Accesses::Accesses(const Kernel& kernel, Assumptions* assumptions) : phases_(kernel.body), atoms_(assumptions) {
+Accesses::Accesses(const Kernel& kernel, Assumptions* assumptions)
+    : isBox_(!kernel.box.empty()), phases_(kernel.body), atoms_(assumptions) {
   Collector(*this, kernel);
 }
 
@@ -168,6 +194,11 @@ const AccessList& Accesses::of(const Var& array) const {
   static const AccessList kNone;
   const auto found = byArray_.find(array);
   return found == byArray_.end() ? kNone : found->second;
+}
+
+std::optional<Polynomial> Accesses::valueOf(const Expr& node) const {
+  const auto found = values_.find(node);
+  return found == values_.end() ? std::nullopt : found->second;
 }
 
 bool Access::isInside(const Stmt& owner) const {

@@ -32,7 +32,7 @@ struct Access {
   Phase phase;
 
   bool writes() const { return kind != Kind::Load; }
-  bool isAtomic() const { return kind == Kind::Update && stmt->as<Assign>()->atomic; }
+  bool isAtomic() const { return kind == Kind::Update && stmt->as<Assign>() && stmt->as<Assign>()->atomic; }
   bool isInside(const Stmt& owner) const;
   std::vector<const Stmt*> loops() const;
 };
@@ -49,18 +49,26 @@ class Accesses {
   const VarMap<AccessList>& byArray() const { return byArray_; }
   const AccessList& of(const Var& array) const;
   const LoopFacts& factsOf(const Stmt& loop) const { return loops_.at(&loop); }
+  // What is known where a loop starts, or where a local float is assigned.
+  const Facts& factsAt(const Stmt& stmt) const { return facts_.at(&stmt); }
+  // Of an integer or a condition in the body, unless that very node stands in two places with different values.
+  std::optional<Polynomial> valueOf(const Expr& node) const;
   // Whether the kernel looks at this component of threadIdx or blockIdx.
   bool usesPosition(AtomId position) const { return positions_.contains(position); }
+  bool isBox() const { return isBox_; }  // then its coordinates are the components of threadIdx
   Atoms& atoms() const { return atoms_; }
   const Phases& phases() const { return phases_; }
 
  private:
   class Collector;
+  bool isBox_;
   Phases phases_;
   mutable Atoms atoms_;  // questions add atoms, but change no answer
   std::deque<Access> all_;
   VarMap<AccessList> byArray_;
   std::map<const Stmt*, LoopFacts> loops_;
+  std::map<const Stmt*, Facts> facts_;
+  std::map<Expr, std::optional<Polynomial>> values_;
   std::set<AtomId> positions_;
 };
 

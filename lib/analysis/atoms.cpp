@@ -8,23 +8,6 @@
 namespace adgen {
 namespace {
 
-struct LinearForm {
-  Polynomial base;
-  std::map<AtomId, Polynomial> coefficients;
-};
-
-std::optional<LinearForm> linearIn(const Polynomial& value, AtomTest varies) {
-  LinearForm form;
-  for (const auto& [monomial, coefficient] : value.terms()) {
-    Polynomial::Monomial rest = monomial;
-    const auto varying = llvm::find_if(monomial, varies);
-    if (std::erase_if(rest, varies) > 1) return std::nullopt;
-    Polynomial& sum = varying == monomial.end() ? form.base : form.coefficients[*varying];
-    sum = sum + Polynomial::term(rest, coefficient);
-  }
-  return form;
-}
-
 // The factor that turns `part`'s form into its share of the sum that `coefficients` describe.
 std::optional<Polynomial> strideWithin(const Digit& part, const std::map<AtomId, Polynomial>& coefficients) {
   Polynomial share;
@@ -45,6 +28,18 @@ void tighten(std::optional<Polynomial>& bound, const Polynomial& other, int dire
 }
 
 }  // namespace
+
+std::optional<LinearForm> linearIn(const Polynomial& value, AtomTest varies) {
+  LinearForm form;
+  for (const auto& [monomial, coefficient] : value.terms()) {
+    Polynomial::Monomial rest = monomial;
+    const auto varying = llvm::find_if(monomial, varies);
+    if (std::erase_if(rest, varies) > 1) return std::nullopt;
+    Polynomial& sum = varying == monomial.end() ? form.base : form.coefficients[*varying];
+    sum = sum + Polynomial::term(rest, coefficient);
+  }
+  return form;
+}
 
 Range operator+(const Range& a, const Range& b) {
   return {a.low && b.low ? std::optional(*a.low + *b.low) : std::nullopt,
@@ -68,7 +63,7 @@ AtomId Atoms::add(Atom atom) {
 AtomId Atoms::intern(const std::string& operation, const std::vector<Polynomial>& operands,
                      llvm::function_ref<void(Atom&)> describe) {
   if (const auto known = interned_.find({operation, operands}); known != interned_.end()) return known->second;
-  Atom atom{.isUniform = true, .isCommon = true, .followsTrips = true};
+  Atom atom{.isUniform = true, .isCommon = true, .followsTrips = true, .operands = operands};
   for (const Polynomial& operand : operands) {
     atom.isUniform = atom.isUniform && isUniform(operand);
     atom.isCommon = atom.isCommon && llvm::all_of(operand.atoms(), [&](AtomId id) { return atoms_[id].isCommon; });
@@ -115,6 +110,18 @@ bool Atoms::assumeNotNegative(const Polynomial& value) {
   if (!assumptions_ || !isOnHost(value) || value.constant()) return false;
   const Expr host = hostExpr(value), number = host->type->isSigned ? host : cast(host, offsetType());
   assumptions_->require(binary(Op::GreaterEqual, number, literal(0, number->type)));
+  return true;
+}
+
+bool Atoms::require(Op comparison, const Polynomial& a, const Polynomial& b) {
+  if (const auto gap = (b - a).constant()) return comparison == Op::Equal ? *gap == 0 : *gap >= 0;
+  if (!assumptions_ || !isOnHost(a) || !isOnHost(b)) return false;
+  const Expr left = hostExpr(a), right = hostExpr(b);
+  // A dimension of the launch is compared with a count as it is; anything else might be negative or narrow.
+  const bool isPlain = (isVariable(left) && signOf(a) > 0 && b.constant() > 0) ||
+                       (isVariable(right) && signOf(b) > 0 && a.constant() > 0);
+  const TypePtr& type = isPlain ? unsignedType() : offsetType();
+  assumptions_->require(binary(comparison, cast(left, type), cast(right, type)));
   return true;
 }
 

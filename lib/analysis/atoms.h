@@ -31,10 +31,12 @@ struct Atom {
   bool isUnsigned = false;    // and too narrow to pass for a negative offset
   Expr host;                  // its value in the launcher, if it has one there
   Range range;
-  std::vector<Polynomial> atMost;  // the operands of a minimum
-  Polynomial step;                 // of a loop's trip number: what its counter moves by, which can't be zero
-  Facts whenTrue, whenFalse;       // of a condition
-  bool saysMore = false;           // than those facts, which then don't imply it
+  std::vector<Polynomial> atMost;    // the operands of a minimum
+  Polynomial step;                   // of a loop's trip number: what its counter moves by, which can't be zero
+  Facts whenTrue, whenFalse;         // of a condition
+  bool saysMore = false;             // than those facts, which then don't imply it
+  Expr node;                         // an operation or a read that gives it
+  std::vector<Polynomial> operands;  // of that node; with none, the values that the arms of a branch leave
 };
 
 // One independently varying part of an index, which adds stride * form to it. A guard such as `row < rows` bounds a
@@ -54,6 +56,13 @@ struct Decomposition {
 
 using AtomTest = llvm::function_ref<bool(AtomId)>;
 
+struct LinearForm {
+  Polynomial base;
+  std::map<AtomId, Polynomial> coefficients;
+};
+// Nothing unless `value` is linear in the atoms that vary.
+std::optional<LinearForm> linearIn(const Polynomial& value, AtomTest varies);
+
 class Atoms {
  public:
   // With `assumptions`, tests of the launch may be added there.
@@ -65,6 +74,7 @@ class Atoms {
   static Polynomial valueOf(AtomId id) { return Polynomial::term({id}); }
 
   AtomId add(Atom atom);
+  void bound(AtomId id, Range range) { atoms_[id].range = std::move(range); }
   // The same operation on the same operands gives the same atom. `describe` completes a new one.
   AtomId intern(const std::string& operation, const std::vector<Polynomial>& operands,
                 llvm::function_ref<void(Atom&)> describe);
@@ -78,6 +88,12 @@ class Atoms {
   bool isNeverNegative(const Polynomial& value) const;
   // Has the launcher test that the value isn't negative. False if it can't.
   bool assumeNotNegative(const Polynomial& value);
+  // Has the launcher test that `smaller <= larger`, or that `a == b`, unless that is plain. False if it can't hold or
+  // can't be tested.
+  bool requireAtMost(const Polynomial& smaller, const Polynomial& larger) {
+    return require(Op::LessEqual, smaller, larger);
+  }
+  bool requireEqual(const Polynomial& a, const Polynomial& b) { return require(Op::Equal, a, b); }
   Expr hostExpr(const Polynomial& value) const;
   // A value that the launcher computes with one of its support functions.
   Polynomial hostCall(const std::string& function, const std::vector<Polynomial>& operands);
@@ -92,6 +108,7 @@ class Atoms {
   Range rangeOf(const Polynomial& value, const Facts& facts);
 
  private:
+  bool require(Op comparison, const Polynomial& a, const Polynomial& b);
   Digit* group(std::vector<Digit>& digits, const std::map<AtomId, Polynomial>& coefficients);
   void applyFact(std::vector<Digit>& digits, const Polynomial& fact, AtomTest varies);
   Range rangeOfSum(const std::vector<Digit>& digits);

@@ -18,6 +18,23 @@ bool isFixed(const Digit& digit) {
   return digit.parts.empty() ? digit.range.count() == 1 : llvm::all_of(digit.parts, isFixed);
 }
 
+// An owner that an index holds only as its quotient and remainder is known once both of those are.
+std::set<AtomId> withDividedOwners(const Atoms& atoms, const Access& access, std::set<AtomId> owners) {
+  const std::set<AtomId> held = access.index.atoms();
+  for (const AtomId quotient : held)
+    for (const AtomId remainder : held) {
+      const Atom &q = atoms[quotient], &r = atoms[remainder];
+      if (!q.node || !r.node || !q.node->is(Op::Divide) || !r.node->is(Op::Remainder) || q.operands != r.operands ||
+          !sameType(q.node->type, r.node->type) || !atoms.isUniform(q.operands[1]))
+        continue;
+      const auto whole = llvm::find_if(owners, [&](AtomId id) { return q.operands[0] == Atoms::valueOf(id); });
+      if (whole == owners.end() || held.contains(*whole)) continue;
+      owners.erase(whole);
+      owners.insert({quotient, remainder});
+    }
+  return owners;
+}
+
 class Proof {
  public:
   Proof(Atoms& atoms, const std::set<AtomId>& owners, AtomTest varies)
@@ -192,9 +209,10 @@ class Proof {
 std::optional<Tests> proveOwners(Atoms& atoms, const AccessList& accesses, const std::set<AtomId>& owners,
                                  AtomTest varies) {
   if (accesses.empty()) return Tests{};
+  const std::set<AtomId> parts = withDividedOwners(atoms, *accesses.front(), owners);
   std::optional<Tests> best;
   for (const FactUse use : {FactUse::Unmixed, FactUse::All, FactUse::None}) {
-    const std::optional<Tests> tests = Proof(atoms, owners, varies).attempt(accesses, use);
+    const std::optional<Tests> tests = Proof(atoms, parts, varies).attempt(accesses, use);
     if (tests && tests->empty()) return tests;
     if (tests && (use != FactUse::None || !best)) best = tests;
   }

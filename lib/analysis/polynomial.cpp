@@ -51,6 +51,19 @@ Polynomial Polynomial::dividedBy(std::int64_t divisor) const {
   return result;
 }
 
+std::optional<Polynomial> Polynomial::quotientBy(const Polynomial& divisor) const {
+  if (divisor.terms_.size() != 1) return multipleOf(divisor);
+  const auto& [factors, scale] = *divisor.terms_.begin();
+  Polynomial result;
+  for (const auto& [monomial, coefficient] : terms_) {
+    if (coefficient % scale != 0 || !std::ranges::includes(monomial, factors)) return std::nullopt;
+    Monomial rest;
+    std::ranges::set_difference(monomial, factors, std::back_inserter(rest));
+    result.add(rest, coefficient / scale);
+  }
+  return result;
+}
+
 Polynomial operator+(Polynomial a, const Polynomial& b) {
   for (const auto& [monomial, coefficient] : b.terms_) a.add(monomial, coefficient);
   return a;

@@ -28,6 +28,8 @@ class Polynomial {
   // The greatest common divisor of the coefficients.
   std::int64_t content() const;
   Polynomial dividedBy(std::int64_t divisor) const;
+  // The polynomial that `divisor` must be multiplied by to give this one. Found for constants and single terms.
+  std::optional<Polynomial> quotientBy(const Polynomial& divisor) const;
 
   friend Polynomial operator+(Polynomial a, const Polynomial& b);
   friend Polynomial operator*(const Polynomial& a, const Polynomial& b);

@@ -5,6 +5,7 @@
 #include <functional>
 
 #include "analysis/injectivity.h"
+#include "analysis/rotations.h"
 #include "tree/collectives.h"
 #include "tree/walk.h"
 
@@ -53,7 +54,7 @@ std::set<AtomId> Prover::positionsIn(Builtin which, Tests& tests) const {
   for (unsigned axis = 0; axis < kAxes; ++axis) {
     if (accesses_.usesPosition(Atoms::idOf(which, axis)))
       used.insert(Atoms::idOf(which, axis));
-    else
+    else if (!accesses_.isBox())
       tests.push_back(binary(Op::Equal, refTo(builtin(extent, axis)), integerLiteral(1, unsignedType())));
   }
   return used;
@@ -71,7 +72,11 @@ bool Prover::isOwned(const AccessList& accesses) const {
   Tests tests;
   std::set<AtomId> owners = positionsIn(Builtin::BlockIdx, tests);
   owners.merge(positionsIn(Builtin::ThreadIdx, tests));
-  return proveOwned(accesses, owners, [&](AtomId id) { return !accesses_.atoms()[id].isUniform; }, tests);
+  const auto varies = [&](AtomId id) { return !accesses_.atoms()[id].isUniform; };
+  if (proveOwned(accesses, owners, varies, tests)) return true;
+  const std::optional<Tests> more = proveOwnersOfRotated(accesses_.atoms(), accesses, owners, varies);
+  if (more) llvm::append_range(tests, *more);
+  return more && accept(tests, accesses.front()->ref->var);
 }
 
 bool Prover::isOwnedInPhase(const AccessList& accesses) const {
@@ -177,6 +182,7 @@ bool Prover::neverMeet(const Access& a, const Access& b) const {
     return isBelow(left, right) || isBelow(right, left);
   }
   if (gap.constant()) return !gap.isZero();
+  if (lieApart(atoms, a, b)) return true;
   return atoms.isUniform(gap) &&
          accept(proveOwners(atoms, {&a, &b}, {}, [&](AtomId id) { return !atoms[id].isUniform; }), a.ref->var);
 }

@@ -5,6 +5,7 @@
 
 #include <bit>
 
+#include "analysis/rotations.h"
 #include "tree/collectives.h"
 
 namespace adgen {
@@ -117,6 +118,7 @@ Range rangeOfOperation(Atoms& atoms, const Expr& expr, const std::vector<Polynom
     return mayWrap(atoms, operands[i], expr->type) ? Range{} : atoms.rangeOf(operands[i], {});
   };
   const auto constant = operands[1].constant().value_or(-1);
+  if (isCheckedWrap(expr)) return {0, operands[1] - 1};
   if (expr->is(ExprKind::Select)) return atoms.unite(range(1), range(2));
   if (expr->is(Op::Divide)) return quotientRange(atoms, range(0), operands[1]);
   if (expr->is(Op::ShiftRight) && constant >= 0 && constant < 24 && range(0).low == 0)
@@ -183,12 +185,17 @@ bool isNarrowUnsigned(const TypePtr& type) {
 
 Polynomial evaluateOperation(Atoms& atoms, const Expr& expr, const std::vector<Polynomial>& operands) {
   if (expr->is(ExprKind::Detach)) return operands[0];
+  for (const char* function : {"least", "greatest", "quotient", "trip_count"})
+    if (expr->callee && expr->callee->name == std::string("adgen::") + function && atoms.isOnHost(operands[0]) &&
+        atoms.isOnHost(operands[1]))
+      return atoms.hostCall(function, operands);
   if (expr->is(ExprKind::Literal) && !expr->type->isFloat() && expr->integer >= -kLargestCoefficient &&
       expr->integer <= kLargestCoefficient)
     return expr->integer;
   if (const std::optional<Polynomial> exact = arithmetic(atoms, expr, operands); exact && isModest(*exact, expr))
     return *exact;
   return Atoms::valueOf(atoms.intern(operationOf(expr), operands, [&](Atom& atom) {
+    atom.node = expr;
     atom.isUnsigned = isNarrowUnsigned(expr->type);
     if (!expr->is(ExprKind::Literal)) atom.host = onHost(atoms, expr, operands);
     if (expr->type->isBool()) describeCondition(atoms, expr, operands, atom);

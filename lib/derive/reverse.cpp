@@ -19,10 +19,16 @@ Reversed Reverser::run(const Block& body) {
   findSuppliedState(body);
   Block adjoint = sweep(body, inputs_.workingCopies);
   rewrite(adjoint, [](const Expr& node) { return node->is(Meaning::Link) ? node->operands[0] : node; });
-  return {std::move(adjoint), std::move(saves_)};
+  return {std::move(adjoint), std::move(saves_), std::move(tripsPerSlot_), std::move(methods_)};
 }
 
 Block Reverser::sweep(llvm::ArrayRef<Stmt> body, Names names) {
+  Sweep parts = sweepApart(body, std::move(names));
+  append(parts.forward, std::move(parts.back));
+  return std::move(parts.forward);
+}
+
+Reverser::Sweep Reverser::sweepApart(llvm::ArrayRef<Stmt> body, Names names) {
   Block out;
   std::vector<VarMap<Var>> overwritten(body.size());
   std::map<const Stmt*, Recording> recordings;
@@ -41,6 +47,7 @@ Block Reverser::sweep(llvm::ArrayRef<Stmt> body, Names names) {
     else
       appendForward(stmt, names, out);
   }
+  Block forward = std::exchange(out, {});
   declareAdjoints(body, out);
 
   for (std::size_t i = body.size(); i-- > 0;) {
@@ -72,7 +79,7 @@ Block Reverser::sweep(llvm::ArrayRef<Stmt> body, Names names) {
     for (const auto& [var, copy] : overwritten[i])
       if (copy->snapshotOf && isCompound(stmt)) out.push_back({Assign{names.at(var), refTo(copy)}, stmt.origin});
   }
-  return out;
+  return {std::move(forward), std::move(out)};
 }
 
 void Reverser::declareAdjoints(llvm::ArrayRef<Stmt> body, Block& out) {

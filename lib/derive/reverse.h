@@ -34,11 +34,15 @@ struct ReverseInputs {
   // The checkpoint schedule of a loop, a type in the support code; empty if its tape has room for every trip.
   std::function<std::string(const Stmt& loop)> scheduleOf;
   VarSet exchanged;  // the working copies through which threads pass values
+  // Whether a loop may make enough trips for its tape to be worth shrinking. Unset: every loop gets a plain tape.
+  std::function<bool(const Stmt& loop)> isLong;
 };
 
 struct Reversed {
   Block body;
   VarMap<const Stmt*> saves;  // tapes and copies of old values, each with the statement that overwrites those
+  std::map<const Stmt*, std::int64_t> tripsPerSlot;  // of the loops whose tapes leave trips out
+  VarMap<std::string> methods;  // a sentence on each shrunk tape or Jacobian, which may yet turn out to be unused
 };
 
 // `body` has no jumps, and every active call in it has a derivative.

@@ -59,13 +59,6 @@ Expr advanced(const Expr& start, Op direction, const Expr& trip, const Expr& str
   return binary(direction, start, binary(Op::Multiply, cast(trip, type), cast(stride, type)));
 }
 
-Stmt counterAt(const Counter& original, const Expr& trip, Names& names) {
-  const Counter counter = renamed(original, names);
-  const Var var = makeVariable(*counter.var);
-  names[original.var] = refTo(var);
-  return {Declare{var, advanced(counter.begin, counter.descends() ? Op::Subtract : Op::Add, trip, counter.step)}};
-}
-
 // The value that a variable has at the start of a trip, if no tape is needed to tell. `names` are those before the
 // loop.
 Expr valueAtTrip(const Loop& loop, const Var& var, const Expr& trip, const Names& names) {
@@ -91,6 +84,13 @@ void stamp(Block& block, const OriginPtr& origin) {
 
 }  // namespace
 
+Stmt Reverser::counterAt(const Counter& original, const Expr& trip, Names& names) {
+  const Counter counter = renamed(original, names);
+  const Var var = makeVariable(*counter.var);
+  names[original.var] = refTo(var);
+  return {Declare{var, advanced(counter.begin, counter.descends() ? Op::Subtract : Op::Add, trip, counter.step)}};
+}
+
 VarSet Reverser::carriedBy(const Stmt& stmt) const {
   const Loop& loop = *stmt.as<Loop>();
   VarSet carried = stateOf(writesOf(stmt));
@@ -113,6 +113,9 @@ bool Reverser::runsInAnyOrder(const Stmt& stmt) const {
 Reverser::Recording Reverser::recordLoop(const Stmt& stmt, Names& names, Block& out) {
   const Loop& loop = *stmt.as<Loop>();
   const VarSet carried = carriedBy(stmt);
+  const bool isLong = !carried.empty() && inputs_.isLong && inputs_.isLong(stmt);
+  if (std::optional<Recording> jacobian = isLong ? carryJacobian(stmt, names, out) : std::nullopt)
+    return std::move(*jacobian);
   Recording recording{carried.empty() ? "" : inputs_.scheduleOf(stmt), {}, makeLocal("trips", offsetType())};
   recording.isTripByCounter = loop.counter && !loop.condition && isOne(loop.counter->step) &&
                               recording.schedule.empty() && loop.counter->var->type->isSigned &&
@@ -121,10 +124,9 @@ Reverser::Recording Reverser::recordLoop(const Stmt& stmt, Names& names, Block& 
   out.push_back({Declare{recording.trips, wide(0)}, stmt.origin});
   appendForward(stmt, names, out);
 
-  Loop& forward = *out.back().as<Loop>();
   Block body;
-  const Expr slot =
-      slotOf(recording.schedule, recording.isTripByCounter ? tripOf(forward.counter.value()) : trips, body);
+  const Expr slot = slotOf(recording.schedule,
+                           recording.isTripByCounter ? tripOf(out.back().as<Loop>()->counter.value()) : trips, body);
   stamp(body, stmt.origin);
   for (const Var& var : carried) {
     const Var tape = makeVariable({.name = var->name + "_tape",
@@ -136,6 +138,8 @@ Reverser::Recording Reverser::recordLoop(const Stmt& stmt, Names& names, Block& 
     body.push_back(
         {Assign{refTo(tape, {slot}), substitute(refTo(var), names)}, stmt.origin, false, "carried from trip to trip"});
   }
+  if (isLong && recording.schedule.empty() && recordThinly(stmt, body, slot, recording, out)) body.clear();
+  Loop& forward = *out.back().as<Loop>();
   append(body, std::move(forward.body));
   body.push_back({Assign{trips, binary(Op::Add, trips, wide(1))}, stmt.origin});
   forward.body = std::move(body);
@@ -157,10 +161,19 @@ void Reverser::startTrip(const Stmt& stmt, const Recording& recording, const Exp
   }
 }
 
+// For a trip that didn't end the loop.
+void Reverser::replayTrip(const Stmt& stmt, const Recording& recording, const Expr& trip, Names& names, Block& out) {
+  const Loop& loop = *stmt.as<Loop>();
+  if (loop.counter) out.push_back(counterAt(*loop.counter, trip, names));
+  startTrip(stmt, recording, trip, nullptr, names, out);
+  decideExits(loop.body, [&](const Var& flag) { return endsLoop(loop, flag) ? boolLiteral(false) : nullptr; });
+  if (holdsBarrier(stmt)) out.push_back(rewind(stmt));
+  appendForward(loop.body, names, out);
+}
+
 // Leaves the carried variables as they were at the start of `trip`, and refills the tape with the trips on the way.
 void Reverser::replayUpTo(const Stmt& stmt, const Recording& recording, const Expr& trip, const Expr& trips,
                           Names& names, Block& out) {
-  const Loop& loop = *stmt.as<Loop>();
   const Expr start = refTo(makeLocal("checkpoint", offsetType()));
   out.push_back({Declare{start->var, call(recording.schedule + "::nearest", {trip, trips}, offsetType())}});
   startTrip(stmt, recording, nullptr, slotOf(recording.schedule, start, out), names, out);
@@ -168,11 +181,7 @@ void Reverser::replayUpTo(const Stmt& stmt, const Recording& recording, const Ex
   const Expr again = refTo(makeLocal("replayed", offsetType()));
   Loop replay{Counter{again->var, start, Op::Less, trip, wide(1)}};
   Names inside = names;
-  if (loop.counter) replay.body.push_back(counterAt(*loop.counter, again, inside));
-  startTrip(stmt, recording, again, nullptr, inside, replay.body);
-  decideExits(loop.body, [&](const Var& flag) { return endsLoop(loop, flag) ? boolLiteral(false) : nullptr; });
-  if (holdsBarrier(stmt)) replay.body.push_back(rewind(stmt));
-  appendForward(loop.body, inside, replay.body);
+  replayTrip(stmt, recording, again, inside, replay.body);
   const Expr next = slotOf(recording.schedule, binary(Op::Add, again, wide(1)), replay.body);
   for (const auto& [var, tape] : recording.tapes) replay.body.push_back({Assign{refTo(tape, {next}), inside.at(var)}});
   stamp(replay.body, stmt.origin);
@@ -193,13 +202,30 @@ void Reverser::decideExits(const Block& body, llvm::function_ref<Expr(const Var&
   }
 }
 
+void Reverser::reverseTrip(const Stmt& stmt, const Recording& recording, const Expr& trip, const Expr& trips,
+                           const Expr& slot, const Names& after, Names names, Block& out) {
+  const Loop& loop = *stmt.as<Loop>();
+  startTrip(stmt, recording, trip, slot, names, out);
+  decideExits(loop.body, [&](const Var& flag) -> Expr {
+    if (!endsLoop(loop, flag) || !after.contains(flag)) return nullptr;
+    return binary(Op::And, after.at(flag), binary(Op::Equal, wide(trip), binary(Op::Subtract, trips, wide(1))));
+  });
+  const llvm::SaveAndRestore inStep(isInStep_, holdsBarrier(stmt));
+  if (isInStep_) out.push_back(rewind(stmt));
+  append(out, sweep(loop.body, std::move(names)));
+  decideExits(loop.body, [](const Var&) { return Expr(); });
+  stamp(out, stmt.origin);
+}
+
 void Reverser::reverseLoop(const Stmt& stmt, const Recording& recording, const Names& before, const Names& after,
                            Block& out) {
   const Loop& loop = *stmt.as<Loop>();
+  if (recording.jacobian) return applyJacobian(stmt, recording, out);
+  if (recording.links) return reverseBusyTrips(stmt, recording, before, after, out);
   Names names = before;
   Loop reversed{.unroll = loop.unroll};
   Expr trip, trips = refTo(recording.trips);
-  if (const bool anyOrder = runsInAnyOrder(stmt); anyOrder || recording.isTripByCounter) {
+  if (const bool anyOrder = runsInAnyOrder(stmt); anyOrder || (recording.isTripByCounter && !recording.isSegmented)) {
     Counter counter = renamed(loop.counter.value(), before);
     names[loop.counter->var] = refTo(counter.var = makeVariable(*counter.var));
     reversed.counter = anyOrder ? counter : backwards(counter);
@@ -209,6 +235,7 @@ void Reverser::reverseLoop(const Stmt& stmt, const Recording& recording, const N
       trips = refTo(makeLocal("trip_count", offsetType(), Standing::Temporary));
       out.push_back({Declare{trips->var, tripCountOf(renamed(*loop.counter, before))}, stmt.origin});
     }
+    if (recording.isSegmented) return reverseSegments(stmt, recording, trips, before, after, out);
     trip = refTo(makeLocal("trip", offsetType()));
     reversed.counter = backwards({trip->var, wide(0), Op::Less, trips, wide(1)});
     if (loop.counter) reversed.body.push_back(counterAt(*loop.counter, trip, names));
@@ -216,16 +243,7 @@ void Reverser::reverseLoop(const Stmt& stmt, const Recording& recording, const N
 
   const bool replays = !recording.schedule.empty();
   if (replays) replayUpTo(stmt, recording, trip, trips, names, reversed.body);
-  startTrip(stmt, recording, trip, replays ? nullptr : trip, names, reversed.body);
-  decideExits(loop.body, [&](const Var& flag) -> Expr {
-    if (!endsLoop(loop, flag) || !after.contains(flag)) return nullptr;
-    return binary(Op::And, after.at(flag), binary(Op::Equal, trip, binary(Op::Subtract, trips, wide(1))));
-  });
-  const llvm::SaveAndRestore inStep(isInStep_, holdsBarrier(stmt));
-  if (isInStep_) reversed.body.push_back(rewind(stmt));
-  append(reversed.body, sweep(loop.body, std::move(names)));
-  decideExits(loop.body, [](const Var&) { return Expr(); });
-  stamp(reversed.body, stmt.origin);
+  reverseTrip(stmt, recording, trip, trips, replays ? nullptr : trip, after, std::move(names), reversed.body);
   out.push_back({std::move(reversed), stmt.origin, false,
                  recording.tapes.empty() ? "" : "Back through the loop at " + citation(stmt.origin->location) + "."});
 }

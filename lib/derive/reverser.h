@@ -1,5 +1,5 @@
 // The state of one reversal. Blocks and branches are in reverse.cpp, assignments and expressions in reverse_step.cpp,
-// and loops in reverse_loop.cpp.
+// loops in reverse_loop.cpp, and the ways to do with less tape in reverse_jacobian.cpp and reverse_thinly.cpp.
 #pragma once
 
 #include <llvm/ADT/ArrayRef.h>
@@ -23,6 +23,10 @@ class Reverser {
 
  private:
   // reverse.cpp
+  struct Sweep {
+    Block forward, back;
+  };
+  Sweep sweepApart(llvm::ArrayRef<Stmt> body, Names names);
   Block sweep(llvm::ArrayRef<Stmt> body, Names names);
   // Sweeps code that has run before: a part of `owner`, or all of it.
   void sweepAgain(const Stmt& owner, llvm::ArrayRef<Stmt> body, Names names, Block& out);
@@ -62,6 +66,10 @@ class Reverser {
     VarMap<Var> tapes;
     Var trips;  // counted by the forward sweep
     bool isTripByCounter = false;
+    Var jacobian;               // which stands in for all of that, with
+    std::vector<Stmt> columns;  // an add of nothing to each adjoint that it has a column for
+    Var lastBusy, links;        // the list of the trips that did anything, if only those are taped
+    bool isSegmented = false;   // only the first trip of each segment is taped
   };
   Recording recordLoop(const Stmt& stmt, Names& names, Block& out);
   void reverseLoop(const Stmt& stmt, const Recording& recording, const Names& before, const Names& after, Block& out);
@@ -73,6 +81,24 @@ class Reverser {
                   Block& out);
   void decideExits(const Block& body, llvm::function_ref<Expr(const Var& flag)> isTaken);
 
+  // The trip's own counter.
+  static Stmt counterAt(const Counter& original, const Expr& trip, Names& names);
+  // The reverse of one trip, with the carried variables from `slot` of the recording's tapes if that is given.
+  void reverseTrip(const Stmt& stmt, const Recording& recording, const Expr& trip, const Expr& trips, const Expr& slot,
+                   const Names& after, Names names, Block& out);
+  void replayTrip(const Stmt& stmt, const Recording& recording, const Expr& trip, Names& names, Block& out);
+
+  // reverse_jacobian.cpp
+  std::optional<Recording> carryJacobian(const Stmt& stmt, Names names, Block& out);
+  static void applyJacobian(const Stmt& stmt, const Recording& recording, Block& out);
+
+  // reverse_thinly.cpp
+  // Moves the `records`, which put one trip on the tapes, into the forward loop so that few trips make them.
+  bool recordThinly(const Stmt& stmt, const Block& records, const Expr& trip, Recording& recording, Block& out);
+  void reverseBusyTrips(const Stmt& stmt, const Recording& recording, Names names, const Names& after, Block& out);
+  void reverseSegments(const Stmt& stmt, const Recording& recording, const Expr& trips, Names names, const Names& after,
+                       Block& out);
+
   const ReverseInputs& inputs_;
   bool isInStep_ = true;  // every thread of the block runs the code being reversed
   bool isInSupplied_ = false;
@@ -81,6 +107,8 @@ class Reverser {
   VarMap<Expr> namedLoads_;     // they hold an element for one statement, and share its adjoint
   VarMap<Expr> exitDecisions_;  // by flag: whether the trip being run is the one that left its loop that way
   VarMap<const Stmt*> saves_;
+  std::map<const Stmt*, std::int64_t> tripsPerSlot_;
+  VarMap<std::string> methods_;
 };
 
 }  // namespace adgen

@@ -13,7 +13,7 @@ std::string printDeviceFunction(const Adjoint& adjoint, const std::set<std::stri
                                 std::set<std::string>& takenNames) {
   const Signature& signature = adjoint.signature;
   std::set<std::string> used, names;
-  for (const KernelParameter& parameter : adjoint.usual.parameters) used.insert(parameter.root->name);
+  for (const KernelParameter& parameter : adjoint.paths.front().kernel.parameters) used.insert(parameter.root->name);
   std::vector<std::string> declared;
   std::string openings;
   for (const AdjointParameter& parameter : adjointParameters(signature)) names.insert(parameter.name);
@@ -31,7 +31,7 @@ std::string printDeviceFunction(const Adjoint& adjoint, const std::set<std::stri
                                     (signature.templateArguments.empty() ? "" : "template <>\n") + "__device__ void " +
                                     signature.launcherName + signature.templateSuffix() + "(" +
                                     llvm::join(declared, ", ") + ") {\n" + openings +
-                                    printBody(adjoint.usual, names, macroNames) + "}\n");
+                                    printBody(adjoint.paths.front().kernel, names, macroNames) + "}\n");
 }
 
 std::string printHelper(const AdjointHelper& helper, const std::set<std::string>& macroNames) {

@@ -33,6 +33,17 @@ std::string checkedArgument(const Argument& argument) {
                        argument.overwrite ? ".overwrite()" : "", argument.optional ? ".optional()" : "");
 }
 
+std::string asComment(const std::string& sentence) {
+  constexpr std::size_t kLongestLine = 120;
+  const std::string safe = inComment(sentence);
+  std::string text, line = "//";
+  for (const llvm::StringRef word : llvm::split(safe, ' ')) {
+    if (line.size() + 1 + word.size() > kLongestLine) text += std::exchange(line, "//") + "\n";
+    line += " " + word.str();
+  }
+  return text + line + "\n";
+}
+
 class LauncherPrinter {
  public:
   LauncherPrinter(const Adjoint& adjoint, const std::set<std::string>& macroNames, std::set<std::string>& takenNames)
@@ -44,8 +55,8 @@ class LauncherPrinter {
     std::string stem = signature_.launcherName;
     for (const TemplateArgument& argument : signature_.templateArguments) stem += "_" + argument.value;
     std::ranges::replace_if(stem, [](char c) { return llvm::isASCII(c) && !llvm::isAlnum(c); }, '_');
-    usualName_ = claimName(stem + "_kernel", takenNames);
-    generalName_ = claimName(stem + "_general_kernel", takenNames);
+    for (const Path& path : adjoint.paths)
+      kernelNames_[&path] = claimName(stem + (path.label.empty() ? "" : "_" + path.label) + "_kernel", takenNames);
     dispatchName_ = claimName(stem + "_dispatch", takenNames);
     std::set<std::string> locals = macroNames;
     for (const AdjointParameter& parameter : parameters_) locals.insert(parameter.name);
@@ -56,13 +67,9 @@ class LauncherPrinter {
   }
 
   std::string print() const {
-    const std::string when = adjoint_.general ? ", for launches that pass the tests in " + dispatchName_ : "";
-    std::string text = "// Adjoint of " + describe(signature_) + when + ".\n" + effects() +
-                       kernel(adjoint_.usual, usualName_, !adjoint_.general);
-    if (adjoint_.general)
-      text +=
-          "\n// The same, for any launch and any overlap of inputs.\n" + kernel(*adjoint_.general, generalName_, true);
-    text += "\n" + dispatch() + "\n" + entry("cudaError_t", "", "kRun", "status") + "\n" +
+    std::string text;
+    for (const Path& path : adjoint_.paths) text += opening(path) + kernel(path) + "\n";
+    text += dispatch() + "\n" + entry("cudaError_t", "", "kRun", "status") + "\n" +
             entry("size_t", "_workspace", "kMeasure", "workspace_bytes");
     return inNamespace(signature_, text);
   }
@@ -86,8 +93,22 @@ class LauncherPrinter {
     return phrases.empty() ? "" : "// It " + llvm::join(phrases, "; ") + ".\n";
   }
 
+  bool isLastResort(const Path& path) const { return &path == &adjoint_.paths.back(); }
+
+  // What the kernel computes, when it is chosen, and how it works.
+  std::string opening(const Path& path) const {
+    const bool isFirst = &path == &adjoint_.paths.front();
+    std::string text = isFirst ? "Adjoint of " + describe(signature_) : "The same";
+    if (adjoint_.paths.size() > 1) text += ", for " + path.when;
+    text = asComment(text + (isFirst && !isLastResort(path) ? ": see " + dispatchName_ + "." : "."));
+    if (isFirst) text += effects();
+    for (const std::string& method : path.kernel.methods) text += asComment(method);
+    return text;
+  }
+
   // The last resort must launch with any block, so it may not use more registers than 1024 threads leave it.
-  std::string kernel(const AdjointKernel& kernel, const std::string& name, bool isLastResort) const {
+  std::string kernel(const Path& path) const {
+    const AdjointKernel& kernel = path.kernel;
     std::vector<std::string> declared;
     std::set<std::string> names;
     for (const KernelParameter& parameter : kernel.parameters) {
@@ -97,24 +118,47 @@ class LauncherPrinter {
                                (parameter.unaliased ? "__restrict__ " : "") + parameterName));
       names.insert(parameterName);
     }
-    return llvm::formatv("static __global__ void {0}{1}({2}) {{\n", isLastResort ? "__launch_bounds__(1024) " : "",
-                         name, llvm::join(declared, ", "))
-               .str() +
-           printBody(kernel, names, macroNames_) + "}\n";
+    if (kernel.capacity) names.insert(kernel.capacity->name);
+    return (kernel.capacity ? "template <int " + kernel.capacity->name + ">\n" : "") + "static __global__ void " +
+           (isLastResort(path) ? "__launch_bounds__(1024) " : "") + kernelNames_.at(&path) + "(" +
+           llvm::join(declared, ", ") + ") {\n" + printBody(kernel, names, macroNames_) + "}\n";
   }
 
-  std::string launchOf(const AdjointKernel& kernel, const std::string& name, const char* method) const {
-    std::string text = call_ + "." + method + "(" + name;
+  std::string launchOf(const Path& path, const std::string& instance = "") const {
+    const AdjointKernel& kernel = path.kernel;
+    std::string text = call_;
+    if (kernel.threads) text += ".over(" + host_.print(kernel.threads) + ")";
+    for (const RootPtr& adjoint : kernel.assigned) text += ".assigning(" + adjoint->name + ")";
+    text += (isLastResort(path) ? ".launch(" : ".try_launch(") + kernelNames_.at(&path) + instance;
     for (const KernelParameter& parameter : kernel.parameters) text += ", " + host_.print(parameter.value);
     return text + ")";
   }
 
+  // Statements that launch the path's kernel and return, if its assumptions hold.
+  std::string attempt(const Path& path) const {
+    if (isLastResort(path)) return launchOf(path) + ";\n";
+    std::string tests, text;
+    for (const Expr& test : path.assumptions.tests)
+      tests +=
+          (test->is(Op::Or) || test->is(ExprKind::Select) ? "(" + host_.print(test) + ")" : host_.print(test)) + " && ";
+    if (path.assumptions.distinctAdjoints) tests += call_ + ".adjoints_are_distinct() && ";
+    for (const auto& [root, value] : path.kernel.setup)
+      text += "const " + spell(root->type, root->name) + " = " + host_.printConverted(value) + ";\n";
+    if (const std::optional<Capacity>& capacity = path.kernel.capacity) {
+      text += "if (" + tests + host_.print(capacity->needed) + " > 0) {\n";
+      for (const std::int64_t choice : capacity->choices)
+        text += llvm::formatv("if ({0} <= {1} && {2}) return;\n", host_.print(capacity->needed), choice,
+                              launchOf(path, "<" + std::to_string(choice) + ">"));
+      text += "}\n";
+    } else {
+      text += "if (" + tests + launchOf(path) + ") return;\n";
+    }
+    return path.kernel.setup.empty() ? text : "{\n" + text + "}\n";
+  }
+
   std::string dispatch() const {
-    std::vector<std::string> checked, tests;
+    std::vector<std::string> checked;
     for (const Argument* argument : signature_.arguments()) checked.push_back(checkedArgument(*argument));
-    for (const Expr& test : adjoint_.assumptions.tests)
-      tests.push_back(test->is(Op::Or) ? "(" + host_.print(test) + ")" : host_.print(test));
-    if (adjoint_.assumptions.distinctAdjoints) tests.push_back(call_ + ".adjoints_are_distinct()");
 
     std::string body;
     for (const Argument* argument : signature_.arguments())
@@ -124,13 +168,7 @@ class LauncherPrinter {
     body += llvm::formatv("const adgen::Argument {0}[] = {{{1}};\n", arguments_,
                           checked.empty() ? "{}" : llvm::join(checked, ", "));
     body += llvm::formatv("if (!{0}.accepts({1})) return;\n", call_, arguments_);
-    if (adjoint_.general) {
-      tests.push_back(launchOf(adjoint_.usual, usualName_, "try_launch"));
-      body += "if (" + llvm::join(tests, " && ") + ") return;\n" + launchOf(*adjoint_.general, generalName_, "launch") +
-              ";\n";
-    } else {
-      body += launchOf(adjoint_.usual, usualName_, "launch") + ";\n";
-    }
+    for (const Path& path : adjoint_.paths) body += attempt(path);
     for (const TemplateArgument& argument : llvm::reverse(signature_.templateArguments))
       if (mentionsWord(body, argument.parameter)) body.insert(0, argument.declaration() + "\n");
     return "static void " + dispatchName_ + "(adgen::Call& " + call_ + usedParameters(body) + ") {\n" + body + "}\n";
@@ -178,7 +216,8 @@ class LauncherPrinter {
   const std::set<std::string>& macroNames_;
   std::vector<AdjointParameter> parameters_;
   ExprPrinter host_;
-  std::string usualName_, generalName_, dispatchName_, launch_, call_, arguments_;
+  std::map<const Path*, std::string> kernelNames_;
+  std::string dispatchName_, launch_, call_, arguments_;
 };
 
 }  // namespace

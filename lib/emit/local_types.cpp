@@ -50,10 +50,11 @@ std::string printLocalTypes(const Adjoint& adjoint, std::set<std::string>& taken
   std::string mirrors, conversions;
   for (const AdjointParameter& parameter : adjointParameters(adjoint.signature))
     if (parameter.opened) defineMirrors(parameter.opened, takenNames, mirrors);
-  for (const AdjointKernel* kernel : {&adjoint.usual, adjoint.general ? &*adjoint.general : &adjoint.usual}) {
-    for (const KernelParameter& parameter : kernel->parameters) defineMirrors(parameter.type(), takenNames, mirrors);
+  for (const Path& path : adjoint.paths) {
+    for (const KernelParameter& parameter : path.kernel.parameters)
+      defineMirrors(parameter.type(), takenNames, mirrors);
     for (const TypePtr& narrow : {halfType(), bfloatType()})
-      if (needsConversions(*kernel, narrow) && takenNames.insert("conversions of " + narrow->name).second)
+      if (needsConversions(path.kernel, narrow) && takenNames.insert("conversions of " + narrow->name).second)
         conversions += llvm::formatv(std::string(resource("templates/runtime/conversions.cuh.in")).c_str(),
                                      narrow->name, widenerOf(narrow), narrowerOf(narrow))
                            .str() +

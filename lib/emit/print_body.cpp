@@ -45,8 +45,7 @@ class BodyPrinter {
 
  private:
   void survey(const Block& block) {
-    forEachStmt(block,
-                [&](const Stmt& stmt) { llvm::copy(ownWrites(stmt), std::inserter(assigned_, assigned_.end())); });
+    assigned_.merge(reassignedIn(block));
     forEachNode(block, [&](const Expr& node) {
       if (node->var && node->var->root) visible_.insert(leadingName(node->var->root->name));
       visible_.insert(leadingName(innermostElement(node->type)->name));

@@ -1,22 +1,14 @@
 #include "pipeline/passes.h"
 
-#include <llvm/ADT/STLExtras.h>
-
 #include "analysis/roles.h"
-#include "derive/reverse.h"
+#include "analysis/selection.h"
+#include "fast/box.h"
+#include "fast/contraction.h"
+#include "fast/rows.h"
 #include "normalize/normalize.h"
-#include "plan/accumulation.h"
-#include "plan/barriers.h"
-#include "plan/journals.h"
-#include "plan/launch.h"
-#include "plan/refusals.h"
-#include "plan/shared_memory.h"
-#include "plan/sums.h"
-#include "plan/tapes.h"
-#include "plan/unrolling.h"
+#include "pipeline/derivation.h"
 #include "tidy/tidy.h"
 #include "tree/collectives.h"
-#include "tree/uses.h"
 #include "tree/verify.h"
 
 namespace adgen {
@@ -33,93 +25,71 @@ void normalize(Block& body, const Results& results) {
   verify(body, "normalising");
 }
 
-// Leaves as few accesses as possible to arrays that change, and gives their loads names.
-void simplifyMemory(Kernel& kernel, Assumptions* assumptions) {
-  Block& body = kernel.body;
-  {
-    const Accesses accesses(kernel, assumptions);
-    body = promoteElements(body, Prover(accesses, assumptions));
+class PathFinder {
+ public:
+  PathFinder(const Kernel& kernel, const Module& module, HelperAdjoints& helpers)
+      : kernel_(kernel), module_(module), helpers_(helpers) {}
+
+  std::vector<Path> run(bool fastPaths) {
+    if (kernel_.signature.isDeviceFunction) return {general()};
+    // This comes first, since its refusals are the ones to report.
+    Path usual{"", "launches that pass its tests"};
+    usual.kernel =
+        deriveKernel(kernel_, fastPaths ? Strategy::Usual : Strategy::Plain, module_, helpers_, &usual.assumptions)
+            .value();
+    if (fastPaths) addFastPaths();
+    if (usual.assumptions.empty()) usual.when = kAnyLaunch;
+    paths_.push_back(std::move(usual));
+    if (!paths_.back().assumptions.empty()) paths_.push_back(general());
+    return std::move(paths_);
   }
-  tidy(body, {.stores = true});
-  VarSet changing;
-  {
-    const Accesses accesses(kernel, assumptions);
-    const Prover prover(accesses, assumptions);
-    for (const auto& [array, list] : accesses.byArray())
-      if (array->isLocal() || prover.isReadBack(array)) changing.insert(array);
+
+ private:
+  static constexpr const char* kAnyLaunch = "any launch and any overlap of inputs";
+
+  Path general() const {
+    return {kernel_.signature.isDeviceFunction ? "" : "general",
+            kAnyLaunch,
+            {},
+            deriveKernel(kernel_, Strategy::Plain, module_, helpers_, nullptr).value()};
   }
-  nameLoads(body, changing);
-  verify(body, "simplifying memory");
-}
 
-// With `assumptions`, the kernel for launches that pass the tests that are added there. Without, one for any launch.
-AdjointKernel deriveKernel(Kernel kernel, const Module& module, HelperAdjoints& helpers, Assumptions* assumptions) {
-  guardCarvedMemory(kernel, assumptions);
-  simplifyMemory(kernel, assumptions);
-  const Accesses accesses(kernel, assumptions);
-  const bool isDeviceFunction = kernel.signature.isDeviceFunction;
-  const Prover prover(accesses, assumptions);
-  const Activity activity(kernel.body, questionFor(kernel, prover));
-  activity.refuseUnknownDerivatives(kernel.body);
-
-  KernelParameters parameters(kernel, module.macroNames);
-  const ArrayPlan arrays = planArrays(kernel, prover, activity, parameters);
-  const Selection selection(kernel.body, activity, arrays.finalStores);
-  const TapePlanner tapes(accesses, assumptions, !isDeviceFunction);
-  const auto areTripsApart = [&](const Stmt& loop, const Var& array) {
-    return (arrays.workingCopies.contains(array) ? prover : prover.withoutTests())
-        .areTripsApart(loop, only(accesses.of(array), [&](const Access& access) { return access.isInside(loop); }));
-  };
-  const auto mayOverwrite = [&](const Stmt& store) { return prover.mayOverwrite(store); };
-  Reversed reversed = reverse(kernel.body, {activity,
-                                            selection,
-                                            helpers,
-                                            arrays.adjoints,
-                                            {},
-                                            arrays.workingCopies,
-                                            areTripsApart,
-                                            mayOverwrite,
-                                            [&](const Stmt& loop) { return tapes.scheduleOf(loop); },
-                                            arrays.exchanged});
-  AdjointKernel adjoint{.body = std::move(reversed.body)};
-  verify(adjoint.body, "reversing");
-  tidy(adjoint.body, {});
-  refuseUnrepeatableCalls(adjoint.body);
-
-  if (!isDeviceFunction) sumOverGrid(adjoint, arrays, prover);
-  sumWithinThread(adjoint.body, arrays);
-  fenceSharedMemory(adjoint.body);
-  removeIdleBarriers(adjoint.body, arrays.exchanged);
-  placeAccumulations(adjoint.body, arrays, prover, assumptions, isDeviceFunction);
-  Results kept;
-  for (const Stmt& declaration : adjoint.prologue) kept.variables.insert(declaredBy(declaration));
-  tidy(adjoint.body, kept);
-  shareSubexpressions(adjoint.body);
-  tidy(adjoint.body, kept);
-
-  guardDoubtfulReads(adjoint.body, arrays);
-  keepJournals(adjoint, kernel, arrays, prover, tapes, reversed.saves, parameters);
-  tapes.place(adjoint, reversed.saves, parameters);
-  placeSharedMemory(adjoint, parameters, assumptions, isDeviceFunction);
-  if (isDeviceFunction) refuseLauncherWork(kernel, adjoint, parameters);
-  planWalk(adjoint, parameters);
-  Block whole;
-  for (Block* part : {&adjoint.prologue, &adjoint.body, &adjoint.epilogue}) {
-    unrollOverLocalArrays(*part);
-    append(whole, *part);
+  bool attempt(const Kernel& kernel, Strategy strategy, Path path) {
+    try {
+      std::optional<AdjointKernel> derived = deriveKernel(kernel, strategy, module_, helpers_, &path.assumptions);
+      if (!derived) return false;
+      path.kernel = std::move(*derived);
+    } catch (const Refusal&) {
+      return false;  // the usual path does without whatever this one lacks
+    }
+    paths_.push_back(std::move(path));
+    return true;
   }
-  verify(whole, "planning");
 
-  const bool hasOneInput =
-      llvm::count_if(kernel.signature.arguments(), [](const Argument* a) { return a->role == Role::In; }) < 2;
-  if (assumptions && hasOneInput) assumptions->distinctAdjoints = false;
-  adjoint.parameters = parameters.usedBy(adjoint, hasOneInput || (assumptions && assumptions->distinctAdjoints));
-  return adjoint;
-}
+  void addFastPaths() {
+    Assumptions covering;
+    const std::optional<Kernel> boxed = asBox(kernel_, covering);
+    if (mayHoldContraction(kernel_.body)) {
+      const char* when = "matrices that lie within their arrays and are not thin";
+      if ((boxed && attempt(*boxed, Strategy::Product, {"product", when, covering})) ||
+          attempt(kernel_, Strategy::Product, {"product", when}))
+        return;
+    }
+    if (boxed && attempt(*boxed, Strategy::Box,
+                         {"box", "launches that cover all the points, and arrays that suit it", covering}))
+      return;
+    if (mayHoldRows(kernel_)) attempt(kernel_, Strategy::Rows, {"rows", "rows that are short enough for the block"});
+  }
+
+  const Kernel& kernel_;
+  const Module& module_;
+  HelperAdjoints& helpers_;
+  std::vector<Path> paths_;
+};
 
 }  // namespace
 
-AdjointModule differentiate(Module module, [[maybe_unused]] bool fastPaths) {
+AdjointModule differentiate(Module module, bool fastPaths) {
   for (const std::shared_ptr<Function>& helper : module.helpers) {
     normalize(helper->body, {.variables = {helper->result}});
     summarize(*helper);
@@ -135,13 +105,8 @@ AdjointModule differentiate(Module module, [[maybe_unused]] bool fastPaths) {
     recognizeShuffles(kernel);
     tidy(kernel.body, {.stores = true});
     verify(kernel.body, "converging");
-    Adjoint adjoint{kernel.signature};
-    adjoint.isCollective = holdsBlockBarrier(kernel.body);
-    adjoint.usual =
-        deriveKernel(kernel, module, helpers, kernel.signature.isDeviceFunction ? nullptr : &adjoint.assumptions);
-    requireSmallUnsigned(adjoint.usual, adjoint.assumptions);
-    if (!adjoint.assumptions.empty()) adjoint.general = deriveKernel(kernel, module, helpers, nullptr);
-    result.adjoints.push_back(std::move(adjoint));
+    result.adjoints.push_back(
+        {kernel.signature, holdsBlockBarrier(kernel.body), PathFinder(kernel, module, helpers).run(fastPaths)});
   }
   result.helpers = helpers.all();
   result.macroNames = std::move(module.macroNames);

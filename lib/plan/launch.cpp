@@ -20,9 +20,11 @@ void planWalk(AdjointKernel& adjoint, KernelParameters& parameters) {
 }
 
 void requireSmallUnsigned(const AdjointKernel& usual, Assumptions& assumptions) {
-  if (assumptions.empty()) return;
+  if (assumptions.empty() && usual.setup.empty() && !usual.threads) return;
   VarSet read;
   for (const Expr& test : assumptions.tests) addReads(test, read);
+  for (const HostValue& constant : usual.setup) addReads(constant.value, read);
+  if (usual.threads) addReads(usual.threads, read);
   for (const KernelParameter& parameter : usual.parameters) addReads(parameter.value, read);
   for (const Var& var : read)
     if (var->storage == Storage::Parameter && sameType(var->type, unsignedType()))

@@ -7,6 +7,7 @@
 namespace adgen {
 
 KernelParameters::KernelParameters(const Kernel& kernel, const std::set<std::string>& macroNames) : names_(macroNames) {
+  for (const TemplateArgument& argument : kernel.signature.templateArguments) names_.insert(argument.parameter);
   for (const auto& [parameter, root] : llvm::zip(kernel.signature.parameters, kernel.roots)) {
     names_.insert(root->name);
     primals_.insert(root);
@@ -35,6 +36,12 @@ RootPtr KernelParameters::add(const std::string& wish, TypePtr type, Expr value)
 RootPtr KernelParameters::addWorkspace(const std::string& wish, TypePtr type, const std::string& request,
                                        std::vector<Expr> arguments) {
   return add(wish, std::move(type), call("adgen::" + request, std::move(arguments), opaqueType("adgen::Memory")));
+}
+
+Expr KernelParameters::addHostValue(AdjointKernel& adjoint, const std::string& wish, const Expr& value) {
+  const RootPtr root = add(wish, value->type, nullptr);
+  adjoint.setup.push_back({root, value});
+  return all_.back().value = refTo(makeExternal(root, Storage::Parameter));
 }
 
 std::vector<KernelParameter> KernelParameters::usedBy(const AdjointKernel& adjoint, bool adjointsAreDistinct) const {

@@ -82,11 +82,10 @@ class GridSummer {
     const Expr entry = refTo(makeLocal("entry", intType()));
     std::vector<Expr> indices = target->operands;
     indices.back() = entry;
-    adjoint_.epilogue.push_back(
-        {Loop{Counter{entry->var, integerLiteral(0), Op::Less, integerLiteral(length), integerLiteral(1)},
-              nullptr,
-              {addTotal(refTo(target->var, indices), refTo(sums, {entry}), origin)}},
-         origin});
+    adjoint_.epilogue.push_back({Loop{upTo(entry->var, integerLiteral(length)),
+                                      nullptr,
+                                      {addTotal(refTo(target->var, indices), refTo(sums, {entry}), origin)}},
+                                 origin});
     return sums;
   }
 

@@ -53,8 +53,11 @@ std::string TapePlanner::scheduleOf(const Stmt& loop) const {
 
 Expr TapePlanner::slotsOf(const Stmt& loop) const {
   const std::string schedule = scheduleOf(loop);
-  return schedule.empty() ? accesses_.atoms().hostExpr(accesses_.factsOf(loop).mostTrips.value())
-                          : verbatim(schedule + "::kSlots", intType());
+  if (!schedule.empty()) return verbatim(schedule + "::kSlots", intType());
+  Atoms& atoms = accesses_.atoms();
+  const Polynomial& trips = accesses_.factsOf(loop).mostTrips.value();
+  return atoms.hostExpr(tripsPerSlot_.contains(&loop) ? atoms.hostCall("trip_count", {trips, tripsPerSlot_.at(&loop)})
+                                                      : trips);
 }
 
 Var TapePlanner::arrayFor(const Var& tape, const Stmt& loop) const {

@@ -15,6 +15,10 @@ class TapePlanner {
   // The loop's checkpoint schedule, a type in the support code; empty if its tape has a slot for every trip.
   std::string scheduleOf(const Stmt& loop) const;
 
+  // Whether it may make more trips than a thread's own array would be kept for.
+  bool isLong(const Stmt& loop) const { return !fixedTripsOf(loop); }
+  void setTripsPerSlot(std::map<const Stmt*, std::int64_t> byLoop) { tripsPerSlot_ = std::move(byLoop); }
+
   // The length of the loop's tapes, for the launcher.
   Expr slotsOf(const Stmt& loop) const;
 
@@ -29,6 +33,7 @@ class TapePlanner {
   const Accesses& accesses_;
   Assumptions* assumptions_;
   bool hasWorkspace_;
+  std::map<const Stmt*, std::int64_t> tripsPerSlot_;  // one, for a loop that isn't here
 };
 
 }  // namespace adgen

@@ -77,9 +77,7 @@ llvm::SmallVector<Expr*, 4> valuesOf(Stmt& stmt) {
 }
 
 void share(Block& block, Available available) {
-  VarSet reassigned;
-  forEachStmt(block,
-              [&](const Stmt& stmt) { llvm::copy(ownWrites(stmt), std::inserter(reassigned, reassigned.end())); });
+  const VarSet reassigned = reassignedIn(block);
   Block out;
   for (std::size_t i = 0; i < block.size(); ++i) {
     Stmt& stmt = block[i];

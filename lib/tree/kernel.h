@@ -12,6 +12,13 @@
 
 namespace adgen {
 
+// One axis of a box of points: `var` runs from `first` up to `end`, which the launcher can evaluate.
+struct Coordinate {
+  Var var;
+  std::int64_t first = 0;
+  Expr end;
+};
+
 // Or a __device__ function.
 struct Kernel {
   Signature signature;
@@ -19,6 +26,8 @@ struct Kernel {
   std::vector<RootPtr> roots;  // one for each of the signature's parameters
   Block body;
   VarMap<Location> volatileReads;  // of shared arrays: the first of each
+  // If set, the body is the work at one point of this box, and knows nothing of the launch. The fastest axis is first.
+  std::vector<Coordinate> box;
 
   // Whether threads may get different values for it, or different arrays.
   bool differsByThread(const Var& var) const {
@@ -53,14 +62,36 @@ struct KernelParameter {
   const TypePtr& type() const { return opened ? opened : root->type; }
 };
 
+// A constant that the launcher computes before it tests a path.
+struct HostValue {
+  RootPtr root;
+  Expr value;
+};
+
+// A kernel's template parameter. The launcher takes the first of `choices` that is at least `needed`.
+struct Capacity {
+  std::string name;
+  Expr needed;
+  std::vector<std::int64_t> choices;
+};
+
 struct AdjointKernel {
   std::vector<KernelParameter> parameters;
+  std::vector<std::string> methods;  // a sentence on each thing that makes it fast
+  std::vector<HostValue> setup;
+  Expr threads;                   // an adgen::Box to launch it over; null for the user's own launch
+  std::vector<RootPtr> assigned;  // the `overwrite` adjoints that it fills, which needn't be cleared
+  std::optional<Capacity> capacity;
   // Resident blocks walk over the user's grid, running `body` once for each of its blocks.
   bool walksGrid = false;
   RootPtr grid;                 // the parameter that stands for gridDim during the walk
   RootPtr block;                // and the variable that stands for blockIdx
   std::vector<RootPtr> shared;  // its static arrays
   Block prologue, body, epilogue;
+
+  void explain(const std::string& method) {
+    if (std::ranges::count(methods, method) == 0) methods.push_back(method);
+  }
 };
 
 // What the launcher must find true before it may launch a kernel.
@@ -75,13 +106,19 @@ struct Assumptions {
   bool empty() const { return tests.empty() && !distinctAdjoints && !memoryFits; }
 };
 
-// One launcher with its kernels, or the adjoint of a __device__ function with its body in `usual`.
+// One way to compute the adjoint.
+struct Path {
+  std::string label;  // part of the kernel's name
+  std::string when;   // its assumptions in words, to follow "for"
+  Assumptions assumptions;
+  AdjointKernel kernel;
+};
+
+// One launcher with its kernels, or the adjoint of a __device__ function, which has one path.
 struct Adjoint {
   Signature signature;
   bool isCollective = false;  // it has a __syncthreads
-  Assumptions assumptions;
-  AdjointKernel usual;
-  std::optional<AdjointKernel> general;  // for launches that fail the assumptions, if there are any
+  std::vector<Path> paths;    // the launcher takes the first whose assumptions hold; the last has none
 };
 
 struct AdjointModule {

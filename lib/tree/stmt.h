@@ -78,6 +78,11 @@ struct Counter {
   bool isInclusive() const { return compare == Op::LessEqual || compare == Op::GreaterEqual; }
 };
 
+// for (var = 0; var < end; ++var)
+inline Counter upTo(const Var& var, const Expr& end) {
+  return {var, integerLiteral(0, var->type), Op::Less, end, integerLiteral(1, var->type)};
+}
+
 struct Loop {
   std::optional<Counter> counter;
   Expr condition;  // tested before each trip, after the counter; may be null

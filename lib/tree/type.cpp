@@ -19,7 +19,8 @@ TypePtr narrowType(const std::string& name) {
 std::string spellAround(const TypePtr& type, const std::string& declarator, bool isConst) {
   if (type->isArray()) {
     const std::string inner = declarator.starts_with('*') ? "(" + declarator + ")" : declarator;
-    return spellAround(type->element, inner + "[" + std::to_string(type->length) + "]", isConst);
+    return spellAround(type->element,
+                       inner + "[" + (type->name.empty() ? std::to_string(type->length) : type->name) + "]", isConst);
   }
   if (type->isPointer())
     return spellAround(type->element, (isConst ? "* const" : "*") + declarator, type->constElement);
@@ -83,9 +84,13 @@ TypePtr arithmeticType(const TypePtr& type) {
   return type->isSigned || type->bytes < intType()->bytes ? intType() : unsignedType();
 }
 
-TypePtr arrayOf(TypePtr element, std::uint64_t length) {
+TypePtr arrayOf(TypePtr element, std::uint64_t length, std::string lengthName) {
   const std::uint64_t bytes = element->bytes * length;
-  return make({.kind = TypeKind::Array, .bytes = bytes, .element = std::move(element), .length = length});
+  return make({.kind = TypeKind::Array,
+               .name = std::move(lengthName),
+               .bytes = bytes,
+               .element = std::move(element),
+               .length = length});
 }
 
 TypePtr pointerTo(TypePtr element, bool constElement) {

@@ -32,7 +32,7 @@ struct Field {
 
 struct Type {
   TypeKind kind = TypeKind::Opaque;
-  std::string name;  // fully qualified; empty for arrays and pointers
+  std::string name;  // fully qualified; empty for pointers, and for arrays unless their length has a name
   std::uint64_t bytes = 0;
   std::uint64_t alignment = 1;  // of a struct
   bool isMirror = false;        // a struct that the generated file defines: see mirrors.h
@@ -71,7 +71,7 @@ std::string widenerOf(const TypePtr& narrow);
 std::string narrowerOf(const TypePtr& narrow);
 // The type that locals and expressions have in its place: an enumeration's underlying type, float for a narrow one.
 TypePtr arithmeticType(const TypePtr& type);
-TypePtr arrayOf(TypePtr element, std::uint64_t length);
+TypePtr arrayOf(TypePtr element, std::uint64_t length, std::string lengthName = "");
 TypePtr pointerTo(TypePtr element, bool constElement = false);
 TypePtr opaqueType(std::string name);
 

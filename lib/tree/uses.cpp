@@ -54,6 +54,14 @@ Expr withoutResizing(const Expr& expr) {
   return expr->is(ExprKind::Cast) && expr->operands[0]->type->kind == expr->type->kind ? expr->operands[0] : expr;
 }
 
+bool isFusedMultiplyAdd(const Expr& expr) {
+  static const std::set<std::string> kNames = {"fma", "fmaf", "__fmaf_rn", "__fma_rn"};
+  if (!expr->callee || expr->callee->partials.size() != 3) return false;
+  const std::string& name = expr->callee->name;
+  return kNames.contains(name.substr(name.rfind(':') + 1)) &&
+         std::ranges::all_of(expr->operands, [&](const Expr& operand) { return sameType(operand->type, expr->type); });
+}
+
 }  // namespace
 
 void addReads(const Expr& expr, VarSet& reads) {
@@ -88,6 +96,22 @@ VarSet writesOf(const Block& block) { return collectWrites(block); }
 VarSet mentionsOf(const Stmt& stmt) { return collectMentions(stmt); }
 VarSet mentionsOf(const Block& block) { return collectMentions(block); }
 
+VarSet changedBy(const Stmt& stmt) {
+  VarSet changed = writesOf(stmt);
+  forEachStmt(stmt, [&](const Stmt& inner) {
+    if (const Var declared = declaredBy(inner)) changed.insert(declared);
+  });
+  return changed;
+}
+
+VarSet reassignedIn(const Block& block) {
+  VarSet reassigned;
+  forEachStmt(block, [&](const Stmt& stmt) {
+    for (const Var& var : ownWrites(stmt)) reassigned.insert(var);
+  });
+  return reassigned;
+}
+
 bool mentions(const Expr& expr, const Var& var) {
   return anyNode(expr, [&](const Expr& node) { return node->var == var; });
 }
@@ -115,6 +139,8 @@ bool mayFault(const Expr& expr) {
 }
 
 Expr incrementOf(const Assign& assign) {
+  if (isVariable(assign.target) && isFusedMultiplyAdd(assign.value) && equal(assign.value->operands[2], assign.target))
+    return binary(Op::Multiply, assign.value->operands[0], assign.value->operands[1]);
   const Expr sum = withoutResizing(assign.value);
   if (!sum->is(Op::Add) && !sum->is(Op::Subtract)) return nullptr;
   const auto isTarget = [&](const Expr& operand) {

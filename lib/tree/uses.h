@@ -19,6 +19,11 @@ VarSet writesOf(const Block& block);
 VarSet mentionsOf(const Stmt& stmt);
 VarSet mentionsOf(const Block& block);
 
+// Declared or assigned within, a loop's own counter included.
+VarSet changedBy(const Stmt& stmt);
+// Assigned anywhere within, wherever it is declared.
+VarSet reassignedIn(const Block& block);
+
 bool mentions(const Expr& expr, const Var& var);
 bool mentionsAny(const Expr& expr, const VarSet& vars);
 bool hasEffects(const Expr& expr);
@@ -29,7 +34,8 @@ bool mayFault(const Expr& expr);
 // Whether the block may read `var` before it has assigned all of it.
 bool readsOnEntry(const Block& block, const Var& var);
 
-// For `target = target + e` or `target - e`, perhaps in a wider type: e, with its sign. Else null.
+// For `target = target + e` or `target - e`, perhaps in a wider type: e, with its sign. For a scalar,
+// `fma(a, b, target)` counts too. Else null.
 Expr incrementOf(const Assign& assign);
 
 }  // namespace adgen

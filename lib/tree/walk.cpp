@@ -149,6 +149,20 @@ void substitute(Block& block, const Substitution& values) {
   for (Stmt& stmt : block) substitute(stmt, values);
 }
 
+Block cloned(const Block& block, Substitution values) {
+  Block copy = block;
+  forEachStmtIn(copy, [&](Stmt& stmt) {
+    const Var original = declaredBy(stmt);
+    if (!original) return;
+    const Var fresh = values.try_emplace(original, refTo(makeVariable(*original))).first->second->var;
+    if (auto* declare = stmt.as<Declare>()) declare->var = fresh;
+    if (auto* consume = stmt.as<Consume>()) consume->var = fresh;
+    if (auto* loop = stmt.as<Loop>(); loop && loop->counter) loop->counter->var = fresh;
+  });
+  substitute(copy, values);
+  return copy;
+}
+
 void append(Block& block, Block more) {
   block.insert(block.end(), std::make_move_iterator(more.begin()), std::make_move_iterator(more.end()));
 }

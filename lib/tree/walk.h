@@ -43,6 +43,9 @@ Expr substitute(const Expr& expr, const Substitution& values);
 void substitute(Stmt& stmt, const Substitution& values);
 void substitute(Block& block, const Substitution& values);
 
+// A copy in which each declaration makes a variable of its own, and other variables are replaced by `values`.
+Block cloned(const Block& block, Substitution values = {});
+
 void append(Block& block, Block more);
 
 }  // namespace adgen

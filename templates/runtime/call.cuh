@@ -1,10 +1,16 @@
+// The threads that a kernel is launched with.
+struct Box {
+  dim3 grid, block;
+};
+
 // One call of a launcher: checks its arguments, lays out the workspace and launches a kernel. For NAME_workspace it
 // makes the same choices and only measures.
 class Call {
  public:
   enum Purpose { kRun, kMeasure };
 
-  Call(const char* name, const Launch& launch, Purpose purpose) : name_(name), launch_(launch), runs_(purpose == kRun) {
+  Call(const char* name, const Launch& launch, Purpose purpose)
+      : name_(name), launch_(launch), runs_(purpose == kRun), shape_{launch.grid, launch.block} {
     if (runs_) detail::error_text[0] = '\0';
   }
 
@@ -38,17 +44,29 @@ class Call {
     return status_ == cudaSuccess;
   }
 
+  // The next kernel tried has these threads, and not the user's.
+  Call& over(const Box& box) {
+    shape_ = box;
+    return *this;
+  }
+
+  // The next kernel tried fills this `overwrite` adjoint itself.
+  Call& assigning(const void* adjoint) {
+    for (size_t i = 0; i < count_ && i < 64; ++i)
+      if (arguments_[i].adjoint.start == adjoint) assigned_ |= 1ULL << i;
+    return *this;
+  }
+
   // False, with nothing done, if the kernel has too many registers for this block or needs too much memory.
   template <class... Parameters, class... Values>
   bool try_launch(void (*kernel)(Parameters...), Values... values) {
-    if (!block_fits(reinterpret_cast<const void*>(kernel), (shared_bytes(values) + ... + 0))) return false;
-    if (const size_t bytes = (block_bytes(values) + ... + 0)) {
-      const size_t fewest_blocks =
-          smaller(user_blocks(), attribute(cudaDevAttrMultiProcessorCount) * ((255 + threads()) / threads()));
-      if (bytes > kTapeBudget / fewest_blocks) return false;
-    }
-    launch(kernel, values...);
-    return true;
+    const bool fits = user_blocks() > 0 &&
+                      block_fits(reinterpret_cast<const void*>(kernel), (shared_bytes(values) + ... + 0)) &&
+                      tapes_fit((block_bytes(values) + ... + 0));
+    if (fits) launch(kernel, values...);
+    shape_ = {launch_.grid, launch_.block};
+    assigned_ = 0;
+    return fits;
   }
 
   template <class... Parameters, class... Values>
@@ -60,7 +78,7 @@ class Call {
     if (!runs_ || status_ != cudaSuccess || !acquire_workspace()) return;
     (prepare(values), ...);
     clear_overwritten();
-    start(entry, walks ? dim3(static_cast<unsigned>(blocks_)) : launch_.grid, bind<Parameters>(values)...);
+    start(entry, walks ? dim3(static_cast<unsigned>(blocks_)) : shape_.grid, bind<Parameters>(values)...);
     (finish(values), ...);
     if (pooled_) succeeds(cudaFreeAsync(pooled_, launch_.stream));
   }
@@ -72,8 +90,8 @@ class Call {
 
   static size_t smaller(size_t a, size_t b) { return a < b ? a : b; }
   static size_t aligned(size_t bytes) { return (bytes + kAlignment - 1) / kAlignment * kAlignment; }
-  size_t threads() const { return size_t{launch_.block.x} * launch_.block.y * launch_.block.z; }
-  size_t user_blocks() const { return size_t{launch_.grid.x} * launch_.grid.y * launch_.grid.z; }
+  size_t threads() const { return size_t{shape_.block.x} * shape_.block.y * shape_.block.z; }
+  size_t user_blocks() const { return size_t{shape_.grid.x} * shape_.grid.y * shape_.grid.z; }
 
   // Keeps the first failure.
   void fail(cudaError_t status, const char* what, const char* name = "", const char* other = "") {
@@ -124,7 +142,7 @@ class Call {
   void clear_overwritten() {
     for (size_t i = 0; i < count_; ++i)
       if (const Argument::Span& adjoint = arguments_[i].adjoint;
-          arguments_[i].is_overwritten && adjoint.start && adjoint.bytes)
+          arguments_[i].is_overwritten && adjoint.start && adjoint.bytes && !(i < 64 && (assigned_ >> i & 1)))
         succeeds(cudaMemsetAsync(const_cast<void*>(adjoint.start), 0, adjoint.bytes, launch_.stream));
   }
 
@@ -144,6 +162,13 @@ class Call {
     if (shared <= most)
       succeeds(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, static_cast<int>(most)));
     return shared <= most;
+  }
+
+  bool tapes_fit(size_t bytes_per_block) {
+    if (bytes_per_block == 0) return true;
+    const size_t fewest_blocks =
+        smaller(user_blocks(), attribute(cudaDevAttrMultiProcessorCount) * ((255 + threads()) / threads()));
+    return bytes_per_block <= kTapeBudget / fewest_blocks;
   }
 
   size_t resident_blocks(const void* kernel, size_t bytes_per_block, size_t shared) {
@@ -224,7 +249,7 @@ class Call {
   template <class Parameter, class Value>
   Parameter bind(const Value& value) const {
     if constexpr (std::is_same_v<Value, WalkGrid>)
-      return Parameter(launch_.grid, blocks_);
+      return Parameter(shape_.grid, blocks_);
     else if constexpr (std::is_same_v<Value, Memory> && std::is_pointer_v<Parameter>)
       return static_cast<Parameter>(value.address);
     else
@@ -235,12 +260,14 @@ class Call {
   void start(const void* kernel, dim3 grid, Parameters... parameters) {
     void* addresses[] = {&parameters..., nullptr};
     if (status_ == cudaSuccess)
-      succeeds(cudaLaunchKernel(kernel, grid, launch_.block, addresses, shared_bytes_, launch_.stream));
+      succeeds(cudaLaunchKernel(kernel, grid, shape_.block, addresses, shared_bytes_, launch_.stream));
   }
 
   const char* name_;
   const Launch& launch_;
   bool runs_;
+  Box shape_;
+  unsigned long long assigned_ = 0;  // a bit for each argument
   cudaError_t status_ = cudaSuccess;
   const Argument* arguments_ = nullptr;
   size_t count_ = 0;

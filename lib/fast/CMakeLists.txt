@@ -1,0 +1,1 @@
+adgen_library(fast DEPENDS adgen_plan)

@@ -1,0 +1,152 @@
+#include "fast/warp_loops.h"
+
+#include <llvm/ADT/STLExtras.h>
+
+#include "tree/lists.h"
+#include "tree/uses.h"
+
+namespace adgen {
+namespace {
+
+// Warp-wide calls must stay where they are.
+Expr together(const std::string& function, std::vector<Expr> arguments, TypePtr type) {
+  return call("adgen::" + function, std::move(arguments), std::move(type), true);
+}
+
+bool isSameEverywhere(const Expr& value) {
+  return llvm::all_of(readsOf(value), [](const Var& var) { return var->storage == Storage::Parameter; });
+}
+
+Block declareSums(const SharedAdds& adds, const OriginPtr& origin) {
+  Block block;
+  for (const SharedElement& shared : adds.elements)
+    block.push_back({Declare{shared.sum, literal(0, shared.sum->type)}, origin});
+  if (adds.hasTerms) block.push_back({Declare{adds.hasTerms, boolLiteral(false)}, origin});
+  return block;
+}
+
+}  // namespace
+
+Var listedTripOf(const Loop& loop) {
+  const auto* first = loop.body.empty() ? nullptr : loop.body.front().as<Declare>();
+  const bool isListed = !loop.counter && loop.condition && loop.condition->is(Op::GreaterEqual) && first &&
+                        first->value && isVariable(first->value) && sameType(first->var->type, intType()) &&
+                        equal(loop.condition->operands[0], first->value) && isZero(loop.condition->operands[1]);
+  return isListed && !reassignedIn(loop.body).contains(first->var) ? first->var : nullptr;
+}
+
+Expr peersBy(std::vector<Expr> agreed, std::vector<Expr> keys) {
+  std::erase_if(agreed, isSameEverywhere);
+  keys.insert(keys.begin(), together("lanes_agreeing_on", std::move(agreed), unsignedType()));
+  return together("peers_by", std::move(keys), opaqueType("adgen::Peers"));
+}
+
+Block addTogether(const Expr& peers, const std::vector<std::pair<Expr, Expr>>& terms, const OriginPtr& origin) {
+  Block block;
+  for (const TypePtr& type : {floatType(), doubleType()}) {
+    std::vector<Expr> listed;
+    std::vector<Var> arrays;
+    for (const auto& [element, value] : terms) {
+      if (!sameType(element->type, type)) continue;
+      listed.push_back(braced({unary(Op::Address, element), value}, opaqueType("adgen::Term")));
+      arrays.push_back(element->var);
+    }
+    if (listed.empty()) continue;
+    block.push_back({Invoke{together("add_together<" + type->name + ">",
+                                     {peers, braced(listed, opaqueType("adgen::Term"))}, intType()),
+                            arrays},
+                     origin, false, "lanes that share an element make one atomic"});
+  }
+  return block;
+}
+
+Block runInRing(Stmt loop, const SharedAdds& adds) {
+  const OriginPtr origin = loop.origin;
+  const Counter counter = loop.as<Loop>()->counter.value();
+  const TypePtr& type = counter.var->type;
+  const Expr ring = refTo(makeLocal("ring", opaqueType("adgen::Ring")));
+  const Expr first = refTo(makeLocal("first_" + counter.var->name, type)), turn = refTo(makeLocal("turn", intType()));
+  const Expr width = call("adgen::width_of", {ring}, intType());
+  const auto tripAt = [&](const Expr& turns) {
+    return binary(Op::Add, first, cast(call("adgen::place_in", {ring, turns}, intType()), type));
+  };
+  std::vector<Expr> passed = {ring};
+  std::vector<Var> sums;
+  for (const SharedElement& shared : adds.elements) passed.push_back(refTo(sums.emplace_back(shared.sum)));
+
+  const Expr isInRange = binary(counter.compare, cast(refTo(counter.var), counter.end->type), counter.end);
+  Block eachTurn = {{Declare{counter.var, tripAt(turn)}, origin},
+                    {If{isInRange, std::move(loop.as<Loop>()->body), {}}, origin},
+                    {Invoke{together("pass_on", passed, intType()), sums}, origin}};
+  Block round = declareSums(adds, origin);
+  round.push_back({Loop{upTo(turn->var, width), nullptr, std::move(eachTurn), "unroll 4"}, origin});
+  const Var own = makeVariable(*counter.var);
+  round.push_back({Declare{own, tripAt(integerLiteral(0))}, origin});
+  for (const auto& [element, sum] : adds.elements) {
+    const Expr address = unary(Op::Address, substitute(element, {{counter.var, refTo(own)}}));
+    const Stmt add{Invoke{call("atomicAdd", {address, refTo(sum)}, sum->type, true), {element->var}}, origin};
+    round.push_back({If{binary(Op::NotEqual, refTo(sum), literal(0, sum->type)), {add}, {}}, origin});
+  }
+  const Expr trips = binary(Op::Subtract, cast(counter.end, offsetType()), cast(counter.begin, offsetType()));
+  return {
+      {Declare{ring->var, together("ring_of", {peersBy({counter.begin, counter.end}, adds.keys), trips}, ring->type)},
+       origin},
+      {Loop{Counter{first->var, counter.begin, counter.compare, counter.end, cast(width, counter.step->type)}, nullptr,
+            std::move(round)},
+       origin, false, "Each lane is at another trip, and hands that trip's sums on to its neighbour."},
+      {Invoke{together("leave", {ring}, intType()), {}}, origin}};
+}
+
+Block runInStep(Stmt stmt, const SharedAdds& adds) {
+  const OriginPtr origin = stmt.origin;
+  Loop& loop = *stmt.as<Loop>();
+  const Expr peers = refTo(makeLocal("peers", opaqueType("adgen::Peers"))), trip = refTo(adds.counter);
+  const auto highest = [&](const Expr& value) {
+    return together("highest_of<" + value->type->name + ">", {peers, value}, value->type);
+  };
+  std::vector<Expr> agreed;
+  Block before, after;
+  Expr takesPart = boolLiteral(true);
+  if (!loop.counter) {
+    const Expr pending = loop.condition->operands[0];
+    loop.body.erase(loop.body.begin());
+    loop.condition = binary(Op::GreaterEqual, trip, integerLiteral(0));
+    takesPart = binary(Op::Equal, pending, trip);
+    before.push_back({Declare{adds.counter, highest(pending)}, origin});
+    after.push_back({Assign{trip, highest(pending)}, origin});
+  } else {
+    Counter& counter = *loop.counter;
+    Expr& top = counter.descends() ? counter.begin : counter.end;
+    agreed = {counter.descends() ? counter.end : counter.begin, counter.step};
+    if (!isSameEverywhere(top) && !isOne(counter.step)) agreed.push_back(top);
+    if (!isSameEverywhere(top) && isOne(counter.step)) {
+      takesPart = binary(counter.descends() ? Op::LessEqual : counter.compare, cast(trip, top->type), top);
+      const Var limit = makeLocal("highest_" + counter.var->name, top->type);
+      before.push_back({Declare{limit, highest(top)}, origin});
+      top = refTo(limit);
+    }
+  }
+  std::vector<std::pair<Expr, Expr>> terms;
+  for (const auto& [element, sum] : adds.elements) terms.emplace_back(element, refTo(sum));
+  // An address that takes a load may be valid only for the lanes that have a term, so all lanes must have one address.
+  const bool mustAllAgree =
+      llvm::any_of(terms, [](const auto& term) { return llvm::any_of(term.first->operands, mayFault); });
+  if (mustAllAgree) llvm::append_range(agreed, adds.keys);
+
+  const auto setsFlag = [&](const Stmt& inner) { return llvm::is_contained(ownWrites(inner), adds.hasTerms); };
+  const bool isIdleAtTimes = mustAllAgree || (loop.counter && llvm::none_of(loop.body, setsFlag));
+  Block body = declareSums(adds, origin);
+  body.push_back({If{takesPart, std::move(loop.body), {}}, origin});
+  body.push_back({If{isIdleAtTimes ? together("any_of", {peers, refTo(adds.hasTerms)}, boolType()) : boolLiteral(true),
+                     addTogether(peers, terms, origin),
+                     {}},
+                  origin});
+  append(body, std::move(after));
+  loop.body = std::move(body);
+  before.insert(before.begin(),
+                {Declare{peers->var, peersBy(agreed, mustAllAgree ? std::vector<Expr>{} : adds.keys)}, origin});
+  before.push_back(std::move(stmt));
+  return before;
+}
+
+}  // namespace adgen

@@ -1,0 +1,34 @@
+// The two ways in which lanes share the atomics of a loop.
+#pragma once
+
+#include "tree/stmt.h"
+
+namespace adgen {
+
+// An element that neighbouring lanes add to on the same trip, and the local that has taken its place in the loop.
+struct SharedElement {
+  Expr element;  // in terms of the loop's counter
+  Var sum;
+};
+
+struct SharedAdds {
+  Var counter;
+  std::vector<SharedElement> elements;
+  std::vector<Expr> keys;  // lanes that agree on these have the same elements
+  Var hasTerms;            // a flag that the adds set; a ring has none
+};
+
+// For a loop that goes back through the trips on a list: the variable that holds the present one. Else null.
+Var listedTripOf(const Loop& loop);
+
+// For a loop whose trips may run in any order: see templates/runtime/ring.cuh.
+Block runInRing(Stmt loop, const SharedAdds& adds);
+
+// The lanes make each trip together, those that have no part in it too, and then add up their terms.
+Block runInStep(Stmt loop, const SharedAdds& adds);
+
+Expr peersBy(std::vector<Expr> agreed, std::vector<Expr> keys);
+// A call for each type of float among the terms, which are pairs of an element and a value.
+Block addTogether(const Expr& peers, const std::vector<std::pair<Expr, Expr>>& terms, const OriginPtr& origin);
+
+}  // namespace adgen

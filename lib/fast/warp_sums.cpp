@@ -1,0 +1,205 @@
+#include "fast/warp_sums.h"
+
+#include <llvm/ADT/STLExtras.h>
+
+#include "analysis/costs.h"
+#include "analysis/loops.h"
+#include "fast/atomics.h"
+#include "fast/lifting.h"
+#include "fast/warp_loops.h"
+#include "tree/algebra.h"
+#include "tree/collectives.h"
+
+namespace adgen {
+namespace {
+
+constexpr std::size_t kMostElements = 32;  // one for each lane
+constexpr std::int64_t kFewestLanes = 4, kFewestRingTrips = 8;
+
+// A quotient by something large enough, which neighbouring lanes mostly share.
+bool joinsLanes(const Expr& node) {
+  if (!node->type->isInteger() || (!node->is(Op::Divide) && !node->is(Op::ShiftRight))) return false;
+  const std::optional<std::int64_t> by = constantOf(node->operands[1]);
+  return (!by || *by >= (node->is(Op::Divide) ? kFewestLanes : 2)) && !loadsFromMemory(node->operands[0]);
+}
+
+bool never(const Expr& /*node*/) { return false; }
+
+void addOnce(const Expr& value, std::vector<Expr>& list) {
+  if (llvm::none_of(list, [&](const Expr& known) { return equal(known, value); })) list.push_back(value);
+}
+
+// Adds the parts of an index that lanes must agree on, which are computed before `counter`'s loop. False if one of them
+// can't be compared.
+bool findKeys(const Expr& value, const Var& counter, std::vector<Expr>& keys) {
+  const auto mayDiffer = [&](const Var& var) {
+    return var != counter &&
+           (var->isLocal() || var->storage == Storage::Tape || var->root == builtin(Builtin::ThreadIdx, 0)->root);
+  };
+  if (llvm::none_of(readsOf(value), mayDiffer)) return true;
+  const bool isOffset = value->is(ExprKind::Binary) && !joinsLanes(value) && constantOf(value->operands[1]);
+  if (!isOffset && !(counter && (mentions(value, counter) || mayFault(value))) && !value->type->isFloat() &&
+      !value->type->isEnum) {
+    addOnce(value, keys);
+    return true;
+  }
+  return !(value->var && mayDiffer(value->var)) &&
+         llvm::all_of(value->operands, [&](const Expr& operand) { return findKeys(operand, counter, keys); });
+}
+
+class WarpSummer {
+ public:
+  WarpSummer(AdjointKernel& adjoint, const ArrayPlan& arrays) : adjoint_(adjoint), arrays_(arrays) {
+    VarSet own = {builtin(Builtin::ThreadIdx, 0)};
+    for (const Var& var : mentionsOf(adjoint.body))
+      if (var->storage == Storage::Tape && var->scalarType()->isFloat()) own.insert(var);
+    differing_ = dependentsOf(own, adjoint.body, joinsLanes);
+  }
+
+  void visit(Block& block) {
+    Block out;
+    for (Stmt& stmt : block) {
+      const bool isLoop = stmt.as<Loop>() != nullptr;
+      const bool isRing = isLoop && suitsRing(stmt);
+      const SharedAdds adds = isLoop ? takeSharedAdds(stmt, isRing) : SharedAdds{};
+      for (Block* inner : blocksOf(stmt)) visit(*inner);
+      if (adds.elements.empty()) {
+        out.push_back(std::move(stmt));
+        continue;
+      }
+      explain();
+      append(out, isRing ? runInRing(std::move(stmt), adds) : runInStep(std::move(stmt), adds));
+    }
+    block = combineRuns(std::move(out));
+  }
+
+ private:
+  void explain() { adjoint_.explain("Lanes that add to the same element combine their terms before the atomic."); }
+
+  bool differsByLane(const Expr& element) const {
+    return llvm::any_of(element->operands, [&](const Expr& index) { return dependsOn(index, differing_, joinsLanes); });
+  }
+
+  std::optional<AtomicAdd> sharedAddOf(const Stmt& stmt) const {
+    std::optional<AtomicAdd> add = atomicAddOf(stmt);
+    const bool isShared =
+        add && !differsByLane(add->element) && !hasEffects(add->element) &&
+        (add->element->var->isShared() || arrays_.byAdjoint.at(add->element->var).argument.role == Role::In);
+    return isShared ? add : std::nullopt;
+  }
+
+  static bool isOnlyAddedTo(const Stmt& loop, const Var& array) {
+    return !anyStmt(loop, [&](const Stmt& stmt) {
+      const std::optional<AtomicAdd> add = atomicAddOf(stmt);
+      const auto touches = [&](const Expr& expr) { return mentions(expr, array); };
+      return add ? touches(add->value) : llvm::any_of(expressionsOf(stmt), touches);
+    });
+  }
+
+  // The trips must be free to run in any order, and lanes at different trips must not spoil each other's accesses.
+  bool suitsRing(const Stmt& stmt) const {
+    const Loop& loop = *stmt.as<Loop>();
+    if (!loop.counter || loop.condition || loop.counter->compare != Op::Less || !isOne(loop.counter->step) ||
+        constantTripsOf(loop).value_or(kFewestRingTrips) < kFewestRingTrips)
+      return false;
+    const VarSet moving = dependentsOf({loop.counter->var}, loop.body, never);
+    bool suits =
+        !anyStmt(stmt, [](const Stmt& inner) { return inner.as<Invoke>() && inner.as<Invoke>()->updates.empty(); });
+    forEachNode(loop.body, [&](const Expr& node) {
+      const auto moves = [&](const Expr& index) { return mentionsAny(index, moving); };
+      if (node->var && llvm::any_of(node->operands, moves) && (node->var->isLocal() || differsByLane(node)))
+        suits = false;
+    });
+    return suits && llvm::all_of(writesOf(stmt), [&](const Var& var) {
+             return var->isMemory() ? isOnlyAddedTo(stmt, var)
+                                    : var->isLocal() && var->scalarType()->isFloat() && isOnlySummed(loop, var);
+           });
+  }
+
+  // Redirects the adds that the loop makes itself, not in a loop inside it, to locals.
+  SharedAdds takeSharedAdds(Stmt& stmt, bool isRing) const {
+    Loop& loop = *stmt.as<Loop>();
+    SharedAdds adds{loop.counter && !loop.condition ? loop.counter->var : listedTripOf(loop)};
+    const auto isOdd = [](const Expr& bound) { return bound->type->bytes < intType()->bytes || bound->type->isEnum; };
+    if (!adds.counter || differing_.contains(adds.counter) || holdsCollective(stmt) || isOdd(refTo(adds.counter)) ||
+        (loop.counter && (mayFault(loop.counter->step) || llvm::any_of(expressionsOf(std::as_const(stmt)), isOdd))))
+      return {};
+    if (!isRing) adds.hasTerms = makeFlag("has_terms");
+    const Stmt original = stmt;
+    redirect(loop.body, original, Lifter(original, adds.counter), adds);
+    return adds;
+  }
+
+  void redirect(Block& block, const Stmt& loop, const Lifter& lifter, SharedAdds& adds) const {
+    OriginPtr last;
+    for (Stmt& stmt : block) {
+      if (stmt.as<If>())
+        for (Block* arm : blocksOf(stmt)) redirect(*arm, loop, lifter, adds);
+      const std::optional<AtomicAdd> add = sharedAddOf(stmt);
+      const Var sum = add && isOnlyAddedTo(loop, add->element->var) ? sumFor(add->element, lifter, adds) : nullptr;
+      if (add && sum) stmt = {Assign{refTo(sum), plus(refTo(sum), add->value)}, last = stmt.origin, stmt.cited};
+    }
+    if (last && adds.hasTerms) block.push_back({Assign{refTo(adds.hasTerms), boolLiteral(true)}, last});
+  }
+
+  static Var sumFor(const Expr& element, const Lifter& lifter, SharedAdds& adds) {
+    std::vector<Expr> indices, keys = adds.keys;
+    for (const Expr& index : element->operands)
+      if (!indices.emplace_back(lifter.lift(index)) || !findKeys(indices.back(), adds.counter, keys)) return nullptr;
+    const Expr lifted = refTo(element->var, std::move(indices));
+    const auto known =
+        llvm::find_if(adds.elements, [&](const SharedElement& shared) { return equal(shared.element, lifted); });
+    if (known != adds.elements.end()) return known->sum;
+    if (adds.elements.size() == kMostElements) return nullptr;
+    adds.keys = std::move(keys);
+    const Var sum = makeVariable({.name = element->var->name + "_sum", .type = element->type, .isAdjoint = true});
+    return adds.elements.emplace_back(SharedElement{lifted, sum}).sum;
+  }
+
+  // Outside such loops, adds that follow one another are made together by the lanes that happen to be there.
+  Block combineRuns(Block block) {
+    Block out;
+    std::vector<std::pair<Expr, Expr>> terms;
+    std::vector<Expr> keys;
+    VarSet read;
+    OriginPtr origin;
+    const auto flush = [&] {
+      if (!terms.empty()) explain();
+      append(out, addTogether(peersBy({}, std::exchange(keys, {})), std::exchange(terms, {}), origin));
+      read.clear();
+    };
+    for (Stmt& stmt : block) {
+      const std::optional<AtomicAdd> add = sharedAddOf(stmt);
+      std::vector<Expr> more = keys;
+      if (add && terms.size() < kMostElements &&
+          llvm::all_of(add->element->operands, [&](const Expr& index) { return findKeys(index, nullptr, more); })) {
+        const Var term = makeVariable({.name = add->element->var->name + "_term",
+                                       .type = add->value->type,
+                                       .standing = Standing::Named,
+                                       .isAdjoint = true});
+        out.push_back({Declare{term, add->value}, origin = stmt.origin, stmt.cited});
+        terms.emplace_back(add->element, refTo(term));
+        addReads(add->element, read);
+        keys = std::move(more);
+        continue;
+      }
+      const auto isInAddress = [&](const Var& var) { return read.contains(var); };
+      const auto isTarget = [&](const Var& var) { return var->isAdjoint && read.contains(var); };
+      if (holdsBarrier(stmt) || llvm::any_of(writesOf(stmt), isInAddress) || llvm::any_of(mentionsOf(stmt), isTarget))
+        flush();
+      out.push_back(std::move(stmt));
+    }
+    flush();
+    return out;
+  }
+
+  AdjointKernel& adjoint_;
+  const ArrayPlan& arrays_;
+  VarSet differing_;  // what neighbouring lanes are likely to have different values of
+};
+
+}  // namespace
+
+void sumOverWarps(AdjointKernel& adjoint, const ArrayPlan& arrays) { WarpSummer(adjoint, arrays).visit(adjoint.body); }
+
+}  // namespace adgen

@@ -1,0 +1,99 @@
+// Lanes of a warp that combine their terms before an atomic. They are found at run time, so any launch will do.
+struct Peers {
+  unsigned mask;    // the lanes that work together
+  unsigned firsts;  // those that start a run of lanes with the same elements
+};
+
+// The lanes that are here, if they all have the same values; else each lane is alone.
+template <class... Values>
+__device__ unsigned lanes_agreeing_on(Values... values) {
+  const unsigned present = __activemask();
+  __syncwarp(present);
+  if constexpr (sizeof...(values) > 0) {
+    bool agrees = true;
+    ((agrees &= __shfl_sync(present, +values, __ffs(static_cast<int>(present)) - 1) == +values), ...);
+    if (!__all_sync(present, agrees)) return 1u << lane();
+  }
+  return present;
+}
+
+// Neighbouring lanes with the same keys have the same elements.
+template <class... Keys>
+__device__ Peers peers_by(unsigned mask, Keys... keys) {
+  const int below = (mask << 1 >> lane() & 1) != 0 ? lane() - 1 : lane();
+  bool is_first = below == lane();
+  ((is_first |= __shfl_sync(mask, +keys, below) != +keys), ...);
+  return {mask, __ballot_sync(mask, is_first)};
+}
+
+__device__ inline bool any_of(Peers peers, bool holds) { return __any_sync(peers.mask, holds); }
+
+template <class T>
+__device__ T highest_of(Peers peers, T value) {
+#if __CUDA_ARCH__ >= 800
+  if constexpr (sizeof(T) == 4) {
+    return __reduce_max_sync(peers.mask, value);
+  } else
+#endif
+  {
+    const bool is_whole = peers.mask == 0xffffffffu;
+    T highest = value;
+    for (unsigned left = is_whole ? 31 : peers.mask; left != 0; left &= left - 1) {
+      const int bit = __ffs(static_cast<int>(left)) - 1;
+      const T other = __shfl_sync(peers.mask, highest, is_whole ? lane() ^ 1 << bit : bit);
+      if (other > highest) highest = other;
+    }
+    return highest;
+  }
+}
+
+template <class T>
+struct Term {
+  T* element;
+  T value;
+};
+
+// For a whole warp. At each step a lane keeps half of the terms and hands its partner the rest, so that many sums take
+// few more shuffles than one, and end in different lanes.
+template <int kDistance, class T, int kCount>
+__device__ void add_by_halving(const Term<T> (&terms)[kCount], bool is_spare) {
+  if constexpr (kDistance == 0) {
+    if (!is_spare && terms[0].element && terms[0].value != 0) atomicAdd(terms[0].element, terms[0].value);
+  } else {
+    const bool is_upper = (lane() & kDistance) != 0;
+    Term<T> kept[(kCount + 1) / 2];
+#pragma unroll
+    for (int i = 0; i < kCount; i += 2) {
+      const Term<T> even = terms[i],
+                    odd = i + 1 < kCount ? terms[i + 1] : Term<T>{kCount > 1 ? nullptr : even.element, even.value};
+      const T sent = __shfl_xor_sync(0xffffffffu, is_upper ? even.value : odd.value, kDistance);
+      kept[i / 2] = {is_upper ? odd.element : even.element, (is_upper ? odd.value : even.value) + sent};
+    }
+    add_by_halving<kDistance / 2>(kept, is_spare || (kCount == 1 && is_upper));
+  }
+}
+
+// One atomic for each term and run of lanes. Every lane of the mask must call it.
+template <class T, int kCount>
+__device__ void add_together(Peers peers, const Term<T> (&terms)[kCount]) {
+  if (peers.mask == 0xffffffffu && peers.firsts == 1) {
+    add_by_halving<16>(terms, false);
+  } else {
+    const unsigned beyond = (peers.firsts | ~peers.mask) & 0xfffffffeu << lane();
+    const int left = (beyond != 0 ? __ffs(static_cast<int>(beyond)) - 1 : 32) - lane();  // in this lane's run
+    T sums[kCount];
+#pragma unroll
+    for (int i = 0; i < kCount; ++i) sums[i] = terms[i].value;
+    for (int distance = 1; any_of(peers, distance < left); distance *= 2) {
+#pragma unroll
+      for (int i = 0; i < kCount; ++i) {
+        const T other = __shfl_sync(peers.mask, sums[i], distance < left ? lane() + distance : lane());
+        if (distance < left) sums[i] += other;
+      }
+    }
+#pragma unroll
+    for (int i = 0; i < kCount; ++i)
+      if ((peers.firsts >> lane() & 1) != 0 && sums[i] != 0) atomicAdd(terms[i].element, sums[i]);
+  }
+  __syncwarp(peers.mask);
+}

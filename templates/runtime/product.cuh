@@ -1,0 +1,114 @@
+// One of a product's two arrays: element (i, k) of a batch is at offset + i * stride + k * depth_stride + ...
+template <class T>
+struct Factor {
+  const T* data;
+  T* adjoint;      // null if none is wanted
+  long long size;  // negative if unknown
+  long long offset, stride, depth_stride, inner_batch_stride = 0, outer_batch_stride = 0;
+
+  template <class Element>
+  Matrix<Element> matrix(Element* start) const {
+    return {start + offset, stride, depth_stride, {inner_batch_stride, outer_batch_stride}};
+  }
+};
+
+struct ProductShape {
+  long long rows, columns, depth, inner_batches = 1, outer_batches = 1;
+};
+
+// The sums over k of left(row, k) * right(column, k), which a kernel's loop forms one a thread.
+template <class T>
+struct Product {
+  ProductShape shape;
+  Factor<T> left, right;
+
+  long long count() const { return shape.rows * shape.columns * shape.inner_batches * shape.outer_batches; }
+
+  // The tiles cover whole matrices, even where the kernel skips a part, and thin matrices would waste most of them.
+  bool is_suitable() const {
+    double elements = 1;
+    for (const long long extent : {shape.rows, shape.columns, shape.inner_batches, shape.outer_batches})
+      elements *= extent > 0 ? static_cast<double>(extent) : NAN;
+    const double depth = static_cast<double>(shape.depth), terms = elements * depth;
+    const bool is_thin = shape.rows < 4 || shape.columns < 4 || shape.depth < 4;
+    return elements * sizeof(T) <= 5e8 && depth > 0 && depth < 1e9 && terms < 1e13 && (!is_thin || terms < 1e5) &&
+           stays_within(left, shape.rows) && stays_within(right, shape.columns);
+  }
+
+  // Workspace that holds the sums by the time that the kernel runs.
+  Memory sums() const {
+    Memory memory = zeros<T>(count());
+    memory.source = this;
+    memory.before = [](const Memory& own, cudaStream_t stream) {
+      const Product& product = *static_cast<const Product*>(own.source);
+      const Factor<T>&a = product.left, &b = product.right;
+      return start(product.job(product.dense(static_cast<T*>(own.address)), a.matrix(a.data), b.matrix(b.data),
+                               product.shape.rows, product.shape.columns, product.shape.depth, false),
+                   {}, stream);
+    };
+    return memory;
+  }
+
+  // Workspace for the adjoints of the sums, which are passed on to the factors once the kernel has run.
+  Memory seeds() const {
+    Memory memory = zeros<T>(count());
+    memory.source = this;
+    memory.after = [](const Memory& own, cudaStream_t stream) {
+      const Product& product = *static_cast<const Product*>(own.source);
+      const Matrix<const T> seeds = product.dense(static_cast<const T*>(own.address));
+      const long long rows = product.shape.rows, columns = product.shape.columns;
+      return start(product.adjoint_job(product.left, product.right, seeds, rows, columns),
+                   product.adjoint_job(product.right, product.left, seeds.transposed(), columns, rows), stream);
+    };
+    return memory;
+  }
+
+ private:
+  bool stays_within(const Factor<T>& factor, long long rows) const {
+    const long long strides[] = {factor.stride, factor.depth_stride, factor.inner_batch_stride,
+                                 factor.outer_batch_stride};
+    const long long counts[] = {rows, shape.depth, shape.inner_batches, shape.outer_batches};
+    long long lowest = factor.offset, highest = factor.offset;
+    for (int axis = 0; axis < 4; ++axis) (strides[axis] < 0 ? lowest : highest) += strides[axis] * (counts[axis] - 1);
+    return factor.data && (factor.size < 0 || (lowest >= 0 && highest < factor.size));
+  }
+
+  template <class Element>
+  Matrix<Element> dense(Element* data) const {
+    return {data, shape.columns, 1, {shape.rows * shape.columns, shape.rows * shape.columns * shape.inner_batches}};
+  }
+
+  // With few tiles, the depth is cut into slices until there are blocks enough for a large GPU.
+  Multiplication<T> job(Matrix<T> result, Matrix<const T> a, Matrix<const T> b, long long rows, long long columns,
+                        long long depth, bool a_is_seeds) const {
+    const auto parts = [](long long whole, long long each) { return (whole + each - 1) / each; };
+    const long long tiles =
+        parts(rows, Tiling<T>::kSide) * parts(columns, Tiling<T>::kSide) * shape.inner_batches * shape.outer_batches;
+    const long long slice = parts(parts(depth, tiles < 128 ? 128 / tiles : 1), 128) * 128;
+    const auto narrow = [](long long extent) { return static_cast<int>(extent); };
+    return {result,
+            a,
+            b,
+            narrow(rows),
+            narrow(columns),
+            narrow(depth),
+            narrow(shape.inner_batches),
+            narrow(slice),
+            a_is_seeds,
+            static_cast<unsigned>(tiles * parts(depth, slice))};
+  }
+
+  Multiplication<T> adjoint_job(const Factor<T>& own, const Factor<T>& other, Matrix<const T> seeds, long long rows,
+                                long long other_rows) const {
+    if (!own.adjoint) return {};
+    return job(own.matrix(own.adjoint), seeds, other.matrix(other.data).transposed(), rows, shape.depth, other_rows,
+               true);
+  }
+
+  static cudaError_t start(Multiplication<T> first, Multiplication<T> second, cudaStream_t stream) {
+    if (first.blocks + second.blocks == 0) return cudaSuccess;
+    void* arguments[] = {&first, &second};
+    return cudaLaunchKernel(reinterpret_cast<const void*>(multiply<T>), dim3(first.blocks + second.blocks),
+                            dim3(Tiling<T>::kThreads), arguments, 0, stream);
+  }
+};
