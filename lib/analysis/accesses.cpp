@@ -79,6 +79,7 @@ class Accesses::Collector {
   }
 
   void visitIf(const Stmt& stmt, const If& branch) {
+    table_.facts_[&stmt] = facts_;
     const Polynomial condition = evaluate(branch.condition);
     VarMap<Polynomial> other;  // for the arm that isn't being visited
     for (const Var& var : writesOf(stmt)) other[var] = values_[var];

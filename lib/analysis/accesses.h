@@ -49,7 +49,7 @@ class Accesses {
   const VarMap<AccessList>& byArray() const { return byArray_; }
   const AccessList& of(const Var& array) const;
   const LoopFacts& factsOf(const Stmt& loop) const { return loops_.at(&loop); }
-  // What is known where a loop starts, or where a local float is assigned.
+  // What is known where a loop or a branch starts, or where a local float is assigned.
   const Facts& factsAt(const Stmt& stmt) const { return facts_.at(&stmt); }
   // Of an integer or a condition in the body, unless that very node stands in two places with different values.
   std::optional<Polynomial> valueOf(const Expr& node) const;

@@ -110,6 +110,7 @@ bool Reverser::isRecordedLate(const Stmt& stmt) const {
 
 void Reverser::sweepAgain(const Stmt& owner, llvm::ArrayRef<Stmt> body, Names names, Block& out) {
   const llvm::SaveAndRestore inStep(isInStep_, holdsBarrier(owner));
+  const llvm::SaveAndRestore goingBack(isGoingBack_, !isInStep_ || isGoingBack_);
   VarSet written;
   for (const Stmt& stmt : body) written.merge(writesOf(stmt));
   for (const Stmt& stmt : body)
@@ -122,7 +123,10 @@ void Reverser::sweepAgain(const Stmt& owner, llvm::ArrayRef<Stmt> body, Names na
 
 void Reverser::appendForward(const Stmt& stmt, Names& names, Block& out) {
   if (isSuppliedAdjoint(stmt) || (isInSupplied_ && translateSupplied(stmt, names, out))) return;
-  const auto isLeftOut = [&](const Var& var) { return var->isMemory() && !inputs_.workingCopies.contains(var); };
+  const auto isLeftOut = [&](const Var& var) {
+    return var->isMemory() &&
+           (!inputs_.workingCopies.contains(var) || (isGoingBack_ && inputs_.refilled.contains(var)));
+  };
   if (const auto* branch = stmt.as<If>()) {
     If copy{conditionOf(*branch, names), {}, {}, branch->isEarlyExit};
     appendForward(branch->then, names, copy.then);
@@ -175,7 +179,8 @@ Expr Reverser::conditionOf(const If& branch, const Names& names) const {
 
 VarSet Reverser::stateOf(VarSet written) const {
   std::erase_if(written, [&](const Var& var) {
-    return var->isMemory() && (!inputs_.workingCopies.contains(var) || suppliedState_.contains(var));
+    return var->isMemory() &&
+           (!inputs_.workingCopies.contains(var) || suppliedState_.contains(var) || inputs_.refilled.contains(var));
   });
   return written;
 }

@@ -34,6 +34,8 @@ struct ReverseInputs {
   // The checkpoint schedule of a loop, a type in the support code; empty if its tape has room for every trip.
   std::function<std::string(const Stmt& loop)> scheduleOf;
   VarSet exchanged;  // the working copies through which threads pass values
+  // The shared arrays whose loads see only what their own trip stored, so that no store to them needs undoing.
+  VarSet refilled;
   // Whether a loop may make enough trips for its tape to be worth shrinking. Unset: every loop gets a plain tape.
   std::function<bool(const Stmt& loop)> isLong;
 };

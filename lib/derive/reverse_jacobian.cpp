@@ -39,6 +39,22 @@ bool findColumns(const Block& back, const VarSet& changing, std::vector<Stmt>& c
   });
 }
 
+// Takes each copy of the state as early as it can, and reads that in its place, so that the trip and its adjoint
+// spell a value alike and can share what they compute from it.
+Block withCopiesFirst(Block trip) {
+  for (auto copy = trip.begin(); copy != trip.end(); ++copy) {
+    const auto* declare = copy->as<Declare>();
+    if (!declare || !declare->value || !isVariable(declare->value) || reassignedIn(trip).contains(declare->var))
+      continue;
+    const Var original = declare->value->var;
+    const Substitution renamed = {{original, refTo(declare->var)}};
+    auto place = copy;
+    while (place != trip.begin() && !changedBy(place[-1]).contains(original)) substitute(*--place, renamed);
+    std::rotate(place, copy, copy + 1);
+  }
+  return trip;
+}
+
 // Runs a trip's adjoint for a seed of one in column `row`, and returns the list of what it hands to each column.
 Expr appendRow(Block back, const std::vector<Stmt>& columns, std::size_t row, const TypePtr& type,
                const OriginPtr& origin, Block& out) {
@@ -95,7 +111,7 @@ std::optional<Reverser::Recording> Reverser::carryJacobian(const Stmt& stmt, Nam
   const TypePtr& type = isDouble ? doubleType() : floatType();
   recording.jacobian = makeLocal("jacobian", arrayOf(arrayOf(type, recording.columns.size()), rows));
   out.push_back({Declare{recording.jacobian, literal(0, type)}, stmt.origin});
-  body = std::move(trip.forward);
+  body = withCopiesFirst(std::move(trip.forward));
   std::vector<Expr> lists;
   for (std::size_t row = 0; row < rows; ++row) {
     out.push_back({Assign{entryOf(recording.jacobian, row, row), literal(1, type)}, stmt.origin});

@@ -117,16 +117,17 @@ Reverser::Recording Reverser::recordLoop(const Stmt& stmt, Names& names, Block& 
   if (std::optional<Recording> jacobian = isLong ? carryJacobian(stmt, names, out) : std::nullopt)
     return std::move(*jacobian);
   Recording recording{carried.empty() ? "" : inputs_.scheduleOf(stmt), {}, makeLocal("trips", offsetType())};
-  recording.isTripByCounter = loop.counter && !loop.condition && isOne(loop.counter->step) &&
-                              recording.schedule.empty() && loop.counter->var->type->isSigned &&
-                              sameType(loop.counter->var->type, loop.counter->end->type);
+  const bool isCounted = loop.counter && (isLong || !loop.condition) && isOne(loop.counter->step) &&
+                         recording.schedule.empty() && loop.counter->var->type->isSigned &&
+                         sameType(loop.counter->var->type, loop.counter->end->type);
+  recording.isTripByCounter = isCounted && !loop.condition;
   const Expr trips = refTo(recording.trips);
   out.push_back({Declare{recording.trips, wide(0)}, stmt.origin});
   appendForward(stmt, names, out);
 
   Block body;
-  const Expr slot = slotOf(recording.schedule,
-                           recording.isTripByCounter ? tripOf(out.back().as<Loop>()->counter.value()) : trips, body);
+  const Expr slot =
+      slotOf(recording.schedule, isCounted ? tripOf(out.back().as<Loop>()->counter.value()) : trips, body);
   stamp(body, stmt.origin);
   for (const Var& var : carried) {
     const Var tape = makeVariable({.name = var->name + "_tape",
@@ -211,6 +212,7 @@ void Reverser::reverseTrip(const Stmt& stmt, const Recording& recording, const E
     return binary(Op::And, after.at(flag), binary(Op::Equal, wide(trip), binary(Op::Subtract, trips, wide(1))));
   });
   const llvm::SaveAndRestore inStep(isInStep_, holdsBarrier(stmt));
+  const llvm::SaveAndRestore goingBack(isGoingBack_, !isInStep_);
   if (isInStep_) out.push_back(rewind(stmt));
   append(out, sweep(loop.body, std::move(names)));
   decideExits(loop.body, [](const Var&) { return Expr(); });

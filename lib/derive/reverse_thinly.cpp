@@ -86,6 +86,7 @@ bool Reverser::recordThinly(const Stmt& stmt, const Block& records, const Expr& 
       forward.begin(),
       {If{binary(Op::Equal, binary(Op::Remainder, trip, length), literal(0, trip->type)), std::move(sometimes), {}},
        stmt.origin});
+  out.back().as<Loop>()->unroll = "unroll " + std::to_string(kSegmentTrips);
   recording.isSegmented = true;
   tripsPerSlot_[&stmt] = kSegmentTrips;
   methods_[witness] = loopAt + " is taped once in " + std::to_string(kSegmentTrips) +

@@ -100,7 +100,8 @@ class Reverser {
                        Block& out);
 
   const ReverseInputs& inputs_;
-  bool isInStep_ = true;  // every thread of the block runs the code being reversed
+  bool isInStep_ = true;      // every thread of the block runs the code being reversed
+  bool isGoingBack_ = false;  // over a thread's own code, in a trip whose tiles have been filled
   bool isInSupplied_ = false;
   VarSet suppliedState_;  // the shared arrays of supplied adjoints, which the forward sweep never sees
   VarMap<Var> localAdjoints_;

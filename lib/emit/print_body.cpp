@@ -16,6 +16,13 @@ std::string leadingName(llvm::StringRef name) {
   return name.take_while([](char c) { return llvm::isAlnum(c) || c == '_'; }).str();
 }
 
+std::string declarationOf(const Root& shared) {
+  if (!shared.type->isStruct()) return spell(shared.type, shared.name);
+  std::string members;
+  for (const Field& field : shared.type->fields) members += spell(field.type, field.name) + ";\n";
+  return "struct alignas(16) {\n" + members + "} " + shared.name;
+}
+
 class BodyPrinter {
  public:
   BodyPrinter(const AdjointKernel& kernel, std::set<std::string> parameters, const std::set<std::string>& macroNames)
@@ -27,7 +34,7 @@ class BodyPrinter {
   }
 
   std::string print(const AdjointKernel& kernel) {
-    for (const RootPtr& array : kernel.shared) text_ += "__shared__ " + spell(array->type, array->name) + ";\n";
+    for (const RootPtr& array : kernel.shared) text_ += "__shared__ " + declarationOf(*array) + ";\n";
     printStatements(kernel.prologue, nullptr);
     if (kernel.walksGrid) {
       const bool usesBlock =

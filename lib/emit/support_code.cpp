@@ -27,6 +27,7 @@ const std::vector<Piece>& pieces() {
       {"collisions", {"never_collide"}},
       {"threads", {}},
       {"stop", {"stop", "stored", "wrapped", "Footprint"}},
+      {"wraps", {"wrapped"}},
       {"grid", {"Grid"}},
       {"box", {"box"}},
       {"packs", {"is_aligned"}},

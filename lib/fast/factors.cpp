@@ -69,23 +69,19 @@ class Tracer {
     return giver ? trace(valueOf(*giver), *giver) : std::nullopt;
   }
 
-  // The tile must be filled before a barrier in the same trip, by stores that all have one index.
   std::optional<Factor> traceTile(const Access& load, const AccessList& stores) const {
-    const Phases& phases = accesses_.phases();
     std::vector<const Stmt*> givers;
     for (const Access* store : stores) {
-      if (store->kind != Access::Kind::Store || !store->isInside(nest_) || store->order > load.order ||
-          store->index != stores.front()->index || phases.areConcurrent(store->phase, load.phase))
+      if (store->kind != Access::Kind::Store || !store->isInside(nest_) || store->order > load.order)
         return std::nullopt;
       givers.push_back(store->stmt);
     }
     const Stmt* giver = soleGiver(givers);
     const std::optional<Factor> filled = giver ? trace(valueOf(*giver), *giver) : std::nullopt;
     if (!filled) return std::nullopt;
-    const Facts whenStored = without(stores.front()->facts, without(stores.front()->facts, stores.back()->facts));
     Facts known = known_;
     llvm::append_range(known, load.facts);
-    std::optional<Factor> read = throughTile(*filled, *stores.front(), whenStored, load, known, accesses_);
+    std::optional<Factor> read = throughTile(*filled, stores, load, known, accesses_);
     if (read) llvm::append_range(read->guards, load.facts);
     return read;
   }
@@ -96,11 +92,6 @@ class Tracer {
 };
 
 }  // namespace
-
-Facts without(Facts facts, const Facts& known) {
-  std::erase_if(facts, [&](const Polynomial& fact) { return llvm::is_contained(known, fact); });
-  return facts;
-}
 
 std::optional<Factor> traceFactor(const Expr& value, const Stmt& user, const Stmt& nest, const Accesses& accesses) {
   return Tracer(nest, accesses.factsAt(user), accesses).trace(value, user);

@@ -4,7 +4,7 @@
 
 #include "analysis/spelling.h"
 #include "analysis/uniformity.h"
-#include "fast/factors.h"
+#include "fast/tiles.h"
 #include "tree/algebra.h"
 #include "tree/collectives.h"
 #include "tree/uses.h"

@@ -3,9 +3,10 @@
 // The store's index is a number whose digits differ from thread to thread. The load's index is cut into digits with
 // the same strides, and those values are put in. Some thread must have them, and if several do they store the same
 // value, since the source is free of races.
+#include "fast/tiles.h"
+
 #include <llvm/ADT/STLExtras.h>
 
-#include "fast/factors.h"
 #include "tree/collectives.h"
 
 namespace adgen {
@@ -19,6 +20,47 @@ class TileMatcher {
   // `used` holds all that will be translated.
   bool match(const Access& load, const Facts& used) {
     findDigits(used);
+    return matchDigits(load);
+  }
+
+  // With the whole index as one digit, as when a block of two dimensions fills a list.
+  bool matchWhole(const Access& load) {
+    const std::optional<LinearForm> form = linearIn(store_.index, [&](AtomId id) { return !atoms_[id].isCommon; });
+    if (!form) return false;
+    digits_ = {{store_.index - form->base}};
+    return matchDigits(load);
+  }
+
+  // The value that the filling thread had, as the reader can tell it.
+  std::optional<Polynomial> translate(Polynomial value) const {
+    Polynomial put;
+    for (const Digit& digit : digits_)
+      if (digit.value) put = put + takeOut(value, digit.form) * *digit.value;
+    return isCommon(value) ? std::optional(value + put) : std::nullopt;
+  }
+
+  bool allHold(const Facts& whenStored) const {
+    return llvm::all_of(whenStored, [&](const Polynomial& fact) {
+      const std::optional<Polynomial> translated = translate(fact);
+      return translated && holds(*translated);
+    });
+  }
+
+ private:
+  bool holds(const Polynomial& fact) const {
+    if (llvm::is_contained(known_, fact)) return true;
+    const std::optional<Polynomial> least = atoms_.rangeOf(fact, {}).low;
+    return least && atoms_.requireAtMost(0, *least);
+  }
+
+  struct Digit {
+    Polynomial form;
+    std::int64_t divisor = 0;  // if the index holds it as its quotient and remainder, which are digits too
+    Polynomial quotient, remainder;
+    std::optional<Polynomial> value;
+  };
+
+  bool matchDigits(const Access& load) {
     Polynomial rest = store_.index;
     std::map<std::int64_t, Digit*, std::greater<>> byStride;
     for (Digit& digit : digits_) {
@@ -40,28 +82,6 @@ class TileMatcher {
       if (digit.divisor != 0 && !join(digit)) return false;
     return areAllTaken();
   }
-
-  // The value that the filling thread had, as the reader can tell it.
-  std::optional<Polynomial> translate(Polynomial value) const {
-    Polynomial put;
-    for (const Digit& digit : digits_)
-      if (digit.value) put = put + takeOut(value, digit.form) * *digit.value;
-    return isCommon(value) ? std::optional(value + put) : std::nullopt;
-  }
-
-  bool holds(const Polynomial& fact) const {
-    if (llvm::is_contained(known_, fact)) return true;
-    const std::optional<Polynomial> least = atoms_.rangeOf(fact, {}).low;
-    return least && atoms_.requireAtMost(0, *least);
-  }
-
- private:
-  struct Digit {
-    Polynomial form;
-    std::int64_t divisor = 0;  // if the index holds it as its quotient and remainder, which are digits too
-    Polynomial quotient, remainder;
-    std::optional<Polynomial> value;
-  };
 
   bool isCommon(const Polynomial& value) const {
     return llvm::all_of(value.atoms(), [&](AtomId id) { return atoms_[id].isCommon; });
@@ -156,24 +176,78 @@ class TileMatcher {
   std::vector<Digit> digits_;
 };
 
+// One store, or one in each arm of a branch.
+bool areAlternatives(const AccessList& stores) {
+  if (llvm::any_of(stores, [&](const Access* store) {
+        return store->kind != Access::Kind::Store || store->index != stores.front()->index;
+      }))
+    return false;
+  return stores.size() == 1 ||
+         (stores.size() == 2 && stores[0]->around.back().owner == stores[1]->around.back().owner &&
+          stores[0]->around.back().block != stores[1]->around.back().block);
+}
+
+bool comeBefore(const AccessList& stores, const Access& load, const Accesses& accesses) {
+  return llvm::all_of(stores, [&](const Access* store) {
+    const auto isElsewhere = [&](const Nesting& nesting) {
+      return nesting.owner && holdsBarrier(*nesting.owner) && !llvm::is_contained(load.around, nesting);
+    };
+    return store->order < load.order && llvm::none_of(store->around, isElsewhere) &&
+           !accesses.phases().areConcurrent(store->phase, load.phase);
+  });
+}
+
+Facts factsAtBoth(const AccessList& stores) {
+  return without(stores.front()->facts, without(stores.front()->facts, stores.back()->facts));
+}
+
+// What holds at both stores, and not throughout the block that all threads run together.
+Facts whenAnyIsMade(const AccessList& stores, const Accesses& accesses) {
+  const Access& first = *stores.front();
+  const auto own = llvm::find_if(first.around,
+                                 [](const Nesting& nesting) { return nesting.owner && !holdsBarrier(*nesting.owner); });
+  if (own == first.around.end()) return {};
+  return without(factsAtBoth(stores), accesses.factsAt(*own->owner));
+}
+
 }  // namespace
 
-std::optional<Factor> throughTile(const Factor& filled, const Access& store, const Facts& whenStored,
-                                  const Access& load, const Facts& known, const Accesses& accesses) {
-  const auto isElsewhere = [&](const Stmt* loop) { return holdsBarrier(*loop) && !load.isInside(*loop); };
-  if (llvm::any_of(store.loops(), isElsewhere)) return std::nullopt;
+Facts without(Facts facts, const Facts& known) {
+  std::erase_if(facts, [&](const Polynomial& fact) { return llvm::is_contained(known, fact); });
+  return facts;
+}
+
+bool isRefilled(const Var& tile, const Accesses& accesses) {
+  const AccessList& all = accesses.of(tile);
+  const AccessList stores = only(all, std::mem_fn(&Access::writes));
+  if (stores.empty()) return false;
+  const auto waits = [](const Stmt* loop) { return holdsBarrier(*loop); };
+  if (llvm::none_of(stores.front()->loops(), waits) || !areAlternatives(stores)) return false;
+  const Facts whenStored = whenAnyIsMade(stores, accesses);
+  return llvm::all_of(all, [&](const Access* load) {
+    if (load->writes()) return true;
+    if (!comeBefore(stores, *load, accesses)) return false;
+    TileMatcher whole(*stores.front(), load->facts, accesses), parts = whole;
+    Facts used = whenStored;
+    used.push_back(stores.front()->index);
+    return (whole.matchWhole(*load) && whole.allHold(whenStored)) ||
+           (parts.match(*load, used) && parts.allHold(whenStored));
+  });
+}
+
+std::optional<Factor> throughTile(const Factor& filled, const AccessList& stores, const Access& load,
+                                  const Facts& known, const Accesses& accesses) {
+  const Access& store = *stores.front();
+  if (!areAlternatives(stores) || !comeBefore(stores, load, accesses)) return std::nullopt;
   Facts used = filled.guards;
   used.insert(used.end(), {filled.index, store.index});
   TileMatcher matcher(store, known, accesses);
-  if (!matcher.match(load, used)) return std::nullopt;
+  if (!matcher.match(load, used) || !matcher.allHold(whenAnyIsMade(stores, accesses))) return std::nullopt;
 
-  for (const Polynomial& fact : whenStored)
-    if (const auto translated = matcher.translate(fact); !translated || !matcher.holds(*translated))
-      return std::nullopt;
   const std::optional<Polynomial> index = matcher.translate(filled.index);
   if (!index) return std::nullopt;
   Factor read{filled.array, *index, {}};
-  for (const Polynomial& guard : without(filled.guards, whenStored)) {
+  for (const Polynomial& guard : without(filled.guards, factsAtBoth(stores))) {
     const std::optional<Polynomial> translated = matcher.translate(guard);
     if (!translated) return std::nullopt;
     read.guards.push_back(*translated);

@@ -48,7 +48,11 @@ Block addTogether(const Expr& peers, const std::vector<std::pair<Expr, Expr>>& t
     std::vector<Var> arrays;
     for (const auto& [element, value] : terms) {
       if (!sameType(element->type, type)) continue;
-      listed.push_back(braced({unary(Op::Address, element), value}, opaqueType("adgen::Term")));
+      const bool isPlain = element->operands.size() == 1 && element->var->path.find('.') == std::string::npos;
+      const Expr start = unary(Op::Address, isPlain ? refTo(element->var, {integerLiteral(0)}) : element);
+      const Expr index = isPlain ? element->operands[0] : integerLiteral(0);
+      listed.push_back(braced({start, widens(index->type, offsetType()) ? index : cast(index, offsetType()), value},
+                              opaqueType("adgen::Term")));
       arrays.push_back(element->var);
     }
     if (listed.empty()) continue;
@@ -74,11 +78,12 @@ Block runInRing(Stmt loop, const SharedAdds& adds) {
   std::vector<Var> sums;
   for (const SharedElement& shared : adds.elements) passed.push_back(refTo(sums.emplace_back(shared.sum)));
 
-  const Expr isInRange = binary(counter.compare, cast(refTo(counter.var), counter.end->type), counter.end);
-  Block eachTurn = {{Declare{counter.var, tripAt(turn)}, origin},
-                    {If{isInRange, std::move(loop.as<Loop>()->body), {}}, origin},
-                    {Invoke{together("pass_on", passed, intType()), sums}, origin}};
-  Block round = declareSums(adds, origin);
+  Block eachTurn = {{Declare{counter.var, tripAt(turn)}, origin}};
+  append(eachTurn, std::move(loop.as<Loop>()->body));
+  eachTurn.push_back({Invoke{together("pass_on", passed, intType()), sums}, origin});
+  const Expr left = binary(Op::Subtract, counter.end, cast(first, counter.end->type));
+  Block round = {{Invoke{together("narrow", {ring, left}, intType()), {ring->var}}, origin}};
+  append(round, declareSums(adds, origin));
   round.push_back({Loop{upTo(turn->var, width), nullptr, std::move(eachTurn), "unroll 4"}, origin});
   const Var own = makeVariable(*counter.var);
   round.push_back({Declare{own, tripAt(integerLiteral(0))}, origin});
@@ -87,13 +92,12 @@ Block runInRing(Stmt loop, const SharedAdds& adds) {
     const Stmt add{Invoke{call("atomicAdd", {address, refTo(sum)}, sum->type, true), {element->var}}, origin};
     round.push_back({If{binary(Op::NotEqual, refTo(sum), literal(0, sum->type)), {add}, {}}, origin});
   }
-  const Expr trips = binary(Op::Subtract, cast(counter.end, offsetType()), cast(counter.begin, offsetType()));
+  round.push_back({Assign{first, binary(Op::Add, first, cast(width, type))}, origin});
   return {
-      {Declare{ring->var, together("ring_of", {peersBy({counter.begin, counter.end}, adds.keys), trips}, ring->type)},
-       origin},
-      {Loop{Counter{first->var, counter.begin, counter.compare, counter.end, cast(width, counter.step->type)}, nullptr,
-            std::move(round)},
-       origin, false, "Each lane is at another trip, and hands that trip's sums on to its neighbour."},
+      {Declare{ring->var, together("ring_of", {peersBy({counter.begin, counter.end}, adds.keys)}, ring->type)}, origin},
+      {Declare{first->var, counter.begin}, origin},
+      {Loop{std::nullopt, binary(Op::Less, cast(first, counter.end->type), counter.end), std::move(round)}, origin,
+       false, "Each lane is at another trip, and hands that trip's sums on to its neighbour."},
       {Invoke{together("leave", {ring}, intType()), {}}, origin}};
 }
 

@@ -69,6 +69,14 @@ bool isStoredOnce(const Var& array, const Accesses& accesses) {
 
 }  // namespace
 
+void collectWrapTests(AdjointKernel& adjoint) {
+  const Var tests = makeLocal("wrap_tests", opaqueType("adgen::WrapTests"));
+  rewrite(adjoint.body, [&](const Expr& node) {
+    return isCheckedWrap(node) ? withOperands(node, {node->operands[0], node->operands[1], refTo(tests)}) : node;
+  });
+  if (mentionsOf(adjoint.body).contains(tests)) adjoint.prologue.push_back({Declare{tests, nullptr}});
+}
+
 void checkWraps(Kernel& kernel) {
   for (const Var& array : writesOf(kernel.body)) {
     if (!array->isMemory() || array->isShared()) continue;

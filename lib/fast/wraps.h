@@ -9,4 +9,7 @@ namespace adgen {
 // Adds the tests where they let adgen prove that an output's elements are stored once.
 void checkWraps(Kernel& kernel);
 
+// Gives the tests that are left in the finished adjoint a place for their outcome.
+void collectWrapTests(AdjointKernel& adjoint);
+
 }  // namespace adgen

@@ -8,9 +8,12 @@
 #include "fast/early_loads.h"
 #include "fast/filling.h"
 #include "fast/gather.h"
+#include "fast/last_trips.h"
 #include "fast/packs.h"
 #include "fast/rows.h"
 #include "fast/short_loops.h"
+#include "fast/sines.h"
+#include "fast/tiles.h"
 #include "fast/warp_sums.h"
 #include "fast/wraps.h"
 #include "normalize/normalize.h"
@@ -93,7 +96,10 @@ class Derivation {
     if (isFast()) {
       loadEarly(adjoint_, arrays_, prover_);
       sumOverWarps(adjoint_, arrays_);
+      pairSinesAndCosines(adjoint_.body);
       tidyAdjoint();
+      shortenLastTrips(adjoint_.body);
+      collectWrapTests(adjoint_);
     }
     placeMemory();
     return true;
@@ -101,6 +107,18 @@ class Derivation {
 
  private:
   bool isFast() const { return strategy_ != Strategy::Plain; }
+
+  VarSet refilledTiles() const {
+    VarSet tiles;
+    for (const Var& var : isFast() ? mentionsOf(kernel_.body) : VarSet{}) {
+      const std::vector<Expr> tests = assumptions_->tests;
+      if (var->isShared() && isRefilled(var, accesses_))
+        tiles.insert(var);
+      else
+        assumptions_->tests = tests;
+    }
+    return tiles;
+  }
 
   void reverseBody(HelperAdjoints& helpers) {
     const Selection selection(kernel_.body, activity_, arrays_.finalStores);
@@ -118,6 +136,7 @@ class Derivation {
                                .mayOverwrite = [&](const Stmt& store) { return prover_.mayOverwrite(store); },
                                .scheduleOf = [&](const Stmt& loop) { return tapes_.scheduleOf(loop); },
                                .exchanged = arrays_.exchanged,
+                               .refilled = refilledTiles(),
                                .isLong = [&](const Stmt& loop) { return isFast() && tapes_.isLong(loop); }});
     adjoint_.body = std::move(reversed.body);
     saves_ = std::move(reversed.saves);
@@ -152,6 +171,7 @@ class Derivation {
     tapes_.place(adjoint_, saves_, parameters_);
     placeSharedMemory(adjoint_, parameters_, assumptions_, isDeviceFunction_);
     if (isDeviceFunction_) refuseLauncherWork(kernel_, adjoint_, parameters_);
+    if (isFast()) groupSharedArrays(adjoint_, parameters_);
     planWalk(adjoint_, parameters_);
     Block whole;
     for (Block* part : {&adjoint_.prologue, &adjoint_.body, &adjoint_.epilogue}) {

@@ -12,6 +12,7 @@ namespace {
 constexpr std::uint64_t kStaticBytes = 48 * 1024 - 512;  // the rest is for block sums
 constexpr std::uint64_t kLargestStaticSnapshot = 2048;   // more would cost occupancy
 constexpr std::uint64_t kAlignment = 16;
+constexpr std::size_t kFewestGrouped = 6;
 
 // Whether the statement takes a snapshot or puts one back. Any other copy of a whole array is a thread's own.
 bool copiesTogether(const Stmt& stmt) {
@@ -123,6 +124,24 @@ void placeSharedMemory(AdjointKernel& adjoint, KernelParameters& parameters, Ass
   SharedPlacer(adjoint, parameters, assumptions, isDeviceFunction ? kStaticBytes : kLargestStaticSnapshot).run();
   if (usesShared && (adjoint.walksGrid || !adjoint.epilogue.empty() || isDeviceFunction))
     adjoint.body.insert(adjoint.body.begin(), {Barrier{}, nullptr, false, "earlier work is done with shared memory"});
+}
+
+void groupSharedArrays(AdjointKernel& adjoint, KernelParameters& parameters) {
+  if (adjoint.shared.size() < kFewestGrouped) return;
+  Type group{.kind = TypeKind::Struct};
+  for (const RootPtr& array : adjoint.shared) group.fields.push_back({array->name, array->type});
+  const auto whole =
+      std::make_shared<const Root>(Root{parameters.claim("shared"), std::make_shared<const Type>(group), true});
+  Substitution members;
+  for (const Var& var : mentionsOf(adjoint.body)) {
+    if (!llvm::is_contained(adjoint.shared, var->root)) continue;
+    Variable member = *var;
+    member.root = whole;
+    member.path = "." + var->root->name + var->path;
+    members[var] = refTo(makeVariable(std::move(member)));
+  }
+  substitute(adjoint.body, members);
+  adjoint.shared = {whole};
 }
 
 Expr scalarsIn(const Var& shared) {

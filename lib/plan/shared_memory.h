@@ -13,6 +13,9 @@ void fenceSharedMemory(Block& body);
 void placeSharedMemory(AdjointKernel& adjoint, KernelParameters& parameters, Assumptions* assumptions,
                        bool isDeviceFunction);
 
+// Makes many static arrays the members of one struct. The compiler then needs one register for all their addresses.
+void groupSharedArrays(AdjointKernel& adjoint, KernelParameters& parameters);
+
 // The number of scalars in a shared array, as a host expression.
 Expr scalarsIn(const Var& shared);
 

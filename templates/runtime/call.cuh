@@ -75,17 +75,17 @@ class Call {
     const bool walks = (std::is_same_v<Values, WalkGrid> || ...);
     blocks_ = walks ? resident_blocks(entry, (block_bytes(values) + ... + 0), (shared_bytes(values) + ... + 0)) : 0;
     (reserve(values), ...);
-    if (!runs_ || status_ != cudaSuccess || !acquire_workspace()) return;
+    if (!runs_ || status_ != cudaSuccess || !acquire_workspace()) return release_workspace();
     (prepare(values), ...);
     clear_overwritten();
     start(entry, walks ? dim3(static_cast<unsigned>(blocks_)) : shape_.grid, bind<Parameters>(values)...);
     (finish(values), ...);
-    if (pooled_) succeeds(cudaFreeAsync(pooled_, launch_.stream));
+    release_workspace();
   }
 
  private:
   static constexpr size_t kTapeBudget = 1000 * 1000 * 1000;
-  static constexpr size_t kAlignment = 256;
+  static constexpr size_t kAlignment = 256, kPoolChunk = 32 << 20;
   static constexpr size_t kSharedWithoutAsking = 48 * 1024;
 
   static size_t smaller(size_t a, size_t b) { return a < b ? a : b; }
@@ -176,7 +176,9 @@ class Call {
     succeeds(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&each, kernel, static_cast<int>(threads()), shared));
     size_t blocks = smaller(user_blocks(), attribute(cudaDevAttrMultiProcessorCount) * static_cast<size_t>(each));
     if (bytes_per_block) blocks = smaller(blocks, kTapeBudget / bytes_per_block);
-    return blocks ? blocks : 1;
+    if (blocks == 0) return 1;
+    const size_t rounds = (user_blocks() + blocks - 1) / blocks;  // all blocks take about as many, and end together
+    return (user_blocks() + rounds - 1) / rounds;
   }
 
   template <class Value>
@@ -208,10 +210,24 @@ class Call {
   template <class T>
   void reserve(const T&) {}
 
+  // By default a pool hands all its free memory back at each synchronisation, and getting it again takes far longer
+  // than a launch. So the pool is asked to keep as much as this call needs, unless it keeps more already.
+  void take_from_pool() {
+    cudaStreamCaptureStatus capture = cudaStreamCaptureStatusNone;
+    cudaMemPool_t pool = nullptr;
+    int device = 0;
+    uint64_t kept = 0, wanted = (workspace_bytes_ + kPoolChunk - 1) / kPoolChunk * kPoolChunk;
+    if (succeeds(cudaMallocAsync(&pooled_, workspace_bytes_, launch_.stream)) && workspace_bytes_ <= kTapeBudget &&
+        succeeds(cudaStreamIsCapturing(launch_.stream, &capture)) && capture == cudaStreamCaptureStatusNone &&
+        succeeds(cudaGetDevice(&device)) && succeeds(cudaDeviceGetMemPool(&pool, device)) &&
+        succeeds(cudaMemPoolGetAttribute(pool, cudaMemPoolAttrReleaseThreshold, &kept)) && kept < wanted)
+      succeeds(cudaMemPoolSetAttribute(pool, cudaMemPoolAttrReleaseThreshold, &wanted));
+  }
+
   bool acquire_workspace() {
     if (workspace_bytes_ == 0) return true;
     const Argument::Span given{"workspace", launch_.workspace, workspace_bytes_};
-    if (!given.start) succeeds(cudaMallocAsync(&pooled_, workspace_bytes_, launch_.stream));
+    if (!given.start) take_from_pool();
     if (given.start && launch_.workspace_bytes < workspace_bytes_)
       fail(cudaErrorInvalidValue, "is too small; ask the launcher's _workspace function for its size", given.name);
     check_on_device(given);
@@ -222,6 +238,10 @@ class Call {
     free_ = static_cast<char*>(given.start ? launch_.workspace : pooled_);
     free_ += aligned(reinterpret_cast<uintptr_t>(free_)) - reinterpret_cast<uintptr_t>(free_);
     return status_ == cudaSuccess;
+  }
+
+  void release_workspace() {
+    if (pooled_) succeeds(cudaFreeAsync(pooled_, launch_.stream));
   }
 
   void prepare(Memory& memory) {

@@ -3,7 +3,7 @@
 template <bool kZeroWins = false, class T, int kRows, int kColumns>
 __device__ void chain(T (&jacobian)[kRows][kColumns], const T (&trip)[kRows][kColumns]) {
   T next[kRows][kColumns];
-  T total = 0;
+  bool has_nan = false;
 #pragma unroll
   for (int row = 0; row < kRows; ++row)
 #pragma unroll
@@ -14,11 +14,11 @@ __device__ void chain(T (&jacobian)[kRows][kColumns], const T (&trip)[kRows][kCo
         if (!kZeroWins || (trip[row][via] != 0 && jacobian[via][column] != 0))
           sum += trip[row][via] * jacobian[via][column];
       next[row][column] = sum;
-      total += sum;
+      has_nan |= sum != sum;
     }
   // An infinite slope of something that isn't used must not spoil the rest.
   if constexpr (!kZeroWins)
-    if (total != total) return chain<true>(jacobian, trip);
+    if (has_nan) return chain<true>(jacobian, trip);
 #pragma unroll
   for (int row = 0; row < kRows; ++row)
 #pragma unroll

@@ -47,29 +47,32 @@ __device__ T highest_of(Peers peers, T value) {
   }
 }
 
+// For array[index] += value. A lane's choice among the arrays is the same on every trip, and is made only once.
 template <class T>
 struct Term {
-  T* element;
+  T* array;
+  long long index;
   T value;
 };
 
 // For a whole warp. At each step a lane keeps half of the terms and hands its partner the rest, so that many sums take
-// few more shuffles than one, and end in different lanes.
+// few more shuffles than one, and end in different lanes. The lane's bits, highest first, spell which term it ends
+// with, lowest bit first.
 template <int kDistance, class T, int kCount>
-__device__ void add_by_halving(const Term<T> (&terms)[kCount], bool is_spare) {
+__device__ void add_by_halving(const Term<T> (&terms)[kCount], bool is_counted) {
   if constexpr (kDistance == 0) {
-    if (!is_spare && terms[0].element && terms[0].value != 0) atomicAdd(terms[0].element, terms[0].value);
+    if (is_counted && terms[0].value != 0) atomicAdd(terms[0].array + terms[0].index, terms[0].value);
   } else {
     const bool is_upper = (lane() & kDistance) != 0;
     Term<T> kept[(kCount + 1) / 2];
 #pragma unroll
     for (int i = 0; i < kCount; i += 2) {
-      const Term<T> even = terms[i],
-                    odd = i + 1 < kCount ? terms[i + 1] : Term<T>{kCount > 1 ? nullptr : even.element, even.value};
+      const Term<T> even = terms[i], odd = terms[i + 1 < kCount ? i + 1 : i];
       const T sent = __shfl_xor_sync(0xffffffffu, is_upper ? even.value : odd.value, kDistance);
-      kept[i / 2] = {is_upper ? odd.element : even.element, (is_upper ? odd.value : even.value) + sent};
+      kept[i / 2] = {is_upper ? odd.array : even.array, is_upper ? odd.index : even.index,
+                     (is_upper ? odd.value : even.value) + sent};
     }
-    add_by_halving<kDistance / 2>(kept, is_spare || (kCount == 1 && is_upper));
+    add_by_halving<kDistance / 2>(kept, is_counted);
   }
 }
 
@@ -77,7 +80,7 @@ __device__ void add_by_halving(const Term<T> (&terms)[kCount], bool is_spare) {
 template <class T, int kCount>
 __device__ void add_together(Peers peers, const Term<T> (&terms)[kCount]) {
   if (peers.mask == 0xffffffffu && peers.firsts == 1) {
-    add_by_halving<16>(terms, false);
+    add_by_halving<16>(terms, __brev(static_cast<unsigned>(lane())) >> 27 < kCount);
   } else {
     const unsigned beyond = (peers.firsts | ~peers.mask) & 0xfffffffeu << lane();
     const int left = (beyond != 0 ? __ffs(static_cast<int>(beyond)) - 1 : 32) - lane();  // in this lane's run
@@ -93,7 +96,7 @@ __device__ void add_together(Peers peers, const Term<T> (&terms)[kCount]) {
     }
 #pragma unroll
     for (int i = 0; i < kCount; ++i)
-      if ((peers.firsts >> lane() & 1) != 0 && sums[i] != 0) atomicAdd(terms[i].element, sums[i]);
+      if ((peers.firsts >> lane() & 1) != 0 && sums[i] != 0) atomicAdd(terms[i].array + terms[i].index, sums[i]);
   }
   __syncwarp(peers.mask);
 }

@@ -21,11 +21,3 @@ __device__ long long stored_as(long long index, int type, Records... records) {
     stop("the kernel reads shared memory as another type than it stored there");
   return index;
 }
-
-// A coordinate that has wrapped around. The adjoint relies on its staying within the period.
-template <class T>
-__device__ T wrapped(T coordinate, long long period) {
-  if (static_cast<std::make_unsigned_t<T>>(coordinate) >= static_cast<std::make_unsigned_t<T>>(period))
-    stop("the kernel stores at an index that wraps around to outside its period; fix it, or use --no-fast-paths");
-  return coordinate;
-}
