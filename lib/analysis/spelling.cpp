@@ -42,6 +42,12 @@ Expr Speller::spell(AtomId id) const {
 
 Expr Speller::spell(const Polynomial& value, const TypePtr& type) const {
   if (const auto known = known_.find(value); known != known_.end()) return cast(known->second, type);
+  for (const auto& [part, name] : llvm::reverse(known_)) {
+    const auto isHeld = [&](const auto& term) { return llvm::is_contained(value.terms(), term); };
+    if (part.terms().empty() || part.atoms().size() < 2 || !llvm::all_of(part.terms(), isHeld)) continue;
+    if (const Expr rest = spell(value - part, type); rest && (value - part).terms().rbegin()->second > 0)
+      return binary(Op::Add, cast(name, type), rest);
+  }
   std::vector<std::pair<Polynomial::Monomial, std::int64_t>> terms(value.terms().begin(), value.terms().end());
   std::ranges::sort(terms, std::greater{},
                     [](const auto& term) { return std::tuple(term.second > 0, term.first.size(), term.first); });

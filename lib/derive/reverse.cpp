@@ -19,7 +19,7 @@ Reversed Reverser::run(const Block& body) {
   findSuppliedState(body);
   Block adjoint = sweep(body, inputs_.workingCopies);
   rewrite(adjoint, [](const Expr& node) { return node->is(Meaning::Link) ? node->operands[0] : node; });
-  return {std::move(adjoint), std::move(saves_), std::move(tripsPerSlot_), std::move(methods_)};
+  return {std::move(adjoint), std::move(saves_), std::move(recounts_), std::move(tripsPerSlot_), std::move(methods_)};
 }
 
 Block Reverser::sweep(llvm::ArrayRef<Stmt> body, Names names) {

@@ -43,6 +43,8 @@ struct ReverseInputs {
 struct Reversed {
   Block body;
   VarMap<const Stmt*> saves;  // tapes and copies of old values, each with the statement that overwrites those
+  // For sums that long loops form, the variables in which their reverse forms them again. Nothing reads those yet.
+  Substitution recounts;
   std::map<const Stmt*, std::int64_t> tripsPerSlot;  // of the loops whose tapes leave trips out
   VarMap<std::string> methods;  // a sentence on each shrunk tape or Jacobian, which may yet turn out to be unused
 };

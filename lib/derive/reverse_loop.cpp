@@ -7,6 +7,7 @@
 #include "analysis/loops.h"
 #include "derive/reverser.h"
 #include "tree/collectives.h"
+#include "tree/supplied.h"
 #include "tree/uses.h"
 
 namespace adgen {
@@ -110,6 +111,14 @@ bool Reverser::runsInAnyOrder(const Stmt& stmt) const {
          });
 }
 
+// Whether the reverse of a long loop is sure to meet each of its statements once.
+bool Reverser::mayRecount(const Stmt& stmt) const {
+  return inputs_.isLong && inputs_.isLong(stmt) && recounting_.empty() && !anyStmt(stmt, [&](const Stmt& inner) {
+           const auto* loop = inner.as<Loop>();
+           return isSuppliedAdjoint(inner) || (loop && (loop->condition || !carriedBy(inner).empty()));
+         });
+}
+
 Reverser::Recording Reverser::recordLoop(const Stmt& stmt, Names& names, Block& out) {
   const Loop& loop = *stmt.as<Loop>();
   const VarSet carried = carriedBy(stmt);
@@ -121,6 +130,9 @@ Reverser::Recording Reverser::recordLoop(const Stmt& stmt, Names& names, Block& 
                          recording.schedule.empty() && loop.counter->var->type->isSigned &&
                          sameType(loop.counter->var->type, loop.counter->end->type);
   recording.isTripByCounter = isCounted && !loop.condition;
+  for (const Var& var : mayRecount(stmt) ? writesOf(stmt) : VarSet{})
+    if (var->isLocal() && var->type->isFloat() && isOnlySummed(loop, var))
+      recording.sums[var] = substitute(refTo(var), names);
   const Expr trips = refTo(recording.trips);
   out.push_back({Declare{recording.trips, wide(0)}, stmt.origin});
   appendForward(stmt, names, out);
@@ -224,6 +236,12 @@ void Reverser::reverseLoop(const Stmt& stmt, const Recording& recording, const N
   const Loop& loop = *stmt.as<Loop>();
   if (recording.jacobian) return applyJacobian(stmt, recording, out);
   if (recording.links) return reverseBusyTrips(stmt, recording, before, after, out);
+  const llvm::SaveAndRestore outer(recounting_);
+  for (const auto& [var, sum] : recording.sums) {
+    const Var again = makeLocal(var->name + "_again", var->type);
+    out.push_back({Declare{again, substitute(refTo(var), before)}, stmt.origin});
+    recounting_[var] = recounts_[sum->var] = refTo(again);
+  }
   Names names = before;
   Loop reversed{.unroll = loop.unroll};
   Expr trip, trips = refTo(recording.trips);

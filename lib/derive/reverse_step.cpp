@@ -224,6 +224,11 @@ void Reverser::handDown(const Stmt& stmt, const Expr& expr, const Expr& adjoint,
 void Reverser::reverseStep(const Stmt& stmt, const Names& before, const Names& after, Block& out) {
   const Activity& activity = inputs_.activity;
   const auto* assign = stmt.as<Assign>();
+  if (assign && recounting_.contains(assign->target->var)) {
+    Names again = before;
+    again[assign->target->var] = recounting_.at(assign->target->var);
+    out.push_back({Assign{again.at(assign->target->var), substitute(assign->value, again)}, stmt.origin});
+  }
   if (!activity.isUseful(stmt) || (!assign && !activity.isActive(stmt))) return;
   const Expr target = assign ? assign->target : refTo(declaredBy(stmt));
   const Var& var = target->var;

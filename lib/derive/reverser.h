@@ -70,11 +70,13 @@ class Reverser {
     std::vector<Stmt> columns;  // an add of nothing to each adjoint that it has a column for
     Var lastBusy, links;        // the list of the trips that did anything, if only those are taped
     bool isSegmented = false;   // only the first trip of each segment is taped
+    Substitution sums;          // the forward sweep's names for those that the reverse may form again
   };
   Recording recordLoop(const Stmt& stmt, Names& names, Block& out);
   void reverseLoop(const Stmt& stmt, const Recording& recording, const Names& before, const Names& after, Block& out);
   VarSet carriedBy(const Stmt& stmt) const;
   bool runsInAnyOrder(const Stmt& stmt) const;
+  bool mayRecount(const Stmt& stmt) const;
   void startTrip(const Stmt& stmt, const Recording& recording, const Expr& trip, const Expr& slot, Names& names,
                  Block& out) const;
   void replayUpTo(const Stmt& stmt, const Recording& recording, const Expr& trip, const Expr& trips, Names& names,
@@ -108,6 +110,7 @@ class Reverser {
   VarMap<Expr> namedLoads_;     // they hold an element for one statement, and share its adjoint
   VarMap<Expr> exitDecisions_;  // by flag: whether the trip being run is the one that left its loop that way
   VarMap<const Stmt*> saves_;
+  Substitution recounts_, recounting_;  // by the forward sweep's sum; and by the source's, within its loop
   std::map<const Stmt*, std::int64_t> tripsPerSlot_;
   VarMap<std::string> methods_;
 };

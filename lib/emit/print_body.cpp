@@ -44,7 +44,7 @@ class BodyPrinter {
       printBraced(kernel.body, "continue");
       text_ += "\n";
     } else {
-      printStatements(kernel.body, "return");
+      printStatements(kernel.body, kernel.epilogue.empty() ? "return" : nullptr);
     }
     printStatements(kernel.epilogue, nullptr);
     return std::move(text_);

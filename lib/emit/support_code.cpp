@@ -37,7 +37,7 @@ const std::vector<Piece>& pieces() {
       {"shuffles", {"lane", "sum_into_lanes", "shfl_", "sum_down", "sum_across"}},
       {"add_by_warp", {"add_by_warp"}},
       {"peers", {"peers_by"}},
-      {"ring", {"ring_of"}},
+      {"ring", {"can_form_ring"}},
       {"jacobian", {"chain"}},
       {"add_anywhere", {"add_anywhere"}},
       {"block_sum", {"add_block_sum"}},

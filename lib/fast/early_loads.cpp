@@ -35,6 +35,12 @@ Expr unrolledTripsOf(const Stmt& stmt) {
   return counter.compare == Op::Less && counter.end->is(ExprKind::Literal) ? counter.end : integerLiteral(trips);
 }
 
+// A loop of these is loading early already.
+bool isPlainCopy(const Stmt& stmt) {
+  const auto* assign = stmt.as<Assign>();
+  return assign && assign->target->var->isLocal() && assign->target->var->isArray() && assign->value->is(ExprKind::Ref);
+}
+
 class EarlyLoader {
  public:
   EarlyLoader(const Block& body, const ArrayPlan& arrays, const Prover& prover)
@@ -118,7 +124,7 @@ class EarlyLoader {
     for (Stmt& stmt : block) {
       auto* branch = stmt.as<If>();
       for (Expr* expr : expressionsOf(stmt))
-        if (!stmt.as<Invoke>() && !(stmt.as<Assign>() && expr == &stmt.as<Assign>()->target))
+        if (!stmt.as<Invoke>() && !isPlainCopy(stmt) && !(stmt.as<Assign>() && expr == &stmt.as<Assign>()->target))
           *expr = replaceLoads(*expr, guard, stmt);
       if (!branch) continue;
       const Expr condition = guard ? lift(branch->condition) : nullptr;

@@ -8,13 +8,14 @@
 namespace adgen {
 namespace {
 
-// Warp-wide calls must stay where they are.
-Expr together(const std::string& function, std::vector<Expr> arguments, TypePtr type) {
-  return call("adgen::" + function, std::move(arguments), std::move(type), true);
-}
-
 bool isSameEverywhere(const Expr& value) {
   return llvm::all_of(readsOf(value), [](const Var& var) { return var->storage == Storage::Parameter; });
+}
+
+}  // namespace
+
+Expr together(const std::string& function, std::vector<Expr> arguments, TypePtr type) {
+  return call("adgen::" + function, std::move(arguments), std::move(type), true);
 }
 
 Block declareSums(const SharedAdds& adds, const OriginPtr& origin) {
@@ -24,8 +25,6 @@ Block declareSums(const SharedAdds& adds, const OriginPtr& origin) {
   if (adds.hasTerms) block.push_back({Declare{adds.hasTerms, boolLiteral(false)}, origin});
   return block;
 }
-
-}  // namespace
 
 Var listedTripOf(const Loop& loop) {
   const auto* first = loop.body.empty() ? nullptr : loop.body.front().as<Declare>();
@@ -62,43 +61,6 @@ Block addTogether(const Expr& peers, const std::vector<std::pair<Expr, Expr>>& t
                      origin, false, "lanes that share an element make one atomic"});
   }
   return block;
-}
-
-Block runInRing(Stmt loop, const SharedAdds& adds) {
-  const OriginPtr origin = loop.origin;
-  const Counter counter = loop.as<Loop>()->counter.value();
-  const TypePtr& type = counter.var->type;
-  const Expr ring = refTo(makeLocal("ring", opaqueType("adgen::Ring")));
-  const Expr first = refTo(makeLocal("first_" + counter.var->name, type)), turn = refTo(makeLocal("turn", intType()));
-  const Expr width = call("adgen::width_of", {ring}, intType());
-  const auto tripAt = [&](const Expr& turns) {
-    return binary(Op::Add, first, cast(call("adgen::place_in", {ring, turns}, intType()), type));
-  };
-  std::vector<Expr> passed = {ring};
-  std::vector<Var> sums;
-  for (const SharedElement& shared : adds.elements) passed.push_back(refTo(sums.emplace_back(shared.sum)));
-
-  Block eachTurn = {{Declare{counter.var, tripAt(turn)}, origin}};
-  append(eachTurn, std::move(loop.as<Loop>()->body));
-  eachTurn.push_back({Invoke{together("pass_on", passed, intType()), sums}, origin});
-  const Expr left = binary(Op::Subtract, counter.end, cast(first, counter.end->type));
-  Block round = {{Invoke{together("narrow", {ring, left}, intType()), {ring->var}}, origin}};
-  append(round, declareSums(adds, origin));
-  round.push_back({Loop{upTo(turn->var, width), nullptr, std::move(eachTurn), "unroll 4"}, origin});
-  const Var own = makeVariable(*counter.var);
-  round.push_back({Declare{own, tripAt(integerLiteral(0))}, origin});
-  for (const auto& [element, sum] : adds.elements) {
-    const Expr address = unary(Op::Address, substitute(element, {{counter.var, refTo(own)}}));
-    const Stmt add{Invoke{call("atomicAdd", {address, refTo(sum)}, sum->type, true), {element->var}}, origin};
-    round.push_back({If{binary(Op::NotEqual, refTo(sum), literal(0, sum->type)), {add}, {}}, origin});
-  }
-  round.push_back({Assign{first, binary(Op::Add, first, cast(width, type))}, origin});
-  return {
-      {Declare{ring->var, together("ring_of", {peersBy({counter.begin, counter.end}, adds.keys)}, ring->type)}, origin},
-      {Declare{first->var, counter.begin}, origin},
-      {Loop{std::nullopt, binary(Op::Less, cast(first, counter.end->type), counter.end), std::move(round)}, origin,
-       false, "Each lane is at another trip, and hands that trip's sums on to its neighbour."},
-      {Invoke{together("leave", {ring}, intType()), {}}, origin}};
 }
 
 Block runInStep(Stmt stmt, const SharedAdds& adds) {

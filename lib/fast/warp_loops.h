@@ -1,4 +1,4 @@
-// The two ways in which lanes share the atomics of a loop.
+// How lanes share the atomics of a loop.
 #pragma once
 
 #include "tree/stmt.h"
@@ -21,12 +21,13 @@ struct SharedAdds {
 // For a loop that goes back through the trips on a list: the variable that holds the present one. Else null.
 Var listedTripOf(const Loop& loop);
 
-// For a loop whose trips may run in any order: see templates/runtime/ring.cuh.
-Block runInRing(Stmt loop, const SharedAdds& adds);
-
 // The lanes make each trip together, those that have no part in it too, and then add up their terms.
 Block runInStep(Stmt loop, const SharedAdds& adds);
 
+// A call of a support function that lanes make together, which must stay where it is.
+Expr together(const std::string& function, std::vector<Expr> arguments, TypePtr type);
+Block declareSums(const SharedAdds& adds, const OriginPtr& origin);
+// The lanes that are here and agree on some values, in runs that also agree on the keys.
 Expr peersBy(std::vector<Expr> agreed, std::vector<Expr> keys);
 // A call for each type of float among the terms, which are pairs of an element and a value.
 Block addTogether(const Expr& peers, const std::vector<std::pair<Expr, Expr>>& terms, const OriginPtr& origin);

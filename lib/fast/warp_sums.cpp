@@ -6,7 +6,7 @@
 #include "analysis/loops.h"
 #include "fast/atomics.h"
 #include "fast/lifting.h"
-#include "fast/warp_loops.h"
+#include "fast/ring.h"
 #include "tree/algebra.h"
 #include "tree/collectives.h"
 
@@ -14,7 +14,7 @@ namespace adgen {
 namespace {
 
 constexpr std::size_t kMostElements = 32;  // one for each lane
-constexpr std::int64_t kFewestLanes = 4, kFewestRingTrips = 8;
+constexpr std::int64_t kFewestLanes = 4;
 
 // A quotient by something large enough, which neighbouring lanes mostly share.
 bool joinsLanes(const Expr& node) {
@@ -58,23 +58,23 @@ class WarpSummer {
 
   void visit(Block& block) {
     Block out;
-    for (Stmt& stmt : block) {
-      const bool isLoop = stmt.as<Loop>() != nullptr;
-      const bool isRing = isLoop && suitsRing(stmt);
-      const SharedAdds adds = isLoop ? takeSharedAdds(stmt, isRing) : SharedAdds{};
-      for (Block* inner : blocksOf(stmt)) visit(*inner);
-      if (adds.elements.empty()) {
-        out.push_back(std::move(stmt));
-        continue;
-      }
-      explain();
-      append(out, isRing ? runInRing(std::move(stmt), adds) : runInStep(std::move(stmt), adds));
-    }
+    for (Stmt& stmt : block) append(out, rewriteStmt(std::move(stmt), true));
     block = combineRuns(std::move(out));
   }
 
  private:
   void explain() { adjoint_.explain("Lanes that add to the same element combine their terms before the atomic."); }
+
+  Block rewriteStmt(Stmt stmt, bool mayFormRing) {
+    const bool isRing = mayFormRing && stmt.as<Loop>() && suitsRing(stmt);
+    const Stmt asItWas = isRing ? stmt : Stmt{};
+    const SharedAdds adds = stmt.as<Loop>() ? takeSharedAdds(stmt, isRing) : SharedAdds{};
+    if (!adds.elements.empty()) explain();
+    if (isRing && !adds.elements.empty())
+      return runInRing(std::move(stmt), adds, asItWas, [&](Stmt rest) { return rewriteStmt(std::move(rest), false); });
+    for (Block* inner : blocksOf(stmt)) visit(*inner);
+    return adds.elements.empty() ? Block{std::move(stmt)} : runInStep(std::move(stmt), adds);
+  }
 
   bool differsByLane(const Expr& element) const {
     return llvm::any_of(element->operands, [&](const Expr& index) { return dependsOn(index, differing_, joinsLanes); });
@@ -100,7 +100,7 @@ class WarpSummer {
   bool suitsRing(const Stmt& stmt) const {
     const Loop& loop = *stmt.as<Loop>();
     if (!loop.counter || loop.condition || loop.counter->compare != Op::Less || !isOne(loop.counter->step) ||
-        constantTripsOf(loop).value_or(kFewestRingTrips) < kFewestRingTrips)
+        constantTripsOf(loop).value_or(kRingTrips) < kRingTrips)
       return false;
     const VarSet moving = dependentsOf({loop.counter->var}, loop.body, never);
     bool suits =

@@ -15,6 +15,11 @@ std::string sumFor(const Expr& shuffle) {
   return name == "__shfl_down_sync" ? "adgen::sum_down" : name == "__shfl_xor_sync" ? "adgen::sum_across" : "";
 }
 
+// The compiler takes warpSize for a variable, and would leave the support functions' loops over it rolled.
+Expr withoutName(const Expr& width) {
+  return width->spelling == "warpSize" ? integerLiteral(width->integer, width->type) : width;
+}
+
 // Whether these two statements are `v += shuffle(mask, v, distance, width)`.
 bool addsShuffled(const Stmt& first, const Stmt& second, const Var& distance) {
   const Expr shuffle = collectiveCallOf(first);
@@ -46,6 +51,7 @@ Block collapseSums(const Stmt& stmt) {
       return {};
     std::vector<Expr> operands = collectiveCallOf(loop.body[i])->operands;
     operands[2] = farthest;
+    operands[3] = withoutName(operands[3]);
     const Expr sum = operands[1];
     const Var total = makeLocal(sum->var->name + "_total", sum->type);
     const OriginPtr& origin = loop.body[i].origin;
@@ -66,8 +72,10 @@ void recognizeShuffles(Kernel& kernel) {
     if (const Expr made = collectiveCallOf(stmt); collectiveOf(stmt) == Collective::Shuffle) {
       const llvm::StringRef name = made->callee->name;  // __shfl_up_sync has adgen::shfl_up_grad
       if (uniformity.on(made->operands[2]) == Agreement::Block && uniformity.on(made->operands[3]) == Agreement::Block)
-        stmt.as<Declare>()->value = collectiveCall(name.str(), Collective::Shuffle, made->operands, made->type,
-                                                   "adgen::" + name.ltrim('_').rsplit('_').first.str() + "_grad");
+        stmt.as<Declare>()->value =
+            collectiveCall(name.str(), Collective::Shuffle,
+                           {made->operands[0], made->operands[1], made->operands[2], withoutName(made->operands[3])},
+                           made->type, "adgen::" + name.ltrim('_').rsplit('_').first.str() + "_grad");
     }
     out.push_back(std::move(stmt));
   });

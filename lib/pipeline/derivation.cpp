@@ -9,6 +9,7 @@
 #include "fast/filling.h"
 #include "fast/gather.h"
 #include "fast/last_trips.h"
+#include "fast/late_sums.h"
 #include "fast/packs.h"
 #include "fast/rows.h"
 #include "fast/short_loops.h"
@@ -121,6 +122,7 @@ class Derivation {
   }
 
   void reverseBody(HelperAdjoints& helpers) {
+    const VarSet tiles = refilledTiles();
     const Selection selection(kernel_.body, activity_, arrays_.finalStores);
     const auto areTripsApart = [&](const Stmt& loop, const Var& array) {
       return (arrays_.workingCopies.contains(array) ? prover_ : prover_.withoutTests())
@@ -136,17 +138,28 @@ class Derivation {
                                .mayOverwrite = [&](const Stmt& store) { return prover_.mayOverwrite(store); },
                                .scheduleOf = [&](const Stmt& loop) { return tapes_.scheduleOf(loop); },
                                .exchanged = arrays_.exchanged,
-                               .refilled = refilledTiles(),
+                               .refilled = tiles,
                                .isLong = [&](const Stmt& loop) { return isFast() && tapes_.isLong(loop); }});
     adjoint_.body = std::move(reversed.body);
     saves_ = std::move(reversed.saves);
     tapes_.setTripsPerSlot(std::move(reversed.tripsPerSlot));
     verify(adjoint_.body, "reversing");
+    if (!reversed.recounts.empty()) spareForwardLoops(reversed.recounts, tiles);
     tidy(adjoint_.body, {});
     refuseUnrepeatableCalls(adjoint_.body);
     const VarSet used = mentionsOf(adjoint_.body);
     for (const auto& [witness, method] : reversed.methods)
       if (used.contains(witness)) adjoint_.explain(method);
+  }
+
+  void spareForwardLoops(const Substitution& recounts, const VarSet& tiles) {
+    Results kept;
+    for (const auto& [sum, again] : recounts) kept.variables.insert(again->var);
+    Block body = adjoint_.body;
+    tidy(body, kept);
+    if (!useRecounts(body, recounts, tiles, arrays_)) return;
+    adjoint_.body = std::move(body);
+    adjoint_.explain("The reverse loop also forms the forward loop's sums, so that loop isn't run.");
   }
 
   void tidyAdjoint() {
@@ -172,7 +185,7 @@ class Derivation {
     placeSharedMemory(adjoint_, parameters_, assumptions_, isDeviceFunction_);
     if (isDeviceFunction_) refuseLauncherWork(kernel_, adjoint_, parameters_);
     if (isFast()) groupSharedArrays(adjoint_, parameters_);
-    planWalk(adjoint_, parameters_);
+    planWalk(adjoint_, parameters_, isFast());
     Block whole;
     for (Block* part : {&adjoint_.prologue, &adjoint_.body, &adjoint_.epilogue}) {
       unrollOverLocalArrays(*part);

@@ -1,11 +1,20 @@
 #include "plan/launch.h"
 
+#include <llvm/ADT/STLExtras.h>
+
+#include "analysis/costs.h"
 #include "tree/uses.h"
 
 namespace adgen {
 
-void planWalk(AdjointKernel& adjoint, KernelParameters& parameters) {
-  adjoint.walksGrid = adjoint.walksGrid || !adjoint.epilogue.empty();
+void planWalk(AdjointKernel& adjoint, KernelParameters& parameters, bool mayStandStill) {
+  constexpr std::int64_t kCostOfBlockSum = 40;
+  const bool sumsOnlyScalars =
+      llvm::none_of(adjoint.prologue, [](const Stmt& stmt) { return declaredBy(stmt)->isArray(); });
+  const bool isEpilogueSlight =
+      mayStandStill && sumsOnlyScalars &&
+      costOf(adjoint.body) > kCostOfBlockSum * 10 * static_cast<std::int64_t>(adjoint.epilogue.size());
+  adjoint.walksGrid = adjoint.walksGrid || (!adjoint.epilogue.empty() && !isEpilogueSlight);
   if (!adjoint.walksGrid) return;
   adjoint.grid = parameters.addWorkspace("grid", opaqueType("adgen::Grid"), "walk_grid", {});
   adjoint.block = std::make_shared<const Root>(Root{parameters.claim("block"), opaqueType("uint3")});

@@ -7,7 +7,10 @@ namespace adgen {
 
 // A kernel with a tape in the workspace or a sum over the grid runs only as many blocks as the GPU holds, each walking
 // over many of the user's. That bounds the workspace and the number of atomics.
-void planWalk(AdjointKernel& adjoint, KernelParameters& parameters);
+//
+// With `mayStandStill`, a kernel whose work dwarfs its sums keeps the user's grid: in a walk, the compiler would hold
+// all that the blocks have in common in registers.
+void planWalk(AdjointKernel& adjoint, KernelParameters& parameters, bool mayStandStill);
 
 // The proofs take integers at face value, so an unsigned parameter that the launcher reasons with must not be a
 // negative number in disguise.

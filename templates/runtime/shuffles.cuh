@@ -2,7 +2,7 @@
 
 // For any pattern: the sum of the adjoints of the lanes whose source is this one.
 template <class T>
-__device__ T sum_into_lanes(unsigned mask, T adjoint, int source) {
+__device__ __noinline__ T sum_into_lanes(unsigned mask, T adjoint, int source) {
   T sum = 0;
   for (unsigned left = mask & warp_lanes(); left != 0; left &= left - 1) {
     const int reader = __ffs(static_cast<int>(left)) - 1;
@@ -60,6 +60,7 @@ __device__ T sum_down_grad(unsigned mask, T adjoint, int farthest, int width) {
     const T first = __shfl_sync(mask, adjoint, 0, width);
     return place < 2 * farthest ? first : T(0);
   }
+#pragma unroll 1
   for (int distance = 1; distance <= farthest; distance *= 2) adjoint += shfl_down_grad(mask, adjoint, distance, width);
   return adjoint;
 }
@@ -73,6 +74,8 @@ __device__ T sum_across(unsigned mask, T value, int farthest, int width) {
 
 template <class T>
 __device__ T sum_across_grad(unsigned mask, T adjoint, int farthest, int width) {
+  if (is_whole_warp(mask) && farthest < width) return sum_across(mask, adjoint, farthest, width);
+#pragma unroll 1
   for (int distance = 1; distance <= farthest; distance *= 2) adjoint += shfl_xor_grad(mask, adjoint, distance, width);
   return adjoint;
 }
