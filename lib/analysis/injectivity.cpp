@@ -18,21 +18,42 @@ bool isFixed(const Digit& digit) {
   return digit.parts.empty() ? digit.range.count() == 1 : llvm::all_of(digit.parts, isFixed);
 }
 
-// An owner that an index holds only as its quotient and remainder is known once both of those are.
-std::set<AtomId> withDividedOwners(const Atoms& atoms, const Access& access, std::set<AtomId> owners) {
-  const std::set<AtomId> held = access.index.atoms();
+// The quotients and remainders in a value that come from one division.
+std::vector<std::pair<AtomId, AtomId>> divisionsIn(const Atoms& atoms, const Polynomial& value) {
+  std::vector<std::pair<AtomId, AtomId>> pairs;
+  const std::set<AtomId> held = value.atoms();
   for (const AtomId quotient : held)
     for (const AtomId remainder : held) {
       const Atom &q = atoms[quotient], &r = atoms[remainder];
-      if (!q.node || !r.node || !q.node->is(Op::Divide) || !r.node->is(Op::Remainder) || q.operands != r.operands ||
-          !sameType(q.node->type, r.node->type) || !atoms.isUniform(q.operands[1]))
-        continue;
-      const auto whole = llvm::find_if(owners, [&](AtomId id) { return q.operands[0] == Atoms::valueOf(id); });
-      if (whole == owners.end() || held.contains(*whole)) continue;
-      owners.erase(whole);
-      owners.insert({quotient, remainder});
+      if (q.node && r.node && q.node->is(Op::Divide) && r.node->is(Op::Remainder) && q.operands == r.operands &&
+          sameType(q.node->type, r.node->type) && atoms.isUniform(q.operands[1]))
+        pairs.emplace_back(quotient, remainder);
     }
+  return pairs;
+}
+
+// An owner that an index holds only as its quotient and remainder is known once both of those are.
+std::set<AtomId> withDividedOwners(const Atoms& atoms, const Access& access, std::set<AtomId> owners) {
+  for (const auto& [quotient, remainder] : divisionsIn(atoms, access.index)) {
+    const auto whole =
+        llvm::find_if(owners, [&](AtomId id) { return atoms[quotient].operands[0] == Atoms::valueOf(id); });
+    if (whole == owners.end() || access.index.atoms().contains(*whole)) continue;
+    owners.erase(whole);
+    owners.insert({quotient, remainder});
+  }
   return owners;
+}
+
+// Puts back together what the code took apart: i / n * n + i % n is i.
+Polynomial rejoined(const Atoms& atoms, const Polynomial& index) {
+  for (const auto& [quotient, remainder] : divisionsIn(atoms, index)) {
+    std::optional<LinearForm> form = linearIn(index, [&](AtomId id) { return id == quotient || id == remainder; });
+    const Atom& division = atoms[quotient];
+    if (form && form->coefficients[quotient] == form->coefficients[remainder] * division.operands[1] &&
+        (division.node->type->isSigned || atoms.isNeverNegative(division.operands[0])))
+      return rejoined(atoms, form->base + form->coefficients[remainder] * division.operands[0]);
+  }
+  return index;
 }
 
 class Proof {
@@ -209,6 +230,15 @@ class Proof {
 std::optional<Tests> proveOwners(Atoms& atoms, const AccessList& accesses, const std::set<AtomId>& owners,
                                  AtomTest varies) {
   if (accesses.empty()) return Tests{};
+  if (rejoined(atoms, accesses.front()->index) != accesses.front()->index) {
+    std::deque<Access> copies;
+    AccessList whole;
+    for (const Access* access : accesses) {
+      copies.emplace_back(*access).index = rejoined(atoms, access->index);
+      whole.push_back(&copies.back());
+    }
+    if (std::optional<Tests> tests = proveOwners(atoms, whole, owners, varies); tests && tests->empty()) return tests;
+  }
   const std::set<AtomId> parts = withDividedOwners(atoms, *accesses.front(), owners);
   std::optional<Tests> best;
   for (const FactUse use : {FactUse::Unmixed, FactUse::All, FactUse::None}) {

@@ -7,15 +7,25 @@
 namespace adgen {
 namespace {
 
-// The one statement that assigns the scalar, if it runs on every trip.
-const Assign* soleAssignment(const Loop& loop, const Var& var) {
-  const Assign* found = nullptr;
+// The one statement of the loop's own body that changes the scalar.
+const Stmt* soleWriter(const Loop& loop, const Var& var) {
+  const Stmt* found = nullptr;
   for (const Stmt& stmt : loop.body) {
     if (!writesOf(stmt).contains(var)) continue;
-    if (found || !stmt.as<Assign>() || var->isArray()) return nullptr;
-    found = stmt.as<Assign>();
+    if (found || var->isArray()) return nullptr;
+    found = &stmt;
   }
   return found;
+}
+
+// What a whole loop adds to an integer, if that follows from its header.
+Expr totalStrideOf(const Loop& loop, const Var& var) {
+  const Expr stride = loop.counter && !loop.condition ? strideOf(loop, var) : nullptr;
+  if (!stride || !loop.counter) return nullptr;
+  const auto& [counter, begin, compare, end, step] = *loop.counter;
+  if (compare != Op::Less || !isZero(begin) || !isOne(step) || !sameType(counter->type, end->type)) return nullptr;
+  const Expr trips = end->type->isSigned ? select(binary(Op::Greater, end, begin), end, begin) : end;
+  return mayFault(trips) || mayFault(stride) ? nullptr : binary(Op::Multiply, cast(trips, stride->type), stride);
 }
 
 bool isInvariant(const Loop& loop, const Expr& expr) {
@@ -37,13 +47,17 @@ bool failsIfSet(const Expr& condition, const Var& flag) {
 
 Expr strideOf(const Loop& loop, const Var& var) {
   if (!var->type->isInteger() || var->type->bytes < intType()->bytes) return nullptr;
-  const Assign* assign = soleAssignment(loop, var);
-  const Expr stride = assign ? incrementOf(*assign) : nullptr;
+  const Stmt* writer = soleWriter(loop, var);
+  if (!writer) return nullptr;
+  const Expr stride = writer->as<Assign>() ? incrementOf(*writer->as<Assign>())
+                      : writer->as<Loop>() ? totalStrideOf(*writer->as<Loop>(), var)
+                                           : nullptr;
   return stride && isInvariant(loop, stride) ? stride : nullptr;
 }
 
 Expr settledValueOf(const Loop& loop, const Var& var) {
-  const Assign* assign = soleAssignment(loop, var);
+  const Stmt* writer = soleWriter(loop, var);
+  const Assign* assign = writer ? writer->as<Assign>() : nullptr;
   return assign && assign->value->is(ExprKind::Literal) ? assign->value : nullptr;
 }
 

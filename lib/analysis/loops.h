@@ -5,7 +5,7 @@
 
 namespace adgen {
 
-// For an integer that every trip changes by the same amount, once: that amount. Else null.
+// For an integer that every trip changes by the same amount, in one statement or inner loop: that amount. Else null.
 Expr strideOf(const Loop& loop, const Var& var);
 
 // For a scalar that every trip sets to the same value, once: that value. Else null.

@@ -78,6 +78,30 @@ Expr appendRow(Block back, const std::vector<Stmt>& columns, std::size_t row, co
   return braced(entries, opaqueType("adgen::Row"));
 }
 
+Stmt changeJacobian(const char* function, const Var& jacobian, std::vector<Expr> arguments, const OriginPtr& origin) {
+  arguments.insert(arguments.begin(), refTo(jacobian));
+  return {Invoke{call(function, std::move(arguments), intType(), true), {jacobian}}, origin};
+}
+
+// Testing each product for a zero would be slow, and a NaN stays once it is there. So the loop first runs without that.
+void appendAttempts(Stmt loop, const Var& jacobian, const Expr& attempt, Block& out) {
+  const OriginPtr origin = loop.origin;
+  Block run;
+  for (const Var& var : writesOf(loop)) {
+    if (var == jacobian) continue;
+    const Var start = makeLocal("first_" + var->name, var->type, Standing::Temporary);
+    out.push_back({Declare{start, refTo(var)}, origin});
+    run.push_back({Assign{refTo(var), refTo(start)}, origin});
+  }
+  run.push_back(changeJacobian("adgen::start_chain", jacobian, {}, origin));
+  run.push_back(std::move(loop));
+  const Expr isNeeded = binary(Op::Or, binary(Op::Equal, attempt, integerLiteral(0)),
+                               call("adgen::has_nan", {refTo(jacobian)}, boolType()));
+  out.push_back(
+      {Loop{upTo(attempt->var, integerLiteral(2)), nullptr, {{If{isNeeded, std::move(run), {}}, origin}}, "unroll"},
+       origin, false, "After a NaN, the second attempt takes zero times infinity to be zero."});
+}
+
 }  // namespace
 
 std::optional<Reverser::Recording> Reverser::carryJacobian(const Stmt& stmt, Names names, Block& out) {
@@ -113,14 +137,12 @@ std::optional<Reverser::Recording> Reverser::carryJacobian(const Stmt& stmt, Nam
   out.push_back({Declare{recording.jacobian, literal(0, type)}, stmt.origin});
   body = withCopiesFirst(std::move(trip.forward));
   std::vector<Expr> lists;
-  for (std::size_t row = 0; row < rows; ++row) {
-    out.push_back({Assign{entryOf(recording.jacobian, row, row), literal(1, type)}, stmt.origin});
+  for (std::size_t row = 0; row < rows; ++row)
     lists.push_back(appendRow(trip.back, recording.columns, row, type, stmt.origin, body));
-  }
-  body.push_back({Invoke{call("adgen::chain", {refTo(recording.jacobian), braced(lists, opaqueType("adgen::Row"))},
-                              intType(), true),
-                         {recording.jacobian}},
-                  stmt.origin});
+  const Expr attempt = refTo(makeLocal("attempt", intType())),
+             isRetry = binary(Op::Greater, attempt, integerLiteral(0));
+  body.push_back(changeJacobian("adgen::chain", recording.jacobian, {braced(lists, opaqueType("adgen::Row")), isRetry},
+                                stmt.origin));
   // What an index is made of may have changed by the time that the Jacobian is applied.
   for (Stmt& column : recording.columns) {
     Expr& target = column.as<Accumulate>()->target;
@@ -131,7 +153,7 @@ std::optional<Reverser::Recording> Reverser::carryJacobian(const Stmt& stmt, Nam
     }
     target = refTo(target->var, std::move(indices));
   }
-  out.push_back(std::move(forward));
+  appendAttempts(std::move(forward), recording.jacobian, attempt, out);
   methods_[recording.jacobian] =
       "The loop at " + citation(stmt.origin->location) + " has no tape: its Jacobian is carried forwards.";
   return recording;

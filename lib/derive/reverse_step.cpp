@@ -32,6 +32,19 @@ Expr scaled(const Expr& adjoint, const Expr& partial, const Substitution& argume
   return times(adjoint, substitute(partial, arguments));
 }
 
+void addFactors(const Expr& product, std::vector<Expr>& factors) {
+  if (!product->is(Op::Multiply)) return factors.push_back(product);
+  for (const Expr& operand : product->operands) addFactors(operand, factors);
+}
+
+// The product without the last of its factors that is `factor`; null if there is none.
+Expr withoutFactor(const Expr& product, const Expr& factor) {
+  if (!product->is(Op::Multiply)) return equal(product, factor) ? literal(1, product->type) : nullptr;
+  if (const Expr right = withoutFactor(product->operands[1], factor)) return times(product->operands[0], right);
+  const Expr left = withoutFactor(product->operands[0], factor);
+  return left ? times(left, product->operands[1]) : nullptr;
+}
+
 }  // namespace
 
 // Hands one statement's adjoint down its expression, into one block.
@@ -94,6 +107,7 @@ class Reverser::Step {
                              : static_cast<void>(earlier->second = plus(earlier->second, adjoint));
       return;
     }
+    if (collectPowers(expr, adjoint)) return;
     std::vector<std::size_t> varied;
     for (std::size_t i = 0; i < expr->operands.size(); ++i)
       if (isVaried(expr, i)) varied.push_back(i);
@@ -102,6 +116,28 @@ class Reverser::Step {
       adjoint = hold(adjoint, describe(expr));
     if (expr->callee && expr->callee->body) return collectHelper(expr, varied, adjoint);
     for (const std::size_t i : varied) collectOperand(expr, i, adjoint);
+  }
+
+  // A product of one or two variables, one of them repeated, takes the power rule. False for anything else.
+  bool collectPowers(const Expr& product, Expr adjoint) {
+    std::vector<Expr> factors;
+    addFactors(product, factors);
+    std::vector<std::pair<Expr, int>> powers;
+    for (const Expr& factor : factors) {
+      if (!reverser_.inputs_.activity.isVaried(stmt_, factor)) continue;
+      const auto known = llvm::find_if(powers, [&](const auto& power) { return equal(power.first, factor); });
+      (known == powers.end() ? powers.emplace_back(factor, 0) : *known).second += 1;
+      if (!factor->is(ExprKind::Ref) || powers.size() > 2) return false;
+    }
+    if (llvm::none_of(powers, [](const auto& power) { return power.second > 1; })) return false;
+    const Expr magnitude = withoutSign(adjoint) ? withoutSign(adjoint) : adjoint;
+    if (powers.size() > 1 && !magnitude->is(ExprKind::Ref)) adjoint = hold(adjoint, "product");
+    for (const auto& [factor, power] : powers) {
+      // The forward code has formed the product without its last factor, and no other.
+      const Expr rest = withoutFactor(product, factor), multiple = times(literal(power, factor->type), adjoint);
+      collect(factor, equal(factor, factors.back()) ? times(multiple, forward(rest)) : scaled(multiple, rest, names_));
+    }
+    return true;
   }
 
   void collectOperand(const Expr& expr, std::size_t i, const Expr& adjoint) {

@@ -16,11 +16,13 @@ std::string leadingName(llvm::StringRef name) {
   return name.take_while([](char c) { return llvm::isAlnum(c) || c == '_'; }).str();
 }
 
+// A struct of shared memory is adgen's own, and has no name.
 std::string declarationOf(const Root& shared) {
-  if (!shared.type->isStruct()) return spell(shared.type, shared.name);
-  std::string members;
-  for (const Field& field : shared.type->fields) members += spell(field.type, field.name) + ";\n";
-  return "struct alignas(16) {\n" + members + "} " + shared.name;
+  const TypePtr& type = innermostElement(shared.type);
+  if (!type->isStruct()) return spell(shared.type, shared.name);
+  std::string text = "struct alignas(" + std::to_string(type->alignment) + ") {\n";
+  for (const Field& field : type->fields) text += spell(field.type, field.name) + ";\n";
+  return text + "} " + shared.name + (shared.type->isArray() ? "[" + std::to_string(shared.type->length) + "]" : "");
 }
 
 class BodyPrinter {

@@ -30,7 +30,7 @@ const std::vector<Piece>& pieces() {
       {"wraps", {"wrapped"}},
       {"grid", {"Grid"}},
       {"box", {"box"}},
-      {"packs", {"is_aligned"}},
+      {"packs", {"is_aligned", "atomic_add_vector"}},
       {"product_tile", {"Product<"}},
       {"product", {"Product<"}},
       {"block_memory", {"clear_block", "copy_block", "SharedArray", "BlockArray"}},

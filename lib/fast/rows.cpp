@@ -142,13 +142,17 @@ class RowHolder {
     return arrays_.byAdjoint.contains(array) && arrays_.byAdjoint.at(array).mayBeNull;
   }
 
-  bool isSameInAllRows(const Access& access) const {
-    return llvm::all_of(access.index.atoms(), [&](AtomId id) {
-      const Expr& host = accesses_.atoms()[id].host;
+  bool isSameInAllRows(const Polynomial& value) const {
+    return llvm::all_of(value.atoms(), [&](AtomId id) {
+      const Atom& atom = accesses_.atoms()[id];
       const auto isOfGrid = [](const Expr& node) {
         return node->var && node->var->root == builtin(Builtin::GridDim, 0)->root;
       };
-      return id == digit_ || id < kAxes || (host && !anyNode(host, isOfGrid));
+      if (atom.host) return !anyNode(atom.host, isOfGrid);
+      const auto isSame = [&](const Polynomial& operand) { return isSameInAllRows(operand); };
+      return id == digit_ || id < kAxes ||
+             (atom.node && atom.node->is(ExprKind::Binary) && !mayFault(atom.node) &&
+              llvm::all_of(atom.operands, isSame));
     });
   }
 
@@ -167,7 +171,7 @@ class RowHolder {
   // It is loaded before the first loop that runs whenever it is used, and only where it is sure to be used.
   bool planLoad(Row& row) const {
     const Access& first = *row.accesses.front();
-    if (isSameInAllRows(first)) return false;  // the cache has it
+    if (isSameInAllRows(first.index)) return false;  // the cache has it
     const Access* earliest = &first;
     for (const auto& [array, all] : accesses_.byArray())
       for (const Access* access : all)
@@ -187,7 +191,7 @@ class RowHolder {
   // It is stored after the last loop that adds to it, which must run whenever the others do.
   bool planSum(Row& row) const {
     const Access& last = *row.accesses.back();
-    row.kind = isSameInAllRows(last) && !last.ref->var->storedAs ? Row::Kind::SummedOverRows : Row::Kind::Summed;
+    row.kind = isSameInAllRows(last.index) && !last.ref->var->storedAs ? Row::Kind::SummedOverRows : Row::Kind::Summed;
     if (row.kind == Row::Kind::SummedOverRows) return spell(row, nullptr);
     const Stmt& loop = *loopOf(last);
     const Var& primal = arrays_.byAdjoint.at(last.ref->var).primal;

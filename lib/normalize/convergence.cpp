@@ -27,7 +27,7 @@ Expr lanesOf(const Stmt& stmt) {
 }
 
 Expr declareBool(const std::string& name, const Expr& value, const OriginPtr& origin, Block& out) {
-  const Var var = makeLocal(name, boolType());
+  const Var var = makeVariable({.name = name, .type = boolType(), .isMask = true});
   out.push_back({Declare{var, value}, origin});
   return refTo(var);
 }

@@ -20,6 +20,13 @@ Expr withoutName(const Expr& width) {
   return width->spelling == "warpSize" ? integerLiteral(width->integer, width->type) : width;
 }
 
+// The statement, without the mask that converging may have put around it.
+const Stmt& unmasked(const Stmt& stmt) {
+  const auto* branch = stmt.as<If>();
+  const bool isMask = branch && isVariable(branch->condition) && branch->then.size() == 1 && branch->otherwise.empty();
+  return isMask && branch->condition->var->isMask ? branch->then.front() : stmt;
+}
+
 // Whether these two statements are `v += shuffle(mask, v, distance, width)`.
 bool addsShuffled(const Stmt& first, const Stmt& second, const Var& distance) {
   const Expr shuffle = collectiveCallOf(first);
@@ -46,9 +53,8 @@ Block collapseSums(const Stmt& stmt) {
   Block sums;
   VarSet summed;
   for (std::size_t i = 1; i < loop.body.size(); i += 2) {
-    if (!addsShuffled(loop.body[i], loop.body[i + 1], distance) ||
-        !summed.insert(targetOf(loop.body[i + 1])->var).second)
-      return {};
+    const Stmt& add = unmasked(loop.body[i + 1]);
+    if (!addsShuffled(loop.body[i], add, distance) || !summed.insert(targetOf(add)->var).second) return {};
     std::vector<Expr> operands = collectiveCallOf(loop.body[i])->operands;
     operands[2] = farthest;
     operands[3] = withoutName(operands[3]);
@@ -59,6 +65,8 @@ Block collapseSums(const Stmt& stmt) {
     sums.push_back(
         {Declare{total, collectiveCall(name, Collective::Shuffle, operands, sum->type, name + "_grad")}, origin});
     sums.push_back({Assign{sum, refTo(total)}, origin});
+    // No result that has a meaning comes from a masked lane, so those may take part.
+    if (const auto* mask = loop.body[i + 1].as<If>()) sums.back() = {If{mask->condition, {sums.back()}, {}}, origin};
   }
   return sums;
 }

@@ -12,9 +12,11 @@
 #include "fast/late_sums.h"
 #include "fast/packs.h"
 #include "fast/rows.h"
+#include "fast/shared_layout.h"
 #include "fast/short_loops.h"
 #include "fast/sines.h"
 #include "fast/tiles.h"
+#include "fast/vector_atomics.h"
 #include "fast/warp_sums.h"
 #include "fast/wraps.h"
 #include "normalize/normalize.h"
@@ -97,6 +99,7 @@ class Derivation {
     if (isFast()) {
       loadEarly(adjoint_, arrays_, prover_);
       sumOverWarps(adjoint_, arrays_);
+      joinAtomics(adjoint_.body);
       pairSinesAndCosines(adjoint_.body);
       tidyAdjoint();
       shortenLastTrips(adjoint_.body);
@@ -184,7 +187,7 @@ class Derivation {
     tapes_.place(adjoint_, saves_, parameters_);
     placeSharedMemory(adjoint_, parameters_, assumptions_, isDeviceFunction_);
     if (isDeviceFunction_) refuseLauncherWork(kernel_, adjoint_, parameters_);
-    if (isFast()) groupSharedArrays(adjoint_, parameters_);
+    if (isFast()) layOutSharedArrays(adjoint_, parameters_);
     planWalk(adjoint_, parameters_, isFast());
     Block whole;
     for (Block* part : {&adjoint_.prologue, &adjoint_.body, &adjoint_.epilogue}) {

@@ -4,6 +4,7 @@
 #include "analysis/selection.h"
 #include "fast/box.h"
 #include "fast/contraction.h"
+#include "fast/indices.h"
 #include "fast/rows.h"
 #include "normalize/normalize.h"
 #include "pipeline/derivation.h"
@@ -34,10 +35,12 @@ class PathFinder {
     if (kernel_.signature.isDeviceFunction) return {general()};
     // This comes first, since its refusals are the ones to report.
     Path usual{"", "launches that pass its tests"};
+    const Kernel kernel = fastPaths ? withPlainIndices(kernel_, usual.assumptions) : kernel_;
+    const Assumptions common = usual.assumptions;
     usual.kernel =
-        deriveKernel(kernel_, fastPaths ? Strategy::Usual : Strategy::Plain, module_, helpers_, &usual.assumptions)
+        deriveKernel(kernel, fastPaths ? Strategy::Usual : Strategy::Plain, module_, helpers_, &usual.assumptions)
             .value();
-    if (fastPaths) addFastPaths();
+    if (fastPaths) addFastPath(kernel, common);
     if (usual.assumptions.empty()) usual.when = kAnyLaunch;
     paths_.push_back(std::move(usual));
     if (!paths_.back().assumptions.empty()) paths_.push_back(general());
@@ -66,19 +69,20 @@ class PathFinder {
     return true;
   }
 
-  void addFastPaths() {
-    Assumptions covering;
-    const std::optional<Kernel> boxed = asBox(kernel_, covering);
-    if (mayHoldContraction(kernel_.body)) {
+  void addFastPath(const Kernel& kernel, const Assumptions& common) {
+    Assumptions covering = common;
+    const std::optional<Kernel> boxed = asBox(kernel, covering);
+    if (mayHoldContraction(kernel.body)) {
       const char* when = "matrices that lie within their arrays and are not thin";
       if ((boxed && attempt(*boxed, Strategy::Product, {"product", when, covering})) ||
-          attempt(kernel_, Strategy::Product, {"product", when}))
+          attempt(kernel, Strategy::Product, {"product", when, common}))
         return;
     }
     if (boxed && attempt(*boxed, Strategy::Box,
                          {"box", "launches that cover all the points, and arrays that suit it", covering}))
       return;
-    if (mayHoldRows(kernel_)) attempt(kernel_, Strategy::Rows, {"rows", "rows that are short enough for the block"});
+    if (mayHoldRows(kernel))
+      attempt(kernel, Strategy::Rows, {"rows", "rows that are short enough for the block", common});
   }
 
   const Kernel& kernel_;

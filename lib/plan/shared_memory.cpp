@@ -9,10 +9,8 @@
 namespace adgen {
 namespace {
 
-constexpr std::uint64_t kStaticBytes = 48 * 1024 - 512;  // the rest is for block sums
-constexpr std::uint64_t kLargestStaticSnapshot = 2048;   // more would cost occupancy
+constexpr std::uint64_t kLargestStaticSnapshot = 2048;  // more would cost occupancy
 constexpr std::uint64_t kAlignment = 16;
-constexpr std::size_t kFewestGrouped = 6;
 
 // Whether the statement takes a snapshot or puts one back. Any other copy of a whole array is a thread's own.
 bool copiesTogether(const Stmt& stmt) {
@@ -55,7 +53,7 @@ class SharedPlacer {
 
   bool placeStatically(const Var& var, const TypePtr& type) {
     const std::uint64_t bytes = llvm::alignTo(type->bytes, kAlignment);
-    if (type->isPointer() || staticBytes_ + bytes > kStaticBytes) return false;
+    if (type->isPointer() || staticBytes_ + bytes > kStaticSharedBytes) return false;
     staticBytes_ += bytes;
     assign(var,
            adjoint_.shared.emplace_back(std::make_shared<const Root>(Root{parameters_.claim(var->name), type, true})));
@@ -121,27 +119,9 @@ void fenceSharedMemory(Block& body) {
 void placeSharedMemory(AdjointKernel& adjoint, KernelParameters& parameters, Assumptions* assumptions,
                        bool isDeviceFunction) {
   const bool usesShared = llvm::any_of(mentionsOf(adjoint.body), [](const Var& var) { return var->isShared(); });
-  SharedPlacer(adjoint, parameters, assumptions, isDeviceFunction ? kStaticBytes : kLargestStaticSnapshot).run();
+  SharedPlacer(adjoint, parameters, assumptions, isDeviceFunction ? kStaticSharedBytes : kLargestStaticSnapshot).run();
   if (usesShared && (adjoint.walksGrid || !adjoint.epilogue.empty() || isDeviceFunction))
     adjoint.body.insert(adjoint.body.begin(), {Barrier{}, nullptr, false, "earlier work is done with shared memory"});
-}
-
-void groupSharedArrays(AdjointKernel& adjoint, KernelParameters& parameters) {
-  if (adjoint.shared.size() < kFewestGrouped) return;
-  Type group{.kind = TypeKind::Struct};
-  for (const RootPtr& array : adjoint.shared) group.fields.push_back({array->name, array->type});
-  const auto whole =
-      std::make_shared<const Root>(Root{parameters.claim("shared"), std::make_shared<const Type>(group), true});
-  Substitution members;
-  for (const Var& var : mentionsOf(adjoint.body)) {
-    if (!llvm::is_contained(adjoint.shared, var->root)) continue;
-    Variable member = *var;
-    member.root = whole;
-    member.path = "." + var->root->name + var->path;
-    members[var] = refTo(makeVariable(std::move(member)));
-  }
-  substitute(adjoint.body, members);
-  adjoint.shared = {whole};
 }
 
 Expr scalarsIn(const Var& shared) {

@@ -5,6 +5,8 @@
 
 namespace adgen {
 
+constexpr std::uint64_t kStaticSharedBytes = 48 * 1024 - 512;  // the rest is for block sums
+
 // Clears the shared arrays that must start as zero, and puts barriers around that and around each snapshot.
 void fenceSharedMemory(Block& body);
 
@@ -12,9 +14,6 @@ void fenceSharedMemory(Block& body);
 // the launcher tests that they fit, and else in the workspace.
 void placeSharedMemory(AdjointKernel& adjoint, KernelParameters& parameters, Assumptions* assumptions,
                        bool isDeviceFunction);
-
-// Makes many static arrays the members of one struct. The compiler then needs one register for all their addresses.
-void groupSharedArrays(AdjointKernel& adjoint, KernelParameters& parameters);
 
 // The number of scalars in a shared array, as a host expression.
 Expr scalarsIn(const Var& shared);

@@ -67,6 +67,12 @@ class BlockUses {
   VarMap<std::vector<std::size_t>> writes_;
 };
 
+// A constant truth value gives way, so that the choices that it makes are folded.
+bool isKeptByName(const Declare& declare) {
+  return declare.var->standing == Standing::Named &&
+         !(declare.var->type->isBool() && !declare.var->isFlag && plainValue(declare.value));
+}
+
 bool isWorthInlining(const Declare& declare, const BlockUses::Reads& reads) {
   if (declare.var->isArray()) return declare.value->is(ExprKind::Ref) && declare.value->type->element;
   if (isTrivial(declare.value)) return true;
@@ -82,7 +88,7 @@ void inlineIn(Block& block, const Results& results) {
   for (std::size_t i = 0; i < block.size(); ++i) {
     substitute(block[i], values);
     const auto* declare = block[i].as<Declare>();
-    if (!declare || !declare->value || declare->var->standing == Standing::Named || uses.isWritten(declare->var) ||
+    if (!declare || !declare->value || isKeptByName(*declare) || uses.isWritten(declare->var) ||
         results.variables.contains(declare->var) || hasEffects(declare->value))
       continue;
     const BlockUses::Reads reads = uses.readsOf(declare->var);

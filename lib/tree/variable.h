@@ -50,6 +50,7 @@ struct Variable {
   Standing standing = Standing::Named;
   bool isAdjoint = false;
   bool isFlag = false;  // a bool of adgen's own that starts false and is only ever set
+  bool isMask = false;  // a bool that is false in the threads that only go along with a collective
   Var snapshotOf;       // it holds, or is a tape of, copies of this shared array that the whole block makes together
   std::string suffix;   // tells it from another of its name
 

@@ -31,10 +31,19 @@ __device__ void atomic_add_pack(T* to, const T (&values)[kCount]) {
 #if defined(__NVCC__) && __CUDA_ARCH__ >= 900
   if constexpr (sizeof(T) == 4 && kCount == 4) {
     atomicAdd(reinterpret_cast<float4*>(to), make_float4(values[0], values[1], values[2], values[3]));
+  } else if constexpr (sizeof(T) == 4 && kCount == 2) {
+    atomicAdd(reinterpret_cast<float2*>(to), make_float2(values[0], values[1]));
   } else
 #endif
   {
 #pragma unroll
     for (int i = 0; i < kCount; ++i) atomicAdd(to + i, values[i]);
   }
+}
+
+// Adds to all the members of the float2 or float4 that starts here.
+template <class... Members>
+__device__ void atomic_add_vector(float* first, Members... members) {
+  const float values[] = {members...};
+  atomic_add_pack(first, values);
 }

@@ -15,6 +15,7 @@ class Sabotage : public testing::Test {
   void SetUp() override {
     request_.sourcePath = ADGEN_SOURCE_DIR "/tests/unit/programs/recurrence.cu";
     request_.outputPath = outputPathForCheck(request_.sourcePath);
+    request_.fastPaths = false;  // for a tape with a slot for each trip
     generated = generate(request_);
   }
 
