@@ -172,6 +172,7 @@ void Reverser::reverseIf(const Stmt& stmt, const Names& names, Block& out) {
 
 // A recomputed float may round differently, so whether a trip ended its loop is taken from the forward sweep.
 Expr Reverser::conditionOf(const If& branch, const Names& names) const {
+  if (busyBranches_.contains(&branch)) return boolLiteral(!branch.then.empty());
   const auto decision = branch.exitFlag ? exitDecisions_.find(branch.exitFlag) : exitDecisions_.end();
   if (decision == exitDecisions_.end()) return substitute(branch.condition, names);
   return branch.exitsWhen ? decision->second : unary(Op::Not, decision->second);

@@ -4,6 +4,7 @@
 // If a trip is cheaper to repeat than its state is to write and read back, the tape holds the start of each segment of
 // trips, and a segment is run again in registers just before it is reversed.
 #include <llvm/ADT/STLExtras.h>
+#include <llvm/Support/SaveAndRestore.h>
 
 #include "analysis/costs.h"
 #include "analysis/loops.h"
@@ -18,13 +19,21 @@ namespace {
 constexpr std::int64_t kSegmentTrips = 8;
 constexpr std::int64_t kMostSegmentBytes = 16;  // of state; a segment's take eight times that in registers
 
-// The innermost arm that all of a trip's work is in, or null. `isWork` is false of what may stand beside it.
-Block* busyArmOf(Block& block, llvm::function_ref<bool(const Stmt&)> isWork) {
-  If* branch = llvm::count_if(block, isWork) == 1 ? llvm::find_if(block, isWork)->as<If>() : nullptr;
-  if (!branch || (!branch->then.empty() && !branch->otherwise.empty())) return nullptr;
-  Block& arm = branch->then.empty() ? branch->otherwise : branch->then;
-  Block* inner = busyArmOf(arm, isWork);
-  return inner ? inner : &arm;
+// The nested branches, outermost first, in whose one arm all of a trip's work is.
+template <class Statement>
+auto busyBranchesOf(Statement& stmt) {
+  const Loop& loop = *stmt.template as<Loop>();
+  const auto isWork = [&](const Stmt& inner) {
+    return !inner.as<Declare>() && !(inner.as<Assign>() && strideOf(loop, targetOf(inner)->var));
+  };
+  std::vector<decltype(stmt.template as<If>())> branches;
+  for (auto* block = &stmt.template as<Loop>()->body; llvm::count_if(*block, isWork) == 1;) {
+    auto* branch = llvm::find_if(*block, isWork)->template as<If>();
+    if (!branch || (!branch->then.empty() && !branch->otherwise.empty())) break;
+    branches.push_back(branch);
+    block = branch->then.empty() ? &branch->otherwise : &branch->then;
+  }
+  return branches;
 }
 
 }  // namespace
@@ -43,21 +52,8 @@ bool Reverser::recordThinly(const Stmt& stmt, const Block& records, const Expr& 
   const std::string loopAt = "The loop at " + citation(stmt.origin->location);
 
   // Stores are left out of the forward sweep, so the source is asked whether the arm holds all the work.
-  const auto armOf = [](Stmt& loopStmt) {
-    const Loop loop = *loopStmt.as<Loop>();
-    return busyArmOf(loopStmt.as<Loop>()->body, [&](const Stmt& inner) {
-      return !inner.as<Declare>() && !(inner.as<Assign>() && strideOf(loop, targetOf(inner)->var));
-    });
-  };
-  const auto depthOf = [&](Stmt copy) {
-    const Block* arm = armOf(copy);
-    int depth = 0;
-    forEachStmt(copy, [&](const Stmt& outer) {
-      depth += anyStmt(outer, [&](const Stmt& inner) { return llvm::is_contained(blocksOf(inner), arm); });
-    });
-    return depth;
-  };
-  if (depthOf(stmt) > 0 && depthOf(stmt) == depthOf(out.back())) {
+  const std::vector<If*> branches = busyBranchesOf(out.back());
+  if (!branches.empty() && branches.size() == busyBranchesOf(stmt).size()) {
     recording.lastBusy = makeLocal("last_busy", intType());
     recording.links = makeVariable({.name = "busy_tape", .type = pointerTo(intType()), .storage = Storage::Tape});
     saves_[recording.links] = &stmt;
@@ -66,7 +62,7 @@ bool Reverser::recordThinly(const Stmt& stmt, const Block& records, const Expr& 
     listing.push_back(
         {Assign{refTo(recording.links, {trip}), last}, stmt.origin, false, "the busy trip before this one"});
     listing.push_back({Assign{last, cast(trip, intType())}, stmt.origin});
-    Block& arm = *armOf(out.back());
+    Block& arm = branches.back()->then.empty() ? branches.back()->otherwise : branches.back()->then;
     arm.insert(arm.begin(), listing.begin(), listing.end());
     out.insert(out.end() - 1, {Declare{recording.lastBusy, integerLiteral(-1)}, stmt.origin});
     methods_[recording.links] = loopAt + " is taped and reversed only for the trips that did any work.";
@@ -101,6 +97,8 @@ void Reverser::reverseBusyTrips(const Stmt& stmt, const Recording& recording, Na
   Loop reversed{.condition = binary(Op::GreaterEqual, pending, integerLiteral(0))};
   reversed.body = {{Declare{trip->var, pending}}, {Assign{pending, refTo(recording.links, {trip})}}};
   if (loop.counter) reversed.body.push_back(counterAt(*loop.counter, trip, names));
+  const llvm::SaveAndRestore outer(busyBranches_);
+  for (const If* branch : busyBranchesOf(stmt)) busyBranches_.insert(branch);
   reverseTrip(stmt, recording, trip, refTo(recording.trips), trip, after, std::move(names), reversed.body);
   out.push_back({std::move(reversed), stmt.origin, false,
                  "Back through the busy trips of the loop at " + citation(stmt.origin->location) + "."});

@@ -107,8 +107,9 @@ class Reverser {
   bool isInSupplied_ = false;
   VarSet suppliedState_;  // the shared arrays of supplied adjoints, which the forward sweep never sees
   VarMap<Var> localAdjoints_;
-  VarMap<Expr> namedLoads_;     // they hold an element for one statement, and share its adjoint
-  VarMap<Expr> exitDecisions_;  // by flag: whether the trip being run is the one that left its loop that way
+  VarMap<Expr> namedLoads_;           // they hold an element for one statement, and share its adjoint
+  VarMap<Expr> exitDecisions_;        // by flag: whether the trip being run is the one that left its loop that way
+  std::set<const If*> busyBranches_;  // which the trip being reversed is known to have gone into
   VarMap<const Stmt*> saves_;
   Substitution recounts_, recounting_;  // by the forward sweep's sum; and by the source's, within its loop
   std::map<const Stmt*, std::int64_t> tripsPerSlot_;

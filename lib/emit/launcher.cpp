@@ -119,8 +119,9 @@ class LauncherPrinter {
       names.insert(parameterName);
     }
     if (kernel.capacity) names.insert(kernel.capacity->name);
+    const std::string bounds = kernel.capacity ? kernel.capacity->launchBounds : isLastResort(path) ? "1024" : "";
     return (kernel.capacity ? "template <int " + kernel.capacity->name + ">\n" : "") + "static __global__ void " +
-           (isLastResort(path) ? "__launch_bounds__(1024) " : "") + kernelNames_.at(&path) + "(" +
+           (bounds.empty() ? "" : "__launch_bounds__(" + bounds + ") ") + kernelNames_.at(&path) + "(" +
            llvm::join(declared, ", ") + ") {\n" + printBody(kernel, names, macroNames_) + "}\n";
   }
 

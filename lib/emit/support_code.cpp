@@ -30,6 +30,7 @@ const std::vector<Piece>& pieces() {
       {"wraps", {"wrapped"}},
       {"grid", {"Grid"}},
       {"box", {"box"}},
+      {"rows", {"threads_for"}},
       {"packs", {"is_aligned", "atomic_add_vector"}},
       {"product_tile", {"Product<"}},
       {"product", {"Product<"}},

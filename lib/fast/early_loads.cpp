@@ -181,9 +181,10 @@ class EarlyLoader {
     return values;
   }
 
-  // Before the first loop that has a column, if all that the address needs is declared by then.
+  // Before the first loop with these trips, if all that the address needs is declared by then.
   std::size_t earliestFor(const Expr& element, const Expr& guard) const {
-    const std::size_t first = columns_.empty() ? position_ : columns_.front().position;
+    std::size_t first = 0;
+    while (!unrolledTripsOf((*block_)[first]) || !equal(unrolledTripsOf((*block_)[first]), trips_)) ++first;
     for (std::size_t i = first; i < position_; ++i)
       if (const Var declared = declaredBy((*block_)[i]);
           declared && (mentions(element, declared) || mentions(guard, declared)))

@@ -2,10 +2,15 @@
 
 #include <llvm/ADT/STLExtras.h>
 
+#include "analysis/costs.h"
+#include "fast/monomials.h"
+#include "tree/lists.h"
 #include "tree/uses.h"
 
 namespace adgen {
 namespace {
+
+constexpr std::int64_t kCheapTrip = 120;  // a whole round of those fits in the instruction cache
 
 bool isZeroGuard(const Stmt& stmt) {
   const auto* branch = stmt.as<If>();
@@ -29,8 +34,31 @@ bool dropZeroGuards(Block& trip, const SharedAdds& adds, Substitution& copies) {
     copy.suffix = "after";
     copies[var] = refTo(makeVariable(std::move(copy)));
   }
+  regroupProducts(trip);
   substitute(trip, copies);
   return true;
+}
+
+// Adds each sum to its element of the lane's own trip.
+Block addSums(const SharedAdds& adds, const Expr& trip, const OriginPtr& origin) {
+  Block block;
+  std::vector<Expr> inShared;
+  std::vector<Var> arrays;
+  for (const auto& [element, sum] : adds.elements) {
+    const Expr address = unary(Op::Address, substitute(element, {{adds.counter, trip}}));
+    if (element->var->isShared() && sameType(sum->type, floatType()) && llvm::none_of(element->operands, mayFault)) {
+      inShared.push_back(braced({address, integerLiteral(0), refTo(sum)}, opaqueType("adgen::Term")));
+      arrays.push_back(element->var);
+      continue;
+    }
+    const Stmt add{Invoke{call("atomicAdd", {address, refTo(sum)}, sum->type, true), {element->var}}, origin};
+    block.push_back({If{binary(Op::NotEqual, refTo(sum), literal(0, sum->type)), {add}, {}}, origin});
+  }
+  if (!arrays.empty())
+    block.push_back(
+        {Invoke{call("adgen::add_to_shared", {braced(inShared, opaqueType("adgen::Term"))}, intType(), true), arrays},
+         origin});
+  return block;
 }
 
 }  // namespace
@@ -52,21 +80,21 @@ Block runInRing(Stmt loop, const SharedAdds& adds, Stmt asItWas, llvm::function_
   Substitution copies;
   const bool mayBeRedone = dropZeroGuards(trip, adds, copies);
   trip.insert(trip.begin(), {Declare{counter.var, tripAt(turn)}, origin});
-  trip.push_back({Invoke{together("pass_on", sums, intType()), passed}, origin});
+  std::vector<Expr> handed = sums;
+  handed.insert(handed.begin(), turn);
+  trip.push_back({Invoke{together("pass_on", std::move(handed), intType()), passed}, origin});
   for (const auto& [var, copy] : copies) {
     round.push_back({Declare{copy->var, refTo(var)}, origin});
     commit.push_back({Assign{refTo(var), copy}, origin});
     sums.push_back(copy);
   }
-  round.push_back({Loop{upTo(turn->var, integerLiteral(kRingTrips)), nullptr, cloned(trip), "unroll 8"}, origin, false,
-                   "Each lane is at another trip, and hands that trip's sums on to its neighbour."});
+  round.push_back({Loop{upTo(turn->var, integerLiteral(kRingTrips)), nullptr, cloned(trip),
+                        costOf(trip) <= kCheapTrip ? "unroll" : "unroll 8"},
+                   origin, false,
+                   "Each lane is at another trip, and hands that trip's sums on to the lane that has it next."});
   const Var own = makeVariable(*counter.var);
   commit.push_back({Declare{own, tripAt(integerLiteral(0))}, origin});
-  for (const auto& [element, sum] : adds.elements) {
-    const Expr address = unary(Op::Address, substitute(element, {{counter.var, refTo(own)}}));
-    const Stmt add{Invoke{call("atomicAdd", {address, refTo(sum)}, sum->type, true), {element->var}}, origin};
-    commit.push_back({If{binary(Op::NotEqual, refTo(sum), literal(0, sum->type)), {add}, {}}, origin});
-  }
+  append(commit, addSums(adds, refTo(own), origin));
   commit.push_back({Invoke{call("__syncwarp", {}, intType(), true), {}}, origin, false,
                     "a lane may go on to use what another added for it"});
   commit.push_back({Assign{isDone, boolLiteral(true)}, origin});

@@ -12,7 +12,8 @@
 namespace adgen {
 namespace {
 
-constexpr std::int64_t kFewestTrips = 4, kUsualTrips = 8, kMostTrips = 32;
+constexpr std::array<std::int64_t, 5> kChoices = {4, 8, 16, 24, 32};
+constexpr std::int64_t kUsualTrips = 8;
 constexpr std::int64_t kMostRegisters = 192;  // in all rows
 
 bool isSharedOut(const Stmt& stmt, const Uniformity& uniformity) {
@@ -47,17 +48,19 @@ class RowHolder {
     std::int64_t registers = 0;
     for (const Row& row : rows_) registers += static_cast<std::int64_t>(row.element->type->bytes / floatType()->bytes);
     if (llvm::all_of(rows_, [](const Row& row) { return row.kind == Row::Kind::Loaded; }) ||
-        registers * kFewestTrips > kMostRegisters)
+        registers * kChoices.front() > kMostRegisters)
       return false;
 
     const Polynomial& needed = accesses_.factsOf(*loops_.front()).mostTrips.value();
     Capacity capacity{
         parameters.claim("kTrips"),
         parameters.addHostValue(adjoint_, "row_trips", cast(accesses_.atoms().hostExpr(needed), offsetType()))};
-    for (std::int64_t trips = kFewestTrips; trips <= kMostTrips && trips * registers <= kMostRegisters; trips *= 2)
-      if (trips >= needed.constant().value_or(0) && (capacity.choices.empty() || !needed.constant()))
+    for (const std::int64_t trips : kChoices)
+      if (trips * registers <= kMostRegisters && trips >= needed.constant().value_or(0) &&
+          (capacity.choices.empty() || !needed.constant()))
         capacity.choices.push_back(trips);
     if (capacity.choices.empty()) return false;
+    capacity.launchBounds = "adgen::threads_for(" + std::to_string(registers) + " * " + capacity.name + ")";
     trips_ = named(integerLiteral(kUsualTrips), capacity.name);
     for (Row& row : rows_)
       row.values = makeVariable({.name = row.element->var->name + "_row",

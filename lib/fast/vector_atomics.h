@@ -1,4 +1,4 @@
-// Atomic adds to all the members of one float2 or float4 become one, which newer GPUs make in one instruction.
+// Atomic adds to two or four neighbouring floats become one, which newer GPUs make in one instruction.
 #pragma once
 
 #include "tree/stmt.h"

@@ -25,6 +25,9 @@ bool splitSmallArrays(Block& body);
 // than it was stored as. Unless the types are proved to lie apart, has each read test that on the device.
 void guardCarvedMemory(Kernel& kernel, Assumptions* assumptions);
 
+// Makes two lanes that take the maximum or minimum of each other's values choose alike in a tie.
+void breakTiesAlike(Block& body);
+
 // Makes every thread of a block reach every barrier, shuffle and vote: those that the source would have sent another
 // way, or ended, go along and do nothing. Each __syncwarp becomes a __syncthreads. A __device__ function with no
 // __syncthreads may be called by only some threads, and keeps its own masks.

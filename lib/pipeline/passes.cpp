@@ -105,6 +105,7 @@ AdjointModule differentiate(Module module, bool fastPaths) {
     normalize(kernel.body, {.stores = true});
     settleRoles(kernel);
     if (kernel.signature.isDeviceFunction) localizeArrays(kernel);
+    breakTiesAlike(kernel.body);
     convergeThreads(kernel);
     recognizeShuffles(kernel);
     tidy(kernel.body, {.stores = true});

@@ -73,6 +73,7 @@ struct Capacity {
   std::string name;
   Expr needed;
   std::vector<std::int64_t> choices;
+  std::string launchBounds;  // the most threads in a block, in terms of it
 };
 
 struct AdjointKernel {

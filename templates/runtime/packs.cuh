@@ -41,9 +41,10 @@ __device__ void atomic_add_pack(T* to, const T (&values)[kCount]) {
   }
 }
 
-// Adds to all the members of the float2 or float4 that starts here.
-template <class... Members>
-__device__ void atomic_add_vector(float* first, Members... members) {
-  const float values[] = {members...};
-  atomic_add_pack(first, values);
+// Adds to neighbouring elements, wherever they start.
+template <class... Terms>
+__device__ void atomic_add_vector(float* first, Terms... terms) {
+  const float values[] = {terms...};
+  if (reinterpret_cast<uintptr_t>(first) % sizeof values == 0) return atomic_add_pack(first, values);
+  (atomicAdd(first++, terms), ...);
 }
