@@ -245,7 +245,8 @@ void Reverser::reverseLoop(const Stmt& stmt, const Recording& recording, const N
   Names names = before;
   Loop reversed{.unroll = loop.unroll};
   Expr trip, trips = refTo(recording.trips);
-  if (const bool anyOrder = runsInAnyOrder(stmt); anyOrder || (recording.isTripByCounter && !recording.isSegmented)) {
+  if (const bool anyOrder = runsInAnyOrder(stmt);
+      anyOrder || (recording.isTripByCounter && recording.segmentTrips == 0)) {
     Counter counter = renamed(loop.counter.value(), before);
     names[loop.counter->var] = refTo(counter.var = makeVariable(*counter.var));
     reversed.counter = anyOrder ? counter : backwards(counter);
@@ -255,7 +256,7 @@ void Reverser::reverseLoop(const Stmt& stmt, const Recording& recording, const N
       trips = refTo(makeLocal("trip_count", offsetType(), Standing::Temporary));
       out.push_back({Declare{trips->var, tripCountOf(renamed(*loop.counter, before))}, stmt.origin});
     }
-    if (recording.isSegmented) return reverseSegments(stmt, recording, trips, before, after, out);
+    if (recording.segmentTrips > 0) return reverseSegments(stmt, recording, trips, before, after, out);
     trip = refTo(makeLocal("trip", offsetType()));
     reversed.counter = backwards({trip->var, wide(0), Op::Less, trips, wide(1)});
     if (loop.counter) reversed.body.push_back(counterAt(*loop.counter, trip, names));

@@ -16,8 +16,23 @@
 namespace adgen {
 namespace {
 
-constexpr std::int64_t kSegmentTrips = 8;
 constexpr std::int64_t kMostSegmentBytes = 16;  // of state; a segment's take eight times that in registers
+
+// Longer segments have more loads in flight, and take a register a trip for each element and each float of state.
+std::int64_t segmentTripsFor(const Block& body, std::int64_t stateBytes, const Substitution& adjoints) {
+  constexpr std::int64_t kShort = 8, kLong = 16, kMostBytesForLong = 24;
+  std::vector<Expr> elements;
+  std::int64_t bytes = stateBytes;
+  const VarSet written = writesOf(body);
+  forEachNode(body, [&](const Expr& node) {
+    if (!node->var || !node->var->isMemory() || llvm::any_of(elements, [&](const Expr& e) { return equal(e, node); }))
+      return;
+    elements.push_back(node);
+    bytes += static_cast<std::int64_t>(node->type->bytes) *
+             (adjoints.contains(node->var) && !written.contains(node->var) ? 2 : 1);
+  });
+  return !elements.empty() && bytes <= kMostBytesForLong ? kLong : kShort;
+}
 
 // The nested branches, outermost first, in whose one arm all of a trip's work is.
 template <class Statement>
@@ -73,7 +88,8 @@ bool Reverser::recordThinly(const Stmt& stmt, const Block& records, const Expr& 
   if (bytes > kMostSegmentBytes || costOf(body) > 2 * bytes * kCostPerByte ||
       anyStmt(body, [](const Stmt& inner) { return inner.as<Loop>(); }))
     return false;
-  const Expr length = integerLiteral(kSegmentTrips, trip->type);
+  recording.segmentTrips = segmentTripsFor(body, bytes, inputs_.adjoints);
+  const Expr length = integerLiteral(recording.segmentTrips, trip->type);
   Block sometimes = records;
   for (Stmt& record : sometimes)
     record.as<Assign>()->target = refTo(targetOf(record)->var, {binary(Op::Divide, trip, length)});
@@ -82,10 +98,9 @@ bool Reverser::recordThinly(const Stmt& stmt, const Block& records, const Expr& 
       forward.begin(),
       {If{binary(Op::Equal, binary(Op::Remainder, trip, length), literal(0, trip->type)), std::move(sometimes), {}},
        stmt.origin});
-  out.back().as<Loop>()->unroll = "unroll " + std::to_string(kSegmentTrips);
-  recording.isSegmented = true;
-  tripsPerSlot_[&stmt] = kSegmentTrips;
-  methods_[witness] = loopAt + " is taped once in " + std::to_string(kSegmentTrips) +
+  out.back().as<Loop>()->unroll = "unroll " + std::to_string(recording.segmentTrips);
+  tripsPerSlot_[&stmt] = recording.segmentTrips;
+  methods_[witness] = loopAt + " is taped once in " + std::to_string(recording.segmentTrips) +
                       " trips, and the rest are run again in registers.";
   return true;
 }
@@ -110,24 +125,25 @@ void Reverser::reverseSegments(const Stmt& stmt, const Recording& recording, con
   const auto wide = [](std::int64_t number) { return integerLiteral(number, offsetType()); };
   const Expr segment = refTo(makeLocal("segment", offsetType())), first = refTo(makeLocal("first_trip", offsetType()));
   const Expr count = refTo(makeLocal("segment_trips", intType()));
-  Block body = {{Declare{first->var, binary(Op::Multiply, segment, wide(kSegmentTrips))}},
-                {Declare{count->var, cast(call("adgen::least",
-                                               {binary(Op::Subtract, trips, first), wide(kSegmentTrips)}, offsetType()),
-                                          intType())}}};
+  Block body = {
+      {Declare{first->var, binary(Op::Multiply, segment, wide(recording.segmentTrips))}},
+      {Declare{count->var, cast(call("adgen::least", {binary(Op::Subtract, trips, first), wide(recording.segmentTrips)},
+                                     offsetType()),
+                                intType())}}};
   Names replayed = names;
   startTrip(stmt, recording, nullptr, segment, replayed, body);
   Recording inRegisters = recording;
   for (auto& [var, tape] : inRegisters.tapes) {
-    tape = makeLocal(var->name + "_segment", arrayOf(var->type, kSegmentTrips));
+    tape = makeLocal(var->name + "_segment", arrayOf(var->type, recording.segmentTrips));
     body.push_back({Declare{tape, nullptr}});
   }
   const auto eachTrip = [&](bool isBackwards, llvm::function_ref<void(const Expr&, const Expr&, Block&)> build) {
     const Expr place = refTo(makeLocal("place", intType()));
     If exists{binary(Op::Less, place, count), {}, {}};
     build(place, binary(Op::Add, first, cast(place, offsetType())), exists.then);
-    const Counter counter = isBackwards ? Counter{place->var, integerLiteral(kSegmentTrips - 1), Op::GreaterEqual,
-                                                  integerLiteral(0), integerLiteral(1)}
-                                        : upTo(place->var, integerLiteral(kSegmentTrips));
+    const Counter counter = isBackwards ? Counter{place->var, integerLiteral(recording.segmentTrips - 1),
+                                                  Op::GreaterEqual, integerLiteral(0), integerLiteral(1)}
+                                        : upTo(place->var, integerLiteral(recording.segmentTrips));
     body.push_back({Loop{counter, nullptr, {{std::move(exists)}}, "unroll"}});
   };
   eachTrip(false, [&](const Expr& place, const Expr& trip, Block& each) {
@@ -146,7 +162,7 @@ void Reverser::reverseSegments(const Stmt& stmt, const Recording& recording, con
   });
   forEachStmtIn(body, [&](Stmt& inner) { inner.origin = inner.origin ? inner.origin : stmt.origin; });
   const Expr last =
-      binary(Op::Subtract, call("adgen::trip_count", {trips, wide(kSegmentTrips)}, offsetType()), wide(1));
+      binary(Op::Subtract, call("adgen::trip_count", {trips, wide(recording.segmentTrips)}, offsetType()), wide(1));
   out.push_back({Loop{Counter{segment->var, last, Op::GreaterEqual, wide(0), wide(1)}, nullptr, std::move(body)},
                  stmt.origin, false,
                  "Back through the loop at " + citation(stmt.origin->location) + ", a segment at a time."});

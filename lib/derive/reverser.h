@@ -66,11 +66,11 @@ class Reverser {
     VarMap<Var> tapes;
     Var trips;  // counted by the forward sweep
     bool isTripByCounter = false;
-    Var jacobian;               // which stands in for all of that, with
-    std::vector<Stmt> columns;  // an add of nothing to each adjoint that it has a column for
-    Var lastBusy, links;        // the list of the trips that did anything, if only those are taped
-    bool isSegmented = false;   // only the first trip of each segment is taped
-    Substitution sums;          // the forward sweep's names for those that the reverse may form again
+    Var jacobian;                   // which stands in for all of that, with
+    std::vector<Stmt> columns;      // an add of nothing to each adjoint that it has a column for
+    Var lastBusy, links;            // the list of the trips that did anything, if only those are taped
+    std::int64_t segmentTrips = 0;  // if only the first trip of each segment is taped
+    Substitution sums;              // the forward sweep's names for those that the reverse may form again
   };
   Recording recordLoop(const Stmt& stmt, Names& names, Block& out);
   void reverseLoop(const Stmt& stmt, const Recording& recording, const Names& before, const Names& after, Block& out);

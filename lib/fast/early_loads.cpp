@@ -10,7 +10,7 @@ namespace adgen {
 namespace {
 
 constexpr std::int64_t kFewestTrips = 4, kMostTrips = 32;
-constexpr std::int64_t kMostRegisters = 64;
+constexpr std::uint64_t kMostRegisters = 64;
 
 // The element that each trip of some loops uses, where a guard holds.
 struct Column {
@@ -39,6 +39,20 @@ Expr unrolledTripsOf(const Stmt& stmt) {
 bool isPlainCopy(const Stmt& stmt) {
   const auto* assign = stmt.as<Assign>();
   return assign && assign->target->var->isLocal() && assign->target->var->isArray() && assign->value->is(ExprKind::Ref);
+}
+
+// Whether two elements are one, whatever their variables hold.
+bool areOneElement(const Expr& a, const Expr& b) {
+  if (a->var != b->var) return false;
+  Kernel both;
+  VarSet read = readsOf(a);
+  read.merge(readsOf(b));
+  for (const Var& var : read)
+    if (var->isLocal()) both.body.push_back({Declare{var, nullptr}});
+  for (const Expr& element : {a, b}) both.body.push_back({Declare{makeLocal("value", element->type), element}});
+  const Accesses accesses(both, nullptr);
+  const AccessList& loads = accesses.of(a->var);
+  return loads.size() == 2 && loads[0]->index == loads[1]->index;
 }
 
 class EarlyLoader {
@@ -169,16 +183,32 @@ class EarlyLoader {
     // An adjoint's element exists if its primal's does.
     if (!guard && isAddedTo && find(refTo(arrays_.byAdjoint.at(element->var).primal, element->operands), outerGuard_))
       guard = outerGuard_;
-    std::int64_t registers = 0;
-    for (const Column& column : columns_)
-      registers += static_cast<std::int64_t>(column.values->type->bytes / floatType()->bytes);
+    if (!guard) return nullptr;
     const TypePtr type = arrayOf(element->type, trips_->integer, trips_->spelling);
-    if (!guard || registers + static_cast<std::int64_t>(type->bytes / floatType()->bytes) > kMostRegisters)
-      return nullptr;
     const Var values =
         makeVariable({.name = element->var->name + "_ahead", .type = type, .isAdjoint = element->var->isAdjoint});
     columns_.push_back({trips_, element, guard, isAddedTo ? position_ : earliestFor(element, guard), values});
-    return values;
+    std::uint64_t bytes = 0;
+    for (const Column& column : columns_) bytes += leaderOf(column) ? 0 : column.values->type->bytes;
+    if (bytes <= kMostRegisters * floatType()->bytes) return values;
+    columns_.pop_back();
+    return nullptr;
+  }
+
+  Expr previousTrip() const { return binary(Op::Subtract, counter_, integerLiteral(1)); }
+
+  // The column that had this one's element a trip earlier, as t[k + 1] has for t[k]. Else null.
+  const Column* leaderOf(const Column& column) const {
+    const Expr& guard = column.guard;
+    const bool holdsEarlier =
+        !mentions(guard, counter_->var) ||
+        (guard->is(Op::Less) && equal(guard->operands[0], counter_) && !mentions(guard->operands[1], counter_->var));
+    const auto found = llvm::find_if(columns_, [&](const Column& other) {
+      return holdsEarlier && &other != &column && other.position == column.position && equal(other.guard, guard) &&
+             equal(other.trips, column.trips) &&
+             areOneElement(substitute(other.element, {{counter_->var, previousTrip()}}), column.element);
+    });
+    return found == columns_.end() || !isReadOnly(column.element->var) ? nullptr : &*found;
   }
 
   // Before the first loop with these trips, if all that the address needs is declared by then.
@@ -200,10 +230,15 @@ class EarlyLoader {
       for (const Column& column : columns_) {
         if (column.position != i) continue;
         out.push_back({Declare{column.values, nullptr}, origin});
-        if (loops.empty() || !equal(loops.back().as<Loop>()->counter.value().end, column.trips))
-          loops.push_back({Loop{upTo(counter_->var, column.trips), nullptr, {}, "unroll"}, origin});
-        const Expr value = select(column.guard, column.element, literal(0, column.element->type));
-        loops.back().as<Loop>()->body.push_back({Assign{refTo(column.values, {counter_}), value}, origin});
+        auto loop = llvm::find_if(
+            loops, [&](const Stmt& known) { return equal(known.as<Loop>()->counter.value().end, column.trips); });
+        if (loop == loops.end())
+          loop = loops.insert(loop, {Loop{upTo(counter_->var, column.trips), nullptr, {}, "unroll"}, origin});
+        Expr value = select(column.guard, column.element, literal(0, column.element->type));
+        if (const Column* leader = leaderOf(column))
+          value =
+              select(binary(Op::Greater, counter_, integerLiteral(0)), refTo(leader->values, {previousTrip()}), value);
+        loop->as<Loop>()->body.push_back({Assign{refTo(column.values, {counter_}), value}, origin});
       }
       for (const Stmt& loop : loops) append(out, cloned({loop}));
       out.push_back(std::move(block[i]));

@@ -16,9 +16,7 @@ class Parter {
 
   void part(llvm::ArrayRef<Stmt> statements, bool isNested, Block& early, Block& late) {
     for (Stmt stmt : statements) {
-      const auto* consume = stmt.as<Consume>();
-      const bool isSeed = consume && arrays_.byAdjoint.at(consume->adjoint->var).seedUse == SeedUse::Read;
-      const Stmt read = isSeed ? Stmt{Declare{consume->var, consume->adjoint}, stmt.origin, stmt.cited} : stmt;
+      const Stmt read = withSeedAsLoad(stmt, arrays_);
       if (auto* branch = stmt.as<If>(); branch && !mentionsAny(branch->condition, waiting_)) {
         If first{branch->condition, {}, {}}, second = first;
         part(branch->then, true, first.then, second.then);

@@ -22,6 +22,11 @@ bool isSharedOut(const Stmt& stmt, const Uniformity& uniformity) {
          uniformity.on(loop->counter->begin) == Agreement::None && !holdsCollective(stmt);
 }
 
+Block withSeedsAsLoads(Block body, const ArrayPlan& arrays) {
+  forEachStmtIn(body, [&](Stmt& stmt) { stmt = withSeedAsLoad(std::move(stmt), arrays); });
+  return body;
+}
+
 // The elements of one array that a thread meets, one on each trip of the row's loops.
 struct Row {
   enum class Kind : std::uint8_t { Loaded, Summed, SummedOverRows };
@@ -35,7 +40,7 @@ struct Row {
 class RowHolder {
  public:
   RowHolder(const Kernel& kernel, AdjointKernel& adjoint, const ArrayPlan& arrays)
-      : whole_{kernel.signature, false, kernel.roots, adjoint.body},
+      : whole_{kernel.signature, false, kernel.roots, withSeedsAsLoads(adjoint.body, arrays)},
         accesses_(whole_, nullptr),
         adjoint_(adjoint),
         arrays_(arrays),
@@ -164,11 +169,15 @@ class RowHolder {
     const Access& first = *row.accesses.front();
     Speller speller(whole_, accesses_);
     if (beside) speller.enter(aroundLoopOf(*beside), *loopOf(*beside));
-    speller.know(Atoms::valueOf(digit_), trip_);
-    const Expr index = speller.spell(first.index, first.ref->operands[0]->type);
-    if (index) row.element = refTo(first.ref->var, {index});
+    // With the trip's part apart, the compiler needs no register for each element's address.
+    std::optional<LinearForm> form = linearIn(first.index, [&](AtomId id) { return id == digit_; });
+    const TypePtr& type = first.ref->operands[0]->type;
+    const Expr start = form ? speller.spell(form->base, type) : nullptr;
+    const Expr stride = form ? speller.spell(form->coefficients[digit_], type) : nullptr;
+    if (!start || !stride) return false;
+    row.element = refTo(first.ref->var, {binary(Op::Add, start, binary(Op::Multiply, cast(trip_, type), stride))});
     row.anchor = beside ? loopOf(*beside) : nullptr;
-    return index != nullptr;
+    return true;
   }
 
   // It is loaded before the first loop that runs whenever it is used, and only where it is sure to be used.

@@ -243,6 +243,13 @@ void guardDoubtfulReads(Block& body, const ArrayPlan& plan) {
   });
 }
 
+Stmt withSeedAsLoad(Stmt stmt, const ArrayPlan& arrays) {
+  const auto* consume = stmt.as<Consume>();
+  if (consume && arrays.byAdjoint.at(consume->adjoint->var).seedUse == SeedUse::Read)
+    stmt.node = Declare{Var(consume->var), Expr(consume->adjoint)};
+  return stmt;
+}
+
 Expr isPassed(const Var& adjoint) {
   const Var pointer =
       makeVariable({.type = opaqueType("pointer"), .storage = Storage::Parameter, .root = adjoint->root});

@@ -41,6 +41,9 @@ ArrayPlan planArrays(const Kernel& kernel, const Prover& prover, const Activity&
 // Where adgen couldn't prove that an `out` array is read only after it is stored, has the adjoint test each read.
 void guardDoubtfulReads(Block& body, const ArrayPlan& plan);
 
+// A Consume of a seed that is simply read becomes a Declare. Any other statement stays as it is.
+Stmt withSeedAsLoad(Stmt stmt, const ArrayPlan& arrays);
+
 // Whether the caller passed this adjoint, which is `optional`.
 Expr isPassed(const Var& adjoint);
 

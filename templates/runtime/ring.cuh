@@ -20,15 +20,17 @@ template <int kCount>
 __device__ void add_to_shared(const Term<float> (&terms)[kCount]) {
   const auto element = [&](int i) { return terms[i].array + terms[i].index; };
   float held[kCount];
-  bool has_more = false;
+  bool all_exist = true;  // an element that gets nothing may not
 #pragma unroll
-  for (int i = 0; i < kCount; ++i) held[i] = terms[i].value != 0 ? terms[i].value + atomicExch(element(i), 0.0f) : 0;
+  for (int i = 0; i < kCount; ++i) all_exist &= (held[i] = terms[i].value) != 0;
+  if (all_exist) {
+    bool has_more = false;
 #pragma unroll
-  for (int i = 0; i < kCount; ++i) {
-    if (held[i] != 0) held[i] = atomicExch(element(i), held[i]);
-    has_more |= held[i] != 0;
+    for (int i = 0; i < kCount; ++i) held[i] += atomicExch(element(i), 0.0f);
+#pragma unroll
+    for (int i = 0; i < kCount; ++i) has_more |= (held[i] = atomicExch(element(i), held[i])) != 0;
+    if (!has_more) return;
   }
-  if (!has_more) return;
 #pragma unroll
   for (int i = 0; i < kCount; ++i)
     if (held[i] != 0) atomicAdd(element(i), held[i]);
