@@ -2,7 +2,6 @@
 
 #include <llvm/ADT/STLExtras.h>
 
-
 #include "analysis/loops.h"
 #include "analysis/roles.h"
 #include "analysis/spelling.h"
@@ -21,7 +20,7 @@ Expr productAddedBy(const Stmt& stmt) {
   const auto* assign = stmt.as<Assign>();
   if (!assign || !isVariable(assign->target) || !assign->target->type->isFloat()) return nullptr;
   const Expr term = incrementOf(*assign);
-const bool isProduct = term && (withoutSign(term) ? withoutSign(term) : term)->is(Op::Multiply);
+  const bool isProduct = term && (withoutSign(term) ? withoutSign(term) : term)->is(Op::Multiply);
   return isProduct && sameType(term->type, assign->target->type) && !mentions(term, assign->target->var) ? term
                                                                                                          : nullptr;
 }
