@@ -181,7 +181,9 @@ void Reverser::applyJacobian(const Stmt& stmt, const Recording& recording, Block
     If used{isNonZero(seed), {}, {}};
     for (const auto& [column, total] : llvm::enumerate(totals)) {
       const Expr entry = entryOf(recording.jacobian, row, column);
-      emit(used.then, Assign{total, plus(total, cast(times(cast(seed, entry->type), entry), total->type))});
+      If isRead{isVariable(targetOf(recording.columns[column])) ? boolLiteral(true) : isNonZero(entry), {}, {}};
+      emit(isRead.then, Assign{total, plus(total, cast(times(cast(seed, entry->type), entry), total->type))});
+      emit(used.then, std::move(isRead));
     }
     emit(out, std::move(used));
   }

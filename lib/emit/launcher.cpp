@@ -68,7 +68,7 @@ class LauncherPrinter {
 
   std::string print() const {
     std::string text;
-    for (const Path& path : adjoint_.paths) text += opening(path) + kernel(path) + "\n";
+    for (const Path& path : adjoint_.paths) text += opening(path) + (path.kernel.routine ? "" : kernel(path)) + "\n";
     text += dispatch() + "\n" + entry("cudaError_t", "", "kRun", "status") + "\n" +
             entry("size_t", "_workspace", "kMeasure", "workspace_bytes");
     return inNamespace(signature_, text);
@@ -127,6 +127,7 @@ class LauncherPrinter {
 
   std::string launchOf(const Path& path, const std::string& instance = "") const {
     const AdjointKernel& kernel = path.kernel;
+    if (kernel.routine) return call_ + ".run(" + host_.print(kernel.routine) + ")";
     std::string text = call_;
     if (kernel.threads) text += ".over(" + host_.print(kernel.threads) + ")";
     for (const RootPtr& adjoint : kernel.assigned) text += ".assigning(" + adjoint->name + ")";

@@ -223,7 +223,10 @@ class BoxFinder {
 }  // namespace
 
 std::optional<Kernel> asBox(const Kernel& kernel, Assumptions& assumptions) {
-  if (llvm::any_of(kernel.body, holdsCollective) ||
+  const auto readsPosition = [](const Stmt& stmt) {
+    return stmt.as<Invoke>() && stmt.as<Invoke>()->call->callee->readsPosition;
+  };
+  if (llvm::any_of(kernel.body, holdsCollective) || anyStmt(kernel.body, readsPosition) ||
       llvm::any_of(mentionsOf(kernel.body), std::mem_fn(&Variable::isShared)))
     return std::nullopt;
   std::optional<Kernel> boxed = BoxFinder(kernel, assumptions).run();

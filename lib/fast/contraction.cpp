@@ -3,9 +3,8 @@
 #include <llvm/ADT/STLExtras.h>
 
 #include "analysis/loops.h"
-#include "analysis/roles.h"
 #include "analysis/spelling.h"
-#include "fast/contraction_shape.h"
+#include "fast/bare_product.h"
 #include "tidy/tidy.h"
 #include "tree/algebra.h"
 #include "tree/collectives.h"
@@ -61,7 +60,7 @@ class Extractor {
       const std::vector<Expr> tests = assumptions_.tests;
       if (const std::vector<Contraction> found = contractionsOf(stmt); !found.empty()) {
         if (holdsBarrier(stmt)) out.push_back({Barrier{}, stmt.origin});  // other code may rely on it
-        for (const Contraction& contraction : found) out.push_back(replace(contraction));
+        for (const Contraction& contraction : found) out.push_back(replace(contraction, stmt));
         continue;
       }
       assumptions_.tests = tests;
@@ -107,16 +106,6 @@ class Extractor {
     return found;
   }
 
-  const Argument* plainArrayOf(const Var& array) const {
-    const Argument* argument = argumentOf(kernel_, array);
-    const bool isOpened = llvm::any_of(kernel_.signature.parameters, [&](const Parameter& parameter) {
-      return parameter.opened && parameter.name == array->root->name;
-    });
-    const bool isPlain = argument && argument->isArray() && !argument->isVariable && !isOpened && !argument->written &&
-                         sameType(argument->element(), array->scalarType());
-    return isPlain && (argument->role == Role::In || argument->role == Role::Constant) ? argument : nullptr;
-  }
-
   std::optional<Contraction> recognize(const Stmt& sum, const Stmt& nest) const {
     const Expr term = productAddedBy(sum);
     if (!term) return std::nullopt;
@@ -127,8 +116,9 @@ class Extractor {
     std::array<Factor, 2> factors;
     for (const auto& [value, factor, argument] : llvm::zip(varying, factors, found.arguments)) {
       const std::optional<Factor> traced = traceFactor(value, sum, nest, accesses_);
-      argument = traced ? plainArrayOf(traced->array) : nullptr;
-      if (!traced || !argument) return std::nullopt;
+      argument = traced ? plainArrayOf(kernel_, traced->array) : nullptr;
+      if (!argument || argument->written || (argument->role != Role::In && argument->role != Role::Constant))
+        return std::nullopt;
       factor = *traced;
     }
     std::vector<const Stmt*> loops;
@@ -166,7 +156,24 @@ class Extractor {
     return braced(members, opaqueType("adgen::Factor"));
   }
 
-  Stmt replace(const Contraction& contraction) {
+  // Leaves the whole adjoint to the runtime if the kernel does nothing else.
+  bool reverseDirectly(const Contraction& contraction, const Stmt& nest, const std::string& product) {
+    const std::vector<Expr> tests = assumptions_.tests;
+    const std::optional<SeedLayout> seeds =
+        equal(contraction.scale, literal(1, contraction.scale->type))
+            ? seedsOfBareProduct(kernel_, nest, *contraction.sum, contraction.shape, Prover(accesses_, &assumptions_))
+            : std::nullopt;
+    if (!seeds) {
+      assumptions_.tests = tests;
+      return false;
+    }
+    std::vector<Expr> arguments = {verbatim(seeds->output->adjointName, seeds->output->type), onHost(seeds->offset)};
+    for (const Polynomial& stride : seeds->strides) arguments.push_back(onHost(stride));
+    adjoint_.routine = call(product + ".reversal", std::move(arguments), opaqueType("routine"));
+    return true;
+  }
+
+  Stmt replace(const Contraction& contraction, const Stmt& nest) {
     const Expr target = targetOf(*contraction.sum);
     const ContractionShape& shape = contraction.shape;
     std::vector<Expr> extents;
@@ -202,8 +209,10 @@ class Extractor {
     products.push_back({sums, addArray("d_" + product, ".seeds", true)});
     adjoint_.explain("The sum at " + citation(contraction.sum->origin->location) + " is a matrix product of " +
                      contraction.arguments[0]->name + " and " + contraction.arguments[1]->name +
-                     ". This kernel collects its seeds in " + products.back().seeds->name +
-                     ", and tiled multiplications pass them on to the factors.");
+                     (reverseDirectly(contraction, nest, product)
+                          ? ". It needs no kernel here: tiled multiplications pass the seeds on to the factors."
+                          : ". This kernel collects its seeds in " + products.back().seeds->name +
+                                ", and tiled multiplications pass them on to the factors."));
     const Stmt add{Assign{target, plus(target, times(contraction.scale, refTo(sums, {index})))},
                    contraction.sum->origin};
     return {If{isInside, {add}, {}}, add.origin};

@@ -2,6 +2,8 @@
 
 #include <llvm/ADT/STLExtras.h>
 
+#include "analysis/roles.h"
+
 namespace adgen {
 namespace {
 
@@ -142,6 +144,16 @@ class ShapeFinder {
 };
 
 }  // namespace
+
+const Argument* plainArrayOf(const Kernel& kernel, const Var& array) {
+  const Argument* argument = argumentOf(kernel, array);
+  const bool isOpened = llvm::any_of(kernel.signature.parameters, [&](const Parameter& parameter) {
+    return parameter.opened && parameter.name == array->root->name;
+  });
+  const bool isPlain = argument && argument->isArray() && !argument->isVariable && !isOpened &&
+                       sameType(argument->element(), array->scalarType());
+  return isPlain ? argument : nullptr;
+}
 
 std::optional<ContractionShape> shapeOf(const std::array<Factor, 2>& factors, const std::vector<const Stmt*>& loops,
                                         const Stmt& sum, const Accesses& accesses) {

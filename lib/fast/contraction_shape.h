@@ -21,6 +21,9 @@ struct ContractionShape {
   bool isAllRead = false;         // the kernel reads the corners of both matrices, so they lie within its arrays
 };
 
+// The argument, if the launcher has a pointer to the array's scalars as they are.
+const Argument* plainArrayOf(const Kernel& kernel, const Var& array);
+
 // `loops` are those that the sum runs over, outermost first, and `sum` the statement that adds to it.
 std::optional<ContractionShape> shapeOf(const std::array<Factor, 2>& factors, const std::vector<const Stmt*>& loops,
                                         const Stmt& sum, const Accesses& accesses);

@@ -21,11 +21,15 @@ class Tracer {
   Tracer(const Stmt& nest, const Facts& known, const Accesses& accesses)
       : nest_(nest), known_(known), accesses_(accesses) {}
 
-  // The guards include all that is known where the element is loaded.
+  // The guards include all that is known where the element is loaded, and at each choice on its way from there.
   std::optional<Factor> trace(const Expr& value, const Stmt& stmt) const {
-    if (value->is(ExprKind::Select) && (isZero(value->operands[1]) || isZero(value->operands[2])))
-      return trace(value->operands[isZero(value->operands[1]) ? 2 : 1], stmt);
-    if (!value->is(ExprKind::Ref)) return std::nullopt;
+    if (value->is(ExprKind::Select) && (isZero(value->operands[1]) || isZero(value->operands[2]))) {
+      const bool outcome = !isZero(value->operands[1]);
+      const std::optional<Polynomial> condition = accesses_.valueOf(value->operands[0]);
+      if (!condition) return std::nullopt;
+      return guarded(trace(value->operands[outcome ? 1 : 2], stmt), factsOf(accesses_.atoms(), *condition, outcome));
+    }
+    if (!value->is(ExprKind::Ref) || !value->type->isFloat()) return std::nullopt;
     if (value->var->isLocal()) return isVariable(value) ? traceLocal(value->var, stmt) : std::nullopt;
     const AccessList& all = accesses_.of(value->var);
     const AccessList loads =
@@ -39,6 +43,11 @@ class Tracer {
   }
 
  private:
+  static std::optional<Factor> guarded(std::optional<Factor> factor, const Facts& guards) {
+    if (factor) llvm::append_range(factor->guards, guards);
+    return factor;
+  }
+
   // Of one statement that gives a value, and perhaps one in the opposite arm that gives zero: the former.
   const Stmt* soleGiver(std::vector<const Stmt*> givers) const {
     std::ranges::partition(givers, [](const Stmt* giver) { return !isZero(valueOf(*giver)); });
@@ -66,7 +75,7 @@ class Tracer {
     const Expr initial = valueOf(*declaration);
     if (givers.empty()) return initial ? trace(initial, *declaration) : std::nullopt;
     const Stmt* giver = !initial || isZero(initial) ? soleGiver(givers) : nullptr;
-    return giver ? trace(valueOf(*giver), *giver) : std::nullopt;
+    return giver ? guarded(trace(valueOf(*giver), *giver), accesses_.factsAt(*giver)) : std::nullopt;
   }
 
   std::optional<Factor> traceTile(const Access& load, const AccessList& stores) const {
@@ -77,13 +86,13 @@ class Tracer {
       givers.push_back(store->stmt);
     }
     const Stmt* giver = soleGiver(givers);
-    const std::optional<Factor> filled = giver ? trace(valueOf(*giver), *giver) : std::nullopt;
+    if (!giver) return std::nullopt;
+    const Access* store = *std::ranges::find(stores, giver, &Access::stmt);
+    const std::optional<Factor> filled = guarded(trace(valueOf(*giver), *giver), store->facts);
     if (!filled) return std::nullopt;
     Facts known = known_;
     llvm::append_range(known, load.facts);
-    std::optional<Factor> read = throughTile(*filled, stores, load, known, accesses_);
-    if (read) llvm::append_range(read->guards, load.facts);
-    return read;
+    return guarded(throughTile(*filled, stores, load, known, accesses_), load.facts);
   }
 
   const Stmt& nest_;

@@ -52,6 +52,9 @@ class Gatherer {
     if (!body) return false;
     adjoint_.body = std::move(*body);
     for (const auto& [grown, coordinate, low, high] : llvm::zip(box_, point_.box, low_, high_)) {
+      if (low != high)  // an empty box mustn't grow
+        assumptions.require(
+            binary(Op::Less, integerLiteral(coordinate.first, offsetType()), cast(coordinate.end, offsetType())));
       grown.first += low;
       if (high != 0) grown.end = accesses_.atoms().hostExpr(accesses_.valueOf(coordinate.end).value() + high);
     }

@@ -47,6 +47,23 @@ bool findKeys(const Expr& value, const Var& counter, std::vector<Expr>& keys) {
          llvm::all_of(value->operands, [&](const Expr& operand) { return findKeys(operand, counter, keys); });
 }
 
+// The outermost parts of an address that may fault.
+void findRisks(const Expr& value, std::vector<Expr>& risks) {
+  if (!value->is(Op::Add) && !value->is(Op::Subtract) && !value->is(Op::Multiply) && !value->is(ExprKind::Cast)) {
+    if (mayFault(value)) addOnce(value, risks);
+    return;
+  }
+  for (const Expr& operand : value->operands) findRisks(operand, risks);
+}
+
+// Whether it is safe to form either element's address once the other has had a term.
+bool runSameRisks(const Expr& a, const Expr& b) {
+  std::vector<Expr> first, second;
+  for (const Expr& index : a->operands) findRisks(index, first);
+  for (const Expr& index : b->operands) findRisks(index, second);
+  return std::ranges::is_permutation(first, second, [](const Expr& x, const Expr& y) { return equal(x, y); });
+}
+
 class WarpSummer {
  public:
   WarpSummer(AdjointKernel& adjoint, const ArrayPlan& arrays) : adjoint_(adjoint), arrays_(arrays) {
@@ -151,6 +168,7 @@ class WarpSummer {
         llvm::find_if(adds.elements, [&](const SharedElement& shared) { return equal(shared.element, lifted); });
     if (known != adds.elements.end()) return known->sum;
     if (adds.elements.size() == kMostElements) return nullptr;
+    if (adds.hasTerms && !adds.elements.empty() && !runSameRisks(lifted, adds.elements.front().element)) return nullptr;
     adds.keys = std::move(keys);
     const Var sum = makeVariable({.name = element->var->name + "_sum", .type = element->type, .isAdjoint = true});
     return adds.elements.emplace_back(SharedElement{lifted, sum}).sum;

@@ -97,15 +97,6 @@ bool isExtreme(const Expr& expr, const Var& first, const Var& second) {
   return result >= Ranker::kLesser && result == outcome(Ranker::kGreater, Ranker::kLesser);
 }
 
-// `if (c) v = e;` as `v = c ? e : v;`, and any other statement as it is.
-Stmt asOneAssignment(const Stmt& stmt) {
-  const auto* branch = stmt.as<If>();
-  const auto* assign =
-      branch && branch->then.size() == 1 && branch->otherwise.empty() ? branch->then[0].as<Assign>() : nullptr;
-  if (!assign || assign->target->var->isMemory()) return stmt;
-  return {Assign{assign->target, select(branch->condition, assign->value, assign->target)}, stmt.origin};
-}
-
 // False, with nothing appended, unless the statement takes an extreme of the two values.
 bool appendSwapping(Stmt stmt, const Exchange& exchange, Block& out) {
   const Expr own = exchange.own, other = refTo(*exchange.received.begin());
@@ -132,6 +123,28 @@ bool appendSwapping(Stmt stmt, const Exchange& exchange, Block& out) {
   return true;
 }
 
+// The same for `if (c) { v = e; ... }`, which becomes `if (c) { ... }` and then `v = c ? e : v`.
+bool appendSwappingChoice(const Stmt& stmt, const Exchange& exchange, Block& out) {
+  const auto* branch = stmt.as<If>();
+  if (!branch || !branch->otherwise.empty()) return false;
+  for (const auto& [position, choice] : llvm::enumerate(branch->then)) {
+    const auto* assign = choice.as<Assign>();
+    // An element may exist only where the condition holds.
+    if (!assign || !assign->target->var->isLocal() ||
+        !(isVariable(assign->target) || (isComparison(branch->condition->op) && equal(assign->target, exchange.own))))
+      continue;
+    Block rest = branch->then, replacement;
+    rest.erase(rest.begin() + static_cast<std::ptrdiff_t>(position));
+    const Expr value = select(branch->condition, assign->value, assign->target);
+    if (mentionsAny(value, writesOf(rest)) || mentionsOf(rest).contains(assign->target->var)) continue;
+    if (!rest.empty()) replacement.push_back({If{branch->condition, std::move(rest), {}}, stmt.origin});
+    if (!appendSwapping({Assign{assign->target, value}, stmt.origin}, exchange, replacement)) continue;
+    append(out, std::move(replacement));
+    return true;
+  }
+  return false;
+}
+
 }  // namespace
 
 void breakTiesAlike(Block& body) {
@@ -139,8 +152,10 @@ void breakTiesAlike(Block& body) {
   std::vector<Exchange> exchanges;
   for (Stmt& stmt : body) {
     for (Block* inner : blocksOf(stmt)) breakTiesAlike(*inner);
-    if (llvm::none_of(exchanges, [&](const Exchange& e) { return appendSwapping(asOneAssignment(stmt), e, out); }))
-      out.push_back(stmt);
+    const auto swaps = [&](const Exchange& exchange) {
+      return appendSwapping(stmt, exchange, out) || appendSwappingChoice(stmt, exchange, out);
+    };
+    if (llvm::none_of(exchanges, swaps)) out.push_back(stmt);
     const VarSet written = writesOf(stmt);
     std::erase_if(exchanges, [&](const Exchange& exchange) {
       return holdsBarrier(stmt) || mentionsAny(exchange.own, written) || mentionsAny(exchange.flipped, written) ||

@@ -224,6 +224,7 @@ std::optional<AdjointKernel> deriveKernel(Kernel kernel, Strategy strategy, cons
   if (strategy == Strategy::Product) {
     products = extractContractions(kernel, adjoint, parameters, *assumptions);
     if (products.empty()) return std::nullopt;
+    if (adjoint.routine) return adjoint;
   }
   if (!Derivation(kernel, strategy, products, adjoint, parameters, assumptions).run(helpers)) return std::nullopt;
 

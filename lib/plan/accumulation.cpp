@@ -122,6 +122,8 @@ class Placer {
     if (targetOf(stmt)) expressions.pop_back();
     for (Expr* expr : expressions)
       *expr = rewrite(*expr, [&](const Expr& node) {
+        if (node->is(Op::Address) && node->operands[0]->is(ExprKind::Select))  // which is no read
+          return unary(Op::Address, node->operands[0]->operands[1]);
         return node->var && arrays_.byAdjoint.contains(node->var) ? orZero(node, node) : node;
       });
   }

@@ -55,6 +55,7 @@ struct Callee {
   std::optional<Diagnostic> unknown;     // why its derivative isn't known
   bool hasEffects = false;               // must run once, where it stands
   bool isUnrepeatable = false;           // not even that: it is refused as `unknown` if the adjoint needs it
+  bool readsPosition = false;            // it asks which thread runs it, though no operand shows that
 
   Collective collective = Collective::None;
   std::string transpose;  // a shuffle's adjoint, if all lanes are known to pass it the same lane and width

@@ -80,6 +80,7 @@ struct AdjointKernel {
   std::vector<KernelParameter> parameters;
   std::vector<std::string> methods;  // a sentence on each thing that makes it fast
   std::vector<HostValue> setup;
+  Expr routine;                   // work of the runtime that does it all, in place of a kernel
   Expr threads;                   // an adgen::Box to launch it over; null for the user's own launch
   std::vector<RootPtr> assigned;  // the `overwrite` adjoints that it fills, which needn't be cleared
   std::optional<Capacity> capacity;

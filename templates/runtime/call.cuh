@@ -83,6 +83,14 @@ class Call {
     release_workspace();
   }
 
+  // In place of a kernel: `routine` enqueues its own work on a stream. Always true.
+  template <class Routine>
+  bool run(const Routine& routine) {
+    if (runs_) clear_overwritten();
+    if (runs_ && status_ == cudaSuccess) succeeds(routine(launch_.stream));
+    return true;
+  }
+
  private:
   static constexpr size_t kTapeBudget = 1000 * 1000 * 1000;
   static constexpr size_t kAlignment = 256, kPoolChunk = 32 << 20;

@@ -55,15 +55,27 @@ struct Product {
     memory.source = this;
     memory.after = [](const Memory& own, cudaStream_t stream) {
       const Product& product = *static_cast<const Product*>(own.source);
-      const Matrix<const T> seeds = product.dense(static_cast<const T*>(own.address));
-      const long long rows = product.shape.rows, columns = product.shape.columns;
-      return start(product.adjoint_job(product.left, product.right, seeds, rows, columns),
-                   product.adjoint_job(product.right, product.left, seeds.transposed(), columns, rows), stream);
+      return product.pass_on(product.dense(static_cast<const T*>(own.address)), stream);
     };
     return memory;
   }
 
+  // For Call::run, where the sums' adjoints lie in the caller's array, which is null if it is optional and left out.
+  auto reversal(const T* array, long long offset, long long row_stride, long long column_stride,
+                long long inner_batch_stride = 0, long long outer_batch_stride = 0) const {
+    return [=, product = *this](cudaStream_t stream) {
+      if (!array) return cudaSuccess;
+      return product.pass_on({array + offset, row_stride, column_stride, {inner_batch_stride, outer_batch_stride}},
+                             stream);
+    };
+  }
+
  private:
+  cudaError_t pass_on(Matrix<const T> seeds, cudaStream_t stream) const {
+    return start(adjoint_job(left, right, seeds, shape.rows, shape.columns),
+                 adjoint_job(right, left, seeds.transposed(), shape.columns, shape.rows), stream);
+  }
+
   bool stays_within(const Factor<T>& factor, long long rows) const {
     const long long strides[] = {factor.stride, factor.depth_stride, factor.inner_batch_stride,
                                  factor.outer_batch_stride};

@@ -95,6 +95,7 @@ void Importer::importAssembly(const clang::GCCAsmStmt& stmt) {
   }
   form.add(")");
   form.callee.isUnrepeatable = readsChangingState(text);
+  form.callee.readsPosition = containsAny(text, {"%lane", "%tid", "%ntid"});
   if (!updates.empty()) builder_.emit(Invoke{form.finish(reason, intType(), true), std::move(updates)});
   for (const auto& [target, output] : outputs) builder_.store(target, builder_.load(output));
 }

@@ -38,6 +38,7 @@ bool standsAlone(const Function& helper) {
   });
   forEachNode(helper.body, [&](const Expr& node) {
     if (node->var && (node->var->isMemory() || node->var->storage == Storage::Builtin)) alone = false;
+    if (node->callee && node->callee->readsPosition) alone = false;
     // Its caller may pack or unpack the same floats, which cancels only if both are in one body.
     if (node->is(Meaning::Pack) || node->is(Meaning::Piece)) alone = false;
   });

@@ -19,17 +19,25 @@ __device__ float warp_max(float v) {
         both[k] = min(both[k], __shfl_xor_sync(0xffffffff, both[k], distance));
     return -both[0];
   }
+  int where = threadIdx.x;
   for (int distance = 16; distance > 0; distance /= 2) {
+    const int other_where = __shfl_xor_sync(0xffffffff, where, distance);
     float other = __shfl_xor_sync(0xffffffff, v, distance);
     if (Spelling == 1) v = fmaxf(v, other);
     if (Spelling == 2) v = larger(other, v);
     if (Spelling == 3)
       if (other >= v) v = other;
+    if (Spelling == 5) {
+      if (other > v) {
+        v = other;
+        where = other_where;
+      }
+    }
   }
-  return v;
+  return where < 32 ? v : 0;
 }
 
-#pragma adgen reverse in(x) out(y) size(x: 32 * rows, y: 32 * rows) instantiate(<0>, <1>, <2>, <3>, <4>)
+#pragma adgen reverse in(x) out(y) size(x: 32 * rows, y: 32 * rows) instantiate(<0>, <1>, <2>, <3>, <4>, <5>)
 template <int Spelling>
 __global__ void softmax(const float* x, float* y, int rows) {
   const int i = blockIdx.x * 32 + threadIdx.x;

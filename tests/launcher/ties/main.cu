@@ -24,5 +24,6 @@ int main() {
   test_softmax<2>();
   test_softmax<3>();
   test_softmax<4>();
+  test_softmax<5>();
   puts("ok");
 }
