@@ -72,12 +72,22 @@ class Gatherer {
                        Speller(point_, accesses_).spell(index, model->operands[0]->type)});
   }
 
+  // Whether the term's own guards keep it inside the user's box along an axis.
+  bool isHeldIn(const StencilTerm& term, std::size_t axis) const {
+    const Polynomial place = Atoms::valueOf(axis) + term.shift[axis];
+    const Polynomial room =
+        term.shift[axis] < 0 ? place - box_[axis].first : accesses_.valueOf(point_.box[axis].end).value() - 1 - place;
+    const Access* add = *std::ranges::find(accesses_.of(targetOf(*term.add)->var), term.add, &Access::stmt);
+    return llvm::any_of(add->facts, [&](const Polynomial& fact) { return (room - fact).constant().value_or(-1) >= 0; });
+  }
+
   // The box grows to hold the elements that its edge adds to, but not below zero.
   void findGrowth() {
     low_ = high_ = Shift(box_.size());
     for (const Field& field : fields_)
       for (const StencilTerm& term : field.stencil.terms)
         for (std::size_t axis = 0; term.isExact && axis < box_.size(); ++axis) {
+          if (isHeldIn(term, axis)) continue;
           low_[axis] = std::min(low_[axis], term.shift[axis]);
           high_[axis] = std::max(high_[axis], term.shift[axis]);
         }
@@ -87,7 +97,7 @@ class Gatherer {
 
   bool alwaysLandsInBox(const StencilTerm& term) const {
     return term.isExact && llvm::all_of(llvm::seq(box_.size()), [&](std::size_t axis) {
-             return term.shift[axis] >= low_[axis] && term.shift[axis] <= high_[axis];
+             return (term.shift[axis] >= low_[axis] && term.shift[axis] <= high_[axis]) || isHeldIn(term, axis);
            });
   }
 
