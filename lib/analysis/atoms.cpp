@@ -29,6 +29,11 @@ void tighten(std::optional<Polynomial>& bound, const Polynomial& other, int dire
 
 }  // namespace
 
+Facts without(Facts facts, const Facts& known) {
+  std::erase_if(facts, [&](const Polynomial& fact) { return llvm::is_contained(known, fact); });
+  return facts;
+}
+
 std::optional<LinearForm> linearIn(const Polynomial& value, AtomTest varies) {
   LinearForm form;
   for (const auto& [monomial, coefficient] : value.terms()) {

@@ -13,6 +13,8 @@ namespace adgen {
 
 // Each of these is at least zero.
 using Facts = std::vector<Polynomial>;
+// Those of `facts` that are not among `known`.
+Facts without(Facts facts, const Facts& known);
 
 // Inclusive, and in terms that the launcher can evaluate.
 struct Range {

@@ -118,20 +118,32 @@ class LauncherPrinter {
                                (parameter.unaliased ? "__restrict__ " : "") + parameterName));
       names.insert(parameterName);
     }
-    if (kernel.capacity) names.insert(kernel.capacity->name);
+    std::string head;
+    if (const std::optional<Capacity>& capacity = kernel.capacity) {
+      names.insert({capacity->name, capacity->isFull});
+      head = "template <int " + capacity->name + (capacity->filled ? ", bool " + capacity->isFull : "") + ">\n";
+    }
     const std::string bounds = kernel.capacity ? kernel.capacity->launchBounds : isLastResort(path) ? "1024" : "";
-    return (kernel.capacity ? "template <int " + kernel.capacity->name + ">\n" : "") + "static __global__ void " +
-           (bounds.empty() ? "" : "__launch_bounds__(" + bounds + ") ") + kernelNames_.at(&path) + "(" +
-           llvm::join(declared, ", ") + ") {\n" + printBody(kernel, names, macroNames_) + "}\n";
+    return head + "static __global__ void " + (bounds.empty() ? "" : "__launch_bounds__(" + bounds + ") ") +
+           kernelNames_.at(&path) + "(" + llvm::join(declared, ", ") + ") {\n" + printBody(kernel, names, macroNames_) +
+           "}\n";
   }
 
-  std::string launchOf(const Path& path, const std::string& instance = "") const {
+  std::string instanceOf(const Path& path, std::int64_t choice) const {
+    const std::string& name = kernelNames_.at(&path);
+    if (!path.kernel.capacity) return name;
+    const Expr& filled = path.kernel.capacity->filled;
+    if (!filled) return llvm::formatv("{0}<{1}>", name, choice);
+    return llvm::formatv("{2} >= {1} ? {0}<{1}, true> : {0}<{1}, false>", name, choice, host_.print(filled));
+  }
+
+  std::string launchOf(const Path& path, std::int64_t choice = 0) const {
     const AdjointKernel& kernel = path.kernel;
     if (kernel.routine) return call_ + ".run(" + host_.print(kernel.routine) + ")";
     std::string text = call_;
     if (kernel.threads) text += ".over(" + host_.print(kernel.threads) + ")";
     for (const RootPtr& adjoint : kernel.assigned) text += ".assigning(" + adjoint->name + ")";
-    text += (isLastResort(path) ? ".launch(" : ".try_launch(") + kernelNames_.at(&path) + instance;
+    text += (isLastResort(path) ? ".launch(" : ".try_launch(") + instanceOf(path, choice);
     for (const KernelParameter& parameter : kernel.parameters) text += ", " + host_.print(parameter.value);
     return text + ")";
   }
@@ -150,7 +162,7 @@ class LauncherPrinter {
       text += "if (" + tests + host_.print(capacity->needed) + " > 0) {\n";
       for (const std::int64_t choice : capacity->choices)
         text += llvm::formatv("if ({0} <= {1} && {2}) return;\n", host_.print(capacity->needed), choice,
-                              launchOf(path, "<" + std::to_string(choice) + ">"));
+                              launchOf(path, choice));
       text += "}\n";
     } else {
       text += "if (" + tests + launchOf(path) + ") return;\n";

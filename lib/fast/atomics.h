@@ -9,6 +9,10 @@ struct AtomicAdd {
   Expr element, value;
 };
 
+inline Invoke atomicAdd(const Expr& element, const Expr& value) {
+  return {call("atomicAdd", {unary(Op::Address, element), value}, element->type, true), {element->var}};
+}
+
 inline std::optional<AtomicAdd> atomicAddOf(const Stmt& stmt) {
   const auto* invoke = stmt.as<Invoke>();
   const std::string name = invoke ? invoke->call->callee->name : "";

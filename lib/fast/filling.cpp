@@ -77,7 +77,7 @@ void assignOverwritten(const Kernel& kernel, AdjointKernel& adjoint, const Array
   for (const auto& [var, array] : arrays.byAdjoint) {
     if (!array.argument.overwrite || array.mayBeNull) continue;
     Assumptions needed = assumptions;
-    const Kernel whole{kernel.signature, false, kernel.roots, adjoint.body};
+    const Kernel whole = kernel.withBody(adjoint.body);
     const Accesses accesses(whole, &needed);
     const AccessList& all = accesses.of(var);
     const std::optional<Decomposition> index = all.size() == 1 && all.front()->kind == Access::Kind::Update

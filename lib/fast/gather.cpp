@@ -5,6 +5,7 @@
 
 #include "analysis/costs.h"
 #include "analysis/spelling.h"
+#include "fast/atomics.h"
 #include "fast/filling.h"
 #include "fast/stencils.h"
 #include "tidy/tidy.h"
@@ -30,7 +31,7 @@ class Gatherer {
  public:
   Gatherer(Kernel& kernel, AdjointKernel& adjoint, const ArrayPlan& arrays, KernelParameters& parameters)
       : box_(kernel.box),
-        point_{kernel.signature, false, kernel.roots, adjoint.body, {}, kernel.box},
+        point_(kernel.withBody(adjoint.body)),
         accesses_(point_, nullptr),
         adjoint_(adjoint),
         arrays_(arrays),
@@ -159,18 +160,16 @@ class Gatherer {
     if (wanted == Shift(box_.size()) && !alwaysLandsInBox(term))
       out.push_back({If{binary(Op::And, isInBox(term.shift, true), isAsGuessed),
                         {},
-                        {atomicAdd(targetOf(add), add.as<Accumulate>()->value, "no thread gathers this term")}},
+                        {addTo(targetOf(add), add.as<Accumulate>()->value, "no thread gathers this term")}},
                      add.origin, add.cited});
   }
 
-  Stmt atomicAdd(const Expr& element, const Expr& value, const std::string& note) const {
-    const Stmt add{Invoke{call("atomicAdd", {unary(Op::Address, element), value}, element->type, true), {element->var}},
-                   origin_, false, note};
-    return ifPassed(element->var, add);
+  Stmt addTo(const Expr& element, const Expr& value, const std::string& note) const {
+    return ifPassed(element->var, {atomicAdd(element, value), origin_, false, note});
   }
 
   Stmt ifPassed(const Var& adjoint, const Stmt& stmt) const {
-    return arrays_.byAdjoint.at(adjoint).mayBeNull ? Stmt{If{isPassed(adjoint), {stmt}, {}}, origin_} : stmt;
+    return arrays_.mayBeNull(adjoint) ? Stmt{If{isPassed(adjoint), {stmt}, {}}, origin_} : stmt;
   }
 
   // The body for the terms with one shift. That of no shift also keeps all else that the point does.
@@ -234,7 +233,7 @@ class Gatherer {
       body.push_back(field.isAssigned
                          ? ifPassed(element->var, {Assign{element, sum}, origin_})
                          : Stmt{If{binary(Op::NotEqual, sum, literal(0, sum->type)),
-                                   {atomicAdd(element, sum, "the element's one change, which needn't be waited for")},
+                                   {addTo(element, sum, "the element's one change, which needn't be waited for")},
                                    {}},
                                 origin_});
     }

@@ -29,7 +29,7 @@ struct Stream {
 class Packer {
  public:
   Packer(const Kernel& kernel, AdjointKernel& adjoint, const ArrayPlan& arrays, const Accesses& forward)
-      : point_{kernel.signature, false, kernel.roots, adjoint.body, {}, kernel.box},
+      : point_(kernel.withBody(adjoint.body)),
         accesses_(point_, nullptr),
         adjoint_(adjoint),
         arrays_(arrays),
@@ -61,11 +61,12 @@ class Packer {
       const Expr values = refTo(stream.values), address = unary(Op::Address, stream.first);
       const auto move = [&](const char* function, std::vector<Expr> arguments, const Var& changed) {
         const Stmt stmt{Invoke{call(function, std::move(arguments), intType(), true), {changed}}, origin};
-        return mayBeNull(stream.array) ? Stmt{If{isPassed(stream.array), {stmt}, {}}, origin} : stmt;
+        return arrays_.mayBeNull(stream.array) ? Stmt{If{isPassed(stream.array), {stmt}, {}}, origin} : stmt;
       };
       const bool startsAsZero = stream.isAtomic || (stream.isWritten && fills(stream, assumptions));
       loads.push_back(
-          {Declare{stream.values, startsAsZero || mayBeNull(stream.array) ? literal(0, stream.first->type) : nullptr},
+          {Declare{stream.values,
+                   startsAsZero || arrays_.mayBeNull(stream.array) ? literal(0, stream.first->type) : nullptr},
            origin});
       if (!startsAsZero) loads.push_back(move("adgen::load_pack", {values, address}, stream.values));
       if (stream.isWritten)
@@ -88,10 +89,6 @@ class Packer {
   }
 
  private:
-  bool mayBeNull(const Var& array) const {
-    return arrays_.byAdjoint.contains(array) && arrays_.byAdjoint.at(array).mayBeNull;
-  }
-
   bool movesWithX(const Polynomial& value) const {
     const Atoms& atoms = accesses_.atoms();
     return llvm::any_of(value.atoms(), [&](AtomId id) {

@@ -3,6 +3,7 @@
 #include <llvm/ADT/STLExtras.h>
 
 #include "analysis/costs.h"
+#include "fast/atomics.h"
 #include "fast/monomials.h"
 #include "tree/lists.h"
 #include "tree/uses.h"
@@ -45,13 +46,13 @@ Block addSums(const SharedAdds& adds, const Expr& trip, const OriginPtr& origin)
   std::vector<Expr> inShared;
   std::vector<Var> arrays;
   for (const auto& [element, sum] : adds.elements) {
-    const Expr address = unary(Op::Address, substitute(element, {{adds.counter, trip}}));
+    const Expr own = substitute(element, {{adds.counter, trip}});
     if (element->var->isShared() && sameType(sum->type, floatType()) && llvm::none_of(element->operands, mayFault)) {
-      inShared.push_back(braced({address, integerLiteral(0), refTo(sum)}, opaqueType("adgen::Term")));
+      inShared.push_back(braced({unary(Op::Address, own), integerLiteral(0), refTo(sum)}, opaqueType("adgen::Term")));
       arrays.push_back(element->var);
       continue;
     }
-    const Stmt add{Invoke{call("atomicAdd", {address, refTo(sum)}, sum->type, true), {element->var}}, origin};
+    const Stmt add{atomicAdd(own, refTo(sum)), origin};
     block.push_back({If{binary(Op::NotEqual, refTo(sum), literal(0, sum->type)), {add}, {}}, origin});
   }
   if (!arrays.empty())

@@ -4,7 +4,7 @@
 
 #include "analysis/spelling.h"
 #include "analysis/uniformity.h"
-#include "fast/tiles.h"
+#include "fast/atomics.h"
 #include "tree/algebra.h"
 #include "tree/collectives.h"
 #include "tree/uses.h"
@@ -40,7 +40,7 @@ struct Row {
 class RowHolder {
  public:
   RowHolder(const Kernel& kernel, AdjointKernel& adjoint, const ArrayPlan& arrays)
-      : whole_{kernel.signature, false, kernel.roots, withSeedsAsLoads(adjoint.body, arrays)},
+      : whole_(kernel.withBody(withSeedsAsLoads(adjoint.body, arrays))),
         accesses_(whole_, nullptr),
         adjoint_(adjoint),
         arrays_(arrays),
@@ -129,7 +129,7 @@ class RowHolder {
     for (const auto& [array, all] : accesses_.byArray()) {
       const bool isInput = arrays_.byAdjoint.contains(array) && arrays_.byAdjoint.at(array).argument.role == Role::In;
       if (!array->isMemory() || array->isShared() || !array->scalarType()->isFloat() ||
-          (written.contains(array) ? !isInput : mayBeNull(array)))
+          (written.contains(array) ? !isInput : arrays_.mayBeNull(array)))
         continue;
       std::map<std::pair<Polynomial, std::vector<const Stmt*>>, AccessList> groups;
       std::vector<const AccessList*> ordered;
@@ -144,10 +144,6 @@ class RowHolder {
       for (const AccessList* group : ordered)
         if (Row row{*group}; written.contains(array) ? planSum(row) : planLoad(row)) rows_.push_back(std::move(row));
     }
-  }
-
-  bool mayBeNull(const Var& array) const {
-    return arrays_.byAdjoint.contains(array) && arrays_.byAdjoint.at(array).mayBeNull;
   }
 
   bool isSameInAllRows(const Polynomial& value) const {
@@ -281,10 +277,9 @@ class RowHolder {
   void sumOverRows(const Row& row) {
     const OriginPtr& origin = row.accesses.front()->stmt->origin;
     const Expr sum = refTo(row.values, {trip_});
-    const Stmt add{
-        Invoke{call("atomicAdd", {unary(Op::Address, row.element), sum}, sum->type, true), {row.element->var}}, origin,
-        false, "all rows share it: one atomic for all that this thread took"};
-    const Expr isWanted = mayBeNull(row.element->var) ? isPassed(row.element->var) : boolLiteral(true);
+    const Stmt add{atomicAdd(row.element, sum), origin, false,
+                   "all rows share it: one atomic for all that this thread took"};
+    const Expr isWanted = arrays_.mayBeNull(row.element->var) ? isPassed(row.element->var) : boolLiteral(true);
     const Stmt guarded{If{binary(Op::And, isWanted, binary(Op::NotEqual, sum, literal(0, sum->type))), {add}, {}},
                        origin};
     adjoint_.prologue.push_back({Declare{row.values, literal(0, sum->type)}, origin});

@@ -212,11 +212,6 @@ Facts whenAnyIsMade(const AccessList& stores, const Accesses& accesses) {
 
 }  // namespace
 
-Facts without(Facts facts, const Facts& known) {
-  std::erase_if(facts, [&](const Polynomial& fact) { return llvm::is_contained(known, fact); });
-  return facts;
-}
-
 bool isRefilled(const Var& tile, const Accesses& accesses) {
   const AccessList& all = accesses.of(tile);
   const AccessList stores = only(all, std::mem_fn(&Access::writes));

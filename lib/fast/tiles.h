@@ -21,7 +21,4 @@ bool isRefilled(const Var& tile, const Accesses& accesses);
 std::optional<Factor> throughTile(const Factor& filled, const AccessList& stores, const Access& load,
                                   const Facts& known, const Accesses& accesses);
 
-// Those of `facts` that are not among `known`.
-Facts without(Facts facts, const Facts& known);
-
 }  // namespace adgen

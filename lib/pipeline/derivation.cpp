@@ -7,6 +7,7 @@
 #include "fast/contraction.h"
 #include "fast/early_loads.h"
 #include "fast/filling.h"
+#include "fast/full_rows.h"
 #include "fast/gather.h"
 #include "fast/last_trips.h"
 #include "fast/late_sums.h"
@@ -84,7 +85,7 @@ class Derivation {
   bool run(HelperAdjoints& helpers) {
     reverseBody(helpers);
     if (!isDeviceFunction_) sumOverGrid(adjoint_, arrays_, prover_);
-    if (isFast()) expandShortLoops(adjoint_.body);
+    if (transforms()) expandShortLoops(adjoint_.body);
     const bool gathers =
         strategy_ == Strategy::Box && gatherStencils(kernel_, adjoint_, arrays_, parameters_, *assumptions_);
     if (strategy_ == Strategy::Rows && !holdRows(kernel_, adjoint_, arrays_, parameters_)) return false;
@@ -94,9 +95,9 @@ class Derivation {
     if (strategy_ == Strategy::Box && !gathers && pack == 1) return false;
     if (!kernel_.box.empty())
       spreadOver(kernel_.box, pack, adjoint_, parameters_);
-    else if (isFast())
+    else if (transforms())
       assignOverwritten(kernel_, adjoint_, arrays_, *assumptions_);
-    if (isFast()) {
+    if (transforms()) {
       loadEarly(adjoint_, arrays_, prover_);
       sumOverWarps(adjoint_, arrays_);
       joinAtomics(adjoint_.body);
@@ -105,16 +106,17 @@ class Derivation {
       shortenLastTrips(adjoint_.body);
       collectWrapTests(adjoint_);
     }
+    if (adjoint_.capacity) spareGuardsOfFullRows(kernel_, adjoint_, parameters_);
     placeMemory();
     return true;
   }
 
  private:
-  bool isFast() const { return strategy_ != Strategy::Plain; }
+  bool transforms() const { return strategy_ != Strategy::Plain; }
 
   VarSet refilledTiles() const {
     VarSet tiles;
-    for (const Var& var : isFast() ? mentionsOf(kernel_.body) : VarSet{}) {
+    for (const Var& var : transforms() ? mentionsOf(kernel_.body) : VarSet{}) {
       const std::vector<Expr> tests = assumptions_->tests;
       if (var->isShared() && isRefilled(var, accesses_))
         tiles.insert(var);
@@ -142,7 +144,7 @@ class Derivation {
                                .scheduleOf = [&](const Stmt& loop) { return tapes_.scheduleOf(loop); },
                                .exchanged = arrays_.exchanged,
                                .refilled = tiles,
-                               .isLong = [&](const Stmt& loop) { return isFast() && tapes_.isLong(loop); }});
+                               .isLong = [&](const Stmt& loop) { return transforms() && tapes_.isLong(loop); }});
     adjoint_.body = std::move(reversed.body);
     saves_ = std::move(reversed.saves);
     tapes_.setTripsPerSlot(std::move(reversed.tripsPerSlot));
@@ -187,8 +189,8 @@ class Derivation {
     tapes_.place(adjoint_, saves_, parameters_);
     placeSharedMemory(adjoint_, parameters_, assumptions_, isDeviceFunction_);
     if (isDeviceFunction_) refuseLauncherWork(kernel_, adjoint_, parameters_);
-    if (isFast()) layOutSharedArrays(adjoint_, parameters_);
-    planWalk(adjoint_, parameters_, isFast());
+    if (transforms()) layOutSharedArrays(adjoint_, parameters_);
+    planWalk(adjoint_, parameters_, transforms());
     Block whole;
     for (Block* part : {&adjoint_.prologue, &adjoint_.body, &adjoint_.epilogue}) {
       unrollOverLocalArrays(*part);

@@ -7,7 +7,7 @@ namespace adgen {
 
 enum class Strategy : std::uint8_t {
   Plain,    // no transformation for speed
-  Usual,    // those that keep the user's launch, and need no test of it
+  Usual,    // those that keep the user's threads
   Product,  // see fast/contraction.h
   Box,      // see fast/box.h
   Rows,     // see fast/rows.h

@@ -32,6 +32,8 @@ struct ArrayPlan {
   VarSet exchanged;              // the working copies and adjoints through which the threads of a block pass values
   VarSet finalStores;            // outputs in which no thread overwrites a store of its own
   VarMap<std::string> doubtful;  // working copies of outputs whose old contents may be read, with their names
+
+  bool mayBeNull(const Var& array) const { return byAdjoint.contains(array) && byAdjoint.at(array).mayBeNull; }
 };
 
 // Throws Refusal if an array must be copied and has no size.

@@ -29,6 +29,8 @@ struct Kernel {
   // If set, the body is the work at one point of this box, and knows nothing of the launch. The fastest axis is first.
   std::vector<Coordinate> box;
 
+  // For the analysis of its adjoint.
+  Kernel withBody(Block other) const { return {signature, false, roots, std::move(other), {}, box}; }
   // Whether threads may get different values for it, or different arrays.
   bool differsByThread(const Var& var) const {
     return signature.isDeviceFunction && std::ranges::count(roots, var->root) > 0;
@@ -74,6 +76,8 @@ struct Capacity {
   Expr needed;
   std::vector<std::int64_t> choices;
   std::string launchBounds;  // the most threads in a block, in terms of it
+  std::string isFull;        // a second one, if any, which is true if `filled` is at least the choice
+  Expr filled;
 };
 
 struct AdjointKernel {
