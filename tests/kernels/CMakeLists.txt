@@ -20,7 +20,7 @@ function(add_kernel_tests group folder usual_outcome)
   endforeach()
 endfunction()
 
-foreach(group core pitfalls rules features)
+foreach(group core pitfalls rules features fast)
   add_kernel_tests(${group} ${group} passes)
 endforeach()
 add_kernel_tests(bench ${PROJECT_SOURCE_DIR}/tests/bench/kernels passes)
