@@ -17,7 +17,7 @@
 #pragma GCC diagnostic pop
 #endif
 
-// Adjoint of aliased_inputs (aliased_inputs.cu:7), for launches that pass the tests in aliased_inputs_grad_dispatch.
+// Adjoint of aliased_inputs (aliased_inputs.cu:7), for launches that pass its tests: see aliased_inputs_grad_dispatch.
 // It reads the seed d_y; adds into d_a, d_b.
 static __global__ void aliased_inputs_grad_kernel(const float* __restrict__ a, float* __restrict__ d_a,
                                                   const float* __restrict__ b, float* __restrict__ d_b,

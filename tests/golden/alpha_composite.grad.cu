@@ -17,8 +17,11 @@
 #pragma GCC diagnostic pop
 #endif
 
-// Adjoint of alpha_composite (alpha_composite.cu:12), for launches that pass the tests in alpha_composite_grad_dispatch.
+// Adjoint of alpha_composite (alpha_composite.cu:12), for launches that pass its tests: see
+// alpha_composite_grad_dispatch.
 // It reads the seed d_weights; adds into d_sigma.
+// The loop at alpha_composite.cu:19 is taped once in 16 trips, and the rest are run again in registers.
+// Unrolled loops make their loads ahead of time, so that they wait for memory once.
 static __global__ void alpha_composite_grad_kernel(const float* __restrict__ d_weights, const float* __restrict__ sigma,
                                                    float* __restrict__ d_sigma, const float* __restrict__ tdist,
                                                    const float* __restrict__ directions, int K, int rays,
@@ -31,31 +34,70 @@ static __global__ void alpha_composite_grad_kernel(const float* __restrict__ d_w
     const float dz = directions[3 * ray + 2];
     const float speed = sqrtf(dx * dx + dy * dy + dz * dz);
     float transmittance = 1.0f;
-    // The loop at alpha_composite.cu:19, recording what each trip starts with.
+#pragma unroll 16
     for (int k = 0; k < K; ++k) {
-      transmittance_tape[k] = transmittance;  // carried from trip to trip
+      if (k % 16 == 0) {
+        transmittance_tape[k / 16] = transmittance;  // carried from trip to trip
+      }
       const float length = (tdist[ray * (K + 1) + k + 1] - tdist[ray * (K + 1) + k]) * speed;
       const float alpha = 1.0f - expf(-sigma[ray * K + k] * length);
       transmittance *= 1.0f - alpha;
     }
     float d_transmittance = 0.0f;
-    // Back through the loop at alpha_composite.cu:19.
-    for (int k = K - 1; k >= 0; --k) {
-      const float transmittance_k = transmittance_tape[k];
-      const float length = (tdist[ray * (K + 1) + k + 1] - tdist[ray * (K + 1) + k]) * speed;
-      const float exp_value = expf(-sigma[ray * K + k] * length);
-      const float alpha = 1.0f - exp_value;
+    // Back through the loop at alpha_composite.cu:19, a segment at a time.
+    for (long long segment = adgen::trip_count(K, 16) - 1; segment >= 0; --segment) {
+      const long long first_trip = segment * 16;
+      const int segment_trips = adgen::least(K - first_trip, 16);
+      float transmittance_k = transmittance_tape[segment];
+      float tdist_ahead[16];
+      float tdist_ahead_2[16];
+      float sigma_ahead[16];
+      float d_weights_ahead[16];
+#pragma unroll
+      for (int ahead = 0; ahead < 16; ++ahead) {
+        tdist_ahead[ahead] = ahead < segment_trips ? tdist[ray * (K + 1) + int(first_trip + ahead) + 1] : 0.0f;
+        tdist_ahead_2[ahead] = ahead > 0               ? tdist_ahead[ahead - 1]
+                               : ahead < segment_trips ? tdist[ray * (K + 1) + int(first_trip + ahead)]
+                                                       : 0.0f;
+        sigma_ahead[ahead] = ahead < segment_trips ? sigma[ray * K + int(first_trip + ahead)] : 0.0f;
+        d_weights_ahead[ahead] = ahead < segment_trips ? d_weights[ray * K + int(first_trip + ahead)] : 0.0f;
+      }
+      float transmittance_segment[16];
+#pragma unroll
+      for (int place = 0; place < 16; ++place) {
+        if (place < segment_trips) {
+          transmittance_segment[place] = transmittance_k;
+          const float length = (tdist_ahead[place] - tdist_ahead_2[place]) * speed;
+          const float alpha = 1.0f - expf(-sigma_ahead[place] * length);
+          transmittance_k *= 1.0f - alpha;
+        }
+      }
+      float d_sigma_ahead[16];
+#pragma unroll
+      for (int ahead = 0; ahead < 16; ++ahead) {
+        d_sigma_ahead[ahead] = ahead < segment_trips ? d_sigma[ray * K + int(first_trip + ahead)] : 0.0f;
+      }
+#pragma unroll
+      for (int place = 15; place >= 0; --place) {
+        if (place < segment_trips) {
+          const int k = first_trip + place;
+          const float length = (tdist_ahead[place] - tdist_ahead_2[place]) * speed;
+          const float exp_value = expf(-sigma_ahead[place] * length);
+          const float alpha = 1.0f - exp_value;
+          const float old_transmittance = transmittance_segment[place];  // needed after it is overwritten
 
-      // alpha_composite.cu:23  transmittance *= 1.0f - alpha;
-      float d_alpha = -d_transmittance * transmittance_k;
-      d_transmittance *= 1.0f - alpha;
+          // alpha_composite.cu:23  transmittance *= 1.0f - alpha;
+          float d_alpha = -d_transmittance * old_transmittance;
+          d_transmittance *= 1.0f - alpha;
 
-      // alpha_composite.cu:22  weights[ray * K + k] = alpha * transmittance;
-      d_alpha += d_weights[ray * K + k] * transmittance_k;
-      d_transmittance += d_weights[ray * K + k] * alpha;
+          // alpha_composite.cu:22  weights[ray * K + k] = alpha * transmittance;
+          d_alpha += d_weights_ahead[place] * old_transmittance;
+          d_transmittance += d_weights_ahead[place] * alpha;
 
-      // alpha_composite.cu:21  float alpha = 1.0f - expf(-sigma[ray * K + k] * length);
-      d_sigma[ray * K + k] += d_alpha * exp_value * length;
+          // alpha_composite.cu:21  float alpha = 1.0f - expf(-sigma[ray * K + k] * length);
+          d_sigma[ray * K + k] = d_sigma_ahead[place] + d_alpha * exp_value * length;
+        }
+      }
     }
   }
 }
@@ -126,7 +168,7 @@ static void alpha_composite_grad_dispatch(adgen::Call& call, const adgen::Launch
   if (!call.accepts(arguments)) return;
   if (launch.grid.y == 1 && launch.grid.z == 1 && launch.block.y == 1 && launch.block.z == 1 &&
       call.try_launch(alpha_composite_grad_kernel, d_weights, sigma, d_sigma, tdist, directions, K, rays,
-                      adgen::tape<float>(K), adgen::walk_grid()))
+                      adgen::tape<float>(adgen::trip_count(K, 16)), adgen::walk_grid()))
     return;
   call.launch(alpha_composite_grad_general_kernel, d_weights, sigma, d_sigma, tdist, directions, K, rays,
               adgen::claims(K * rays), adgen::tape<float>(adgen::Checkpoints<32>::kSlots), adgen::walk_grid());
@@ -148,8 +190,11 @@ size_t alpha_composite_grad_workspace(const adgen::Launch& launch, float* weight
   return call.workspace_bytes();
 }
 
-// Adjoint of alpha_composite (alpha_composite.cu:12), for launches that pass the tests in alpha_composite_full_grad_dispatch.
+// Adjoint of alpha_composite (alpha_composite.cu:12), for launches that pass its tests: see
+// alpha_composite_full_grad_dispatch.
 // It reads the seed d_weights; adds into d_sigma, d_tdist, d_directions.
+// The loop at alpha_composite.cu:19 is taped once in 8 trips, and the rest are run again in registers.
+// Unrolled loops make their loads ahead of time, so that they wait for memory once.
 static __global__ void alpha_composite_full_grad_kernel(const float* __restrict__ d_weights,
                                                         const float* __restrict__ sigma, float* __restrict__ d_sigma,
                                                         const float* __restrict__ tdist, float* __restrict__ d_tdist,
@@ -164,40 +209,79 @@ static __global__ void alpha_composite_full_grad_kernel(const float* __restrict_
     const float dz = directions[3 * ray + 2];
     const float speed = sqrtf(dx * dx + dy * dy + dz * dz);
     float transmittance = 1.0f;
-    // The loop at alpha_composite.cu:19, recording what each trip starts with.
+#pragma unroll 8
     for (int k = 0; k < K; ++k) {
-      transmittance_tape[k] = transmittance;  // carried from trip to trip
+      if (k % 8 == 0) {
+        transmittance_tape[k / 8] = transmittance;  // carried from trip to trip
+      }
       const float length = (tdist[ray * (K + 1) + k + 1] - tdist[ray * (K + 1) + k]) * speed;
       const float alpha = 1.0f - expf(-sigma[ray * K + k] * length);
       transmittance *= 1.0f - alpha;
     }
-    float d_speed = 0.0f;
     float d_transmittance = 0.0f;
-    // Back through the loop at alpha_composite.cu:19.
-    for (int k = K - 1; k >= 0; --k) {
-      const float transmittance_k = transmittance_tape[k];
-      const float length = (tdist[ray * (K + 1) + k + 1] - tdist[ray * (K + 1) + k]) * speed;
-      const float exp_value = expf(-sigma[ray * K + k] * length);
-      const float alpha = 1.0f - exp_value;
+    float d_speed = 0.0f;
+    // Back through the loop at alpha_composite.cu:19, a segment at a time.
+    for (long long segment = adgen::trip_count(K, 8) - 1; segment >= 0; --segment) {
+      const long long first_trip = segment * 8;
+      const int segment_trips = adgen::least(K - first_trip, 8);
+      float transmittance_k = transmittance_tape[segment];
+      float tdist_ahead[8];
+      float tdist_ahead_2[8];
+      float sigma_ahead[8];
+      float d_weights_ahead[8];
+#pragma unroll
+      for (int ahead = 0; ahead < 8; ++ahead) {
+        tdist_ahead[ahead] = ahead < segment_trips ? tdist[ray * (K + 1) + int(first_trip + ahead) + 1] : 0.0f;
+        tdist_ahead_2[ahead] = ahead > 0               ? tdist_ahead[ahead - 1]
+                               : ahead < segment_trips ? tdist[ray * (K + 1) + int(first_trip + ahead)]
+                                                       : 0.0f;
+        sigma_ahead[ahead] = ahead < segment_trips ? sigma[ray * K + int(first_trip + ahead)] : 0.0f;
+        d_weights_ahead[ahead] = ahead < segment_trips ? d_weights[ray * K + int(first_trip + ahead)] : 0.0f;
+      }
+      float transmittance_segment[8];
+#pragma unroll
+      for (int place = 0; place < 8; ++place) {
+        if (place < segment_trips) {
+          transmittance_segment[place] = transmittance_k;
+          const float length = (tdist_ahead[place] - tdist_ahead_2[place]) * speed;
+          const float alpha = 1.0f - expf(-sigma_ahead[place] * length);
+          transmittance_k *= 1.0f - alpha;
+        }
+      }
+      float d_sigma_ahead[8];
+#pragma unroll
+      for (int ahead = 0; ahead < 8; ++ahead) {
+        d_sigma_ahead[ahead] = ahead < segment_trips ? d_sigma[ray * K + int(first_trip + ahead)] : 0.0f;
+      }
+#pragma unroll
+      for (int place = 7; place >= 0; --place) {
+        if (place < segment_trips) {
+          const int k = first_trip + place;
+          const float length = (tdist_ahead[place] - tdist_ahead_2[place]) * speed;
+          const float exp_value = expf(-sigma_ahead[place] * length);
+          const float alpha = 1.0f - exp_value;
+          const float old_transmittance = transmittance_segment[place];  // needed after it is overwritten
 
-      // alpha_composite.cu:23  transmittance *= 1.0f - alpha;
-      float d_alpha = -d_transmittance * transmittance_k;
-      d_transmittance *= 1.0f - alpha;
+          // alpha_composite.cu:23  transmittance *= 1.0f - alpha;
+          float d_alpha = -d_transmittance * old_transmittance;
+          d_transmittance *= 1.0f - alpha;
 
-      // alpha_composite.cu:22  weights[ray * K + k] = alpha * transmittance;
-      d_alpha += d_weights[ray * K + k] * transmittance_k;
-      d_transmittance += d_weights[ray * K + k] * alpha;
+          // alpha_composite.cu:22  weights[ray * K + k] = alpha * transmittance;
+          d_alpha += d_weights_ahead[place] * old_transmittance;
+          d_transmittance += d_weights_ahead[place] * alpha;
 
-      // alpha_composite.cu:21  float alpha = 1.0f - expf(-sigma[ray * K + k] * length);
-      const float d_product = -d_alpha * exp_value;
-      d_sigma[ray * K + k] -= d_product * length;
-      const float d_length = -d_product * sigma[ray * K + k];
+          // alpha_composite.cu:21  float alpha = 1.0f - expf(-sigma[ray * K + k] * length);
+          const float d_product = -d_alpha * exp_value;
+          d_sigma[ray * K + k] = d_sigma_ahead[place] - d_product * length;
+          const float d_length = -d_product * sigma_ahead[place];
 
-      // alpha_composite.cu:20  float length = (tdist[ray * (K + 1) + k + 1] - tdist[ray * (K + 1) + k]) * ...
-      const float d_difference = d_length * speed;
-      d_tdist[ray * (K + 1) + k + 1] += d_difference;
-      d_tdist[ray * (K + 1) + k] -= d_difference;
-      d_speed += d_length * (tdist[ray * (K + 1) + k + 1] - tdist[ray * (K + 1) + k]);
+          // alpha_composite.cu:20  float length = (tdist[ray * (K + 1) + k + 1] - tdist[ray * (K + 1) + k]) * ...
+          const float d_difference = d_length * speed;
+          d_tdist[ray * (K + 1) + k + 1] += d_difference;
+          d_tdist[ray * (K + 1) + k] -= d_difference;
+          d_speed += d_length * (tdist_ahead[place] - tdist_ahead_2[place]);
+        }
+      }
     }
 
     // alpha_composite.cu:17  float speed = sqrtf(dx * dx + dy * dy + dz * dz);
@@ -207,9 +291,9 @@ static __global__ void alpha_composite_full_grad_kernel(const float* __restrict_
     if (d_speed != 0.0f) {
       if (speed != 0.0f) {
         const float d_sum = d_speed * 0.5f / speed;
-        d_dx = 2.0f * (d_sum * dx);
-        d_dy = 2.0f * (d_sum * dy);
-        d_dz = 2.0f * (d_sum * dz);
+        d_dx = 2.0f * d_sum * dx;
+        d_dy = 2.0f * d_sum * dy;
+        d_dz = 2.0f * d_sum * dz;
       }
     }
 
@@ -290,9 +374,9 @@ static __global__ void __launch_bounds__(1024) alpha_composite_full_grad_general
     if (d_speed != 0.0f) {
       if (speed != 0.0f) {
         const float d_sum = d_speed * 0.5f / speed;
-        d_dx = 2.0f * (d_sum * dx);
-        d_dy = 2.0f * (d_sum * dy);
-        d_dz = 2.0f * (d_sum * dz);
+        d_dx = 2.0f * d_sum * dx;
+        d_dy = 2.0f * d_sum * dy;
+        d_dz = 2.0f * d_sum * dz;
       }
     }
 
@@ -315,7 +399,7 @@ static void alpha_composite_full_grad_dispatch(adgen::Call& call, const adgen::L
   if (launch.grid.y == 1 && launch.grid.z == 1 && launch.block.y == 1 && launch.block.z == 1 &&
       call.adjoints_are_distinct() &&
       call.try_launch(alpha_composite_full_grad_kernel, d_weights, sigma, d_sigma, tdist, d_tdist, directions,
-                      d_directions, K, rays, adgen::tape<float>(K), adgen::walk_grid()))
+                      d_directions, K, rays, adgen::tape<float>(adgen::trip_count(K, 8)), adgen::walk_grid()))
     return;
   call.launch(alpha_composite_full_grad_general_kernel, d_weights, sigma, d_sigma, tdist, d_tdist, directions,
               d_directions, K, rays, adgen::claims(K * rays), adgen::tape<float>(adgen::Checkpoints<32>::kSlots),

@@ -17,8 +17,10 @@
 #pragma GCC diagnostic pop
 #endif
 
-// Adjoint of dense_layers (dense_layers_local_array.cu:9), for launches that pass the tests in dense_layers_grad_dispatch.
+// Adjoint of dense_layers (dense_layers_local_array.cu:9), for launches that pass its tests: see
+// dense_layers_grad_dispatch.
 // It reads the seed d_y; adds into d_x, d_w.
+// Lanes that add to the same element combine their terms before the atomic.
 static __global__ void dense_layers_grad_kernel(const float* __restrict__ x, float* __restrict__ d_x,
                                                 const float* __restrict__ w, float* __restrict__ d_w,
                                                 const float* __restrict__ d_y, int n, int width) {
@@ -41,8 +43,10 @@ static __global__ void dense_layers_grad_kernel(const float* __restrict__ x, flo
       }
       next[r] = tanhf(z);
     }
-    for (int r = 0; r < width; ++r) {
-      current[r] = next[r];
+    if (layer + 1 < 2) {
+      for (int r = 0; r < width; ++r) {
+        current[r] = next[r];
+      }
     }
   }
   float d_current[8] = {};
@@ -74,12 +78,19 @@ static __global__ void dense_layers_grad_kernel(const float* __restrict__ x, flo
       d_next[r] = 0.0f;
       float d_z = 0.0f;
       if (d_new_next_r != 0.0f) d_z = d_new_next_r * (1.0f - next_r * next_r);
+      const adgen::Peers peers = adgen::peers_by(adgen::lanes_agreeing_on(), (layer * width + r) * width);
       for (int c = 0; c < width; ++c) {
         // dense_layers_local_array.cu:18  z += w[(layer * width + r) * width + c] * current[c];
+        bool has_terms = false;
+        float d_w_sum = 0.0f;
         if (d_z != 0.0f) {
-          // several threads use this element of w
-          atomicAdd(&d_w[(layer * width + r) * width + c], d_z * current_layer[c]);
+          d_w_sum = d_z * current_layer[c];
           d_current[c] += d_z * w[(layer * width + r) * width + c];
+          has_terms = true;
+        }
+        if (adgen::any_of(peers, has_terms)) {
+          // lanes that share an element make one atomic
+          adgen::add_together<float>(peers, {{&d_w[0], (layer * width + r) * width + c, d_w_sum}});
         }
       }
     }

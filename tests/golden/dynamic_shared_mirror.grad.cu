@@ -17,7 +17,8 @@
 #pragma GCC diagnostic pop
 #endif
 
-// Adjoint of dynamic_shared_mirror (dynamic_shared_mirror.cu:7), for launches that pass the tests in dynamic_shared_mirror_grad_dispatch.
+// Adjoint of dynamic_shared_mirror (dynamic_shared_mirror.cu:7), for launches that pass its tests: see
+// dynamic_shared_mirror_grad_dispatch.
 // It reads the seed d_y; adds into d_x.
 static __global__ void dynamic_shared_mirror_grad_kernel(const float* __restrict__ x, float* __restrict__ d_x,
                                                          const float* __restrict__ d_y, int rows, int length,
@@ -31,11 +32,14 @@ static __global__ void dynamic_shared_mirror_grad_kernel(const float* __restrict
   }
   __syncthreads();
   for (int j = threadIdx.x; j < length; j += blockDim.x) {
+    float sin_line;
+    float cos_line;
+    sincosf(line[length - 1 - j], &sin_line, &cos_line);
+
     // dynamic_shared_mirror.cu:13  y[base + j] = line[j] * sinf(line[length - 1 - j]);
+    atomicAdd(&d_line[j], d_y[base + j] * sin_line);  // several threads use this element of line
     // several threads use this element of line
-    atomicAdd(&d_line[j], d_y[base + j] * sinf(line[length - 1 - j]));
-    // several threads use this element of line
-    atomicAdd(&d_line[length - 1 - j], d_y[base + j] * line[j] * cosf(line[length - 1 - j]));
+    atomicAdd(&d_line[length - 1 - j], d_y[base + j] * line[j] * cos_line);
   }
   __syncthreads();
   for (int j = threadIdx.x; j < length; j += blockDim.x) {

@@ -17,8 +17,49 @@
 #pragma GCC diagnostic pop
 #endif
 
-// Adjoint of helper_same_address (helper_same_address.cu:8), for launches that pass the tests in helper_same_address_grad_dispatch.
+// Adjoint of helper_same_address (helper_same_address.cu:8), for launches that cover all the points, and arrays that
+// suit it: see helper_same_address_grad_dispatch.
 // It reads the seed d_y; adds into d_x, d_w.
+// Each thread takes 2 neighbouring points, and moves their elements as packs.
+static __global__ void helper_same_address_grad_box_kernel(const double* __restrict__ x, double* __restrict__ d_x,
+                                                           const double* __restrict__ w, double* __restrict__ d_w,
+                                                           const double* __restrict__ d_y, int n) {
+  const int i = 2 * (blockIdx.x * blockDim.x + threadIdx.x);
+  if (i >= n) return;
+  double x_pack[2];
+  adgen::load_pack(x_pack, &x[i]);
+  double w_pack[2];
+  adgen::load_pack(w_pack, &w[i]);
+  double d_x_pack[2];
+  adgen::load_pack(d_x_pack, &d_x[i]);
+  double d_w_pack[2];
+  adgen::load_pack(d_w_pack, &d_w[i]);
+  double d_y_pack[2];
+  adgen::load_pack(d_y_pack, &d_y[i]);
+#pragma unroll
+  for (int member = 0; member < 2; ++member) {
+    double v = x_pack[member] + 1.0;
+    const double old_v = v;  // needed after it is overwritten
+    v *= w_pack[member];
+
+    // helper_same_address.cu:14  y[i] = v;
+    double d_v = d_y_pack[member];
+
+    // helper_same_address.cu:4  *target *= *factor;
+    d_v = 2.0 * d_v * v;
+
+    // helper_same_address.cu:4  *target *= *factor;
+    d_w_pack[member] += d_v * old_v;
+    d_v *= w_pack[member];
+
+    // helper_same_address.cu:11  double v = x[i] + 1.0;
+    d_x_pack[member] += d_v;
+  }
+  adgen::store_pack(&d_x[i], d_x_pack);
+  adgen::store_pack(&d_w[i], d_w_pack);
+}
+
+// The same, for launches that pass its tests.
 static __global__ void helper_same_address_grad_kernel(const double* __restrict__ x, double* __restrict__ d_x,
                                                        const double* __restrict__ w, double* __restrict__ d_w,
                                                        const double* __restrict__ d_y, int n) {
@@ -32,7 +73,7 @@ static __global__ void helper_same_address_grad_kernel(const double* __restrict_
   double d_v = d_y[i];
 
   // helper_same_address.cu:4  *target *= *factor;
-  d_v = 2.0 * (d_v * v);
+  d_v = 2.0 * d_v * v;
 
   // helper_same_address.cu:4  *target *= *factor;
   d_w[i] += d_v * old_v;
@@ -57,7 +98,7 @@ static __global__ void __launch_bounds__(1024) helper_same_address_grad_general_
   double d_v = d_y_i;
 
   // helper_same_address.cu:4  *target *= *factor;
-  d_v = 2.0 * (d_v * v);
+  d_v = 2.0 * d_v * v;
 
   // helper_same_address.cu:4  *target *= *factor;
   atomicAdd(&d_w[i], d_v * old_v);  // threads may share this element of w
@@ -73,6 +114,12 @@ static void helper_same_address_grad_dispatch(adgen::Call& call, const adgen::La
   const adgen::Argument arguments[] = {adgen::in("x", x, "d_x", d_x, n), adgen::in("w", w, "d_w", d_w, n),
                                        adgen::out("y", y, "d_y", d_y, n)};
   if (!call.accepts(arguments)) return;
+  if (launch.block.y == 1 && launch.block.z == 1 && launch.grid.y == 1 && launch.grid.z == 1 &&
+      n <= static_cast<long long>(launch.block.x) * launch.grid.x && n % 2LL == 0 && adgen::is_aligned<2>(x, 0) &&
+      adgen::is_aligned<2>(w, 0) && adgen::is_aligned<2>(d_x, 0) && adgen::is_aligned<2>(d_w, 0) &&
+      adgen::is_aligned<2>(d_y, 0) && call.adjoints_are_distinct() &&
+      call.over(adgen::box<2>(n)).try_launch(helper_same_address_grad_box_kernel, x, d_x, w, d_w, d_y, n))
+    return;
   if (launch.grid.y == 1 && launch.grid.z == 1 && launch.block.y == 1 && launch.block.z == 1 &&
       call.adjoints_are_distinct() && call.try_launch(helper_same_address_grad_kernel, x, d_x, w, d_w, d_y, n))
     return;

@@ -17,8 +17,14 @@
 #pragma GCC diagnostic pop
 #endif
 
-// Adjoint of matmul_columns (matmul_columns.cu:7), for launches that pass the tests in matmul_columns_grad_dispatch.
+// Adjoint of matmul_columns (matmul_columns.cu:7), for matrices that lie within their arrays and are not thin: see
+// matmul_columns_grad_dispatch.
 // It reads the seed d_c; adds into d_a, d_b.
+// The sum at matmul_columns.cu:12 is a matrix product of a and b. It needs no kernel here: tiled multiplications pass
+// the seeds on to the factors.
+
+// The same, for launches that pass its tests.
+// Lanes that add to the same element combine their terms before the atomic.
 static __global__ void matmul_columns_grad_kernel(const double* __restrict__ a, double* d_a,
                                                   const double* __restrict__ b, double* d_b,
                                                   const double* __restrict__ d_c, int rows, int inner, int cols) {
@@ -28,10 +34,13 @@ static __global__ void matmul_columns_grad_kernel(const double* __restrict__ a, 
 
   // matmul_columns.cu:13  c[i + j * rows] = dot;
   const double d_dot = d_c[i + j * rows];
+  const adgen::Peers peers = adgen::peers_by(adgen::lanes_agreeing_on(), j * inner);
   for (int k = 0; k < inner; ++k) {
     // matmul_columns.cu:12  dot += a[i + k * rows] * b[k + j * inner];
     atomicAdd(&d_a[i + k * rows], d_dot * b[k + j * inner]);  // several threads use this element of a
-    atomicAdd(&d_b[k + j * inner], d_dot * a[i + k * rows]);  // several threads use this element of b
+    const double d_b_sum = d_dot * a[i + k * rows];
+    // lanes that share an element make one atomic
+    adgen::add_together<double>(peers, {{&d_b[0], k + j * inner, d_b_sum}});
   }
 }
 
@@ -61,6 +70,17 @@ static void matmul_columns_grad_dispatch(adgen::Call& call, const adgen::Launch&
                                        adgen::in("b", b, "d_b", d_b, inner * cols),
                                        adgen::out("c", c, "d_c", d_c, rows * cols)};
   if (!call.accepts(arguments)) return;
+  {
+    const long long product_rows = rows;
+    const long long product_columns = cols;
+    const adgen::Product<double> product = {{product_rows, product_columns, inner},
+                                            {a, d_a, static_cast<long long>(rows * inner), 0, 1, rows},
+                                            {b, d_b, static_cast<long long>(inner * cols), 0, inner, 1}};
+    if (launch.block.z == 1 && launch.grid.z == 1 && rows <= static_cast<long long>(launch.block.x) * launch.grid.x &&
+        cols <= static_cast<long long>(launch.block.y) * launch.grid.y && product.is_suitable() &&
+        call.run(product.reversal(d_c, 0, 1, rows)))
+      return;
+  }
   if (launch.grid.z == 1 && launch.block.z == 1 &&
       call.try_launch(matmul_columns_grad_kernel, a, d_a, b, d_b, d_c, rows, inner, cols))
     return;

@@ -17,46 +17,54 @@
 #pragma GCC diagnostic pop
 #endif
 
-// Adjoint of newton_sqrt (newton_while.cu:6), for launches that pass the tests in newton_sqrt_grad_dispatch.
+// Adjoint of newton_sqrt (newton_while.cu:6), for launches that pass its tests: see newton_sqrt_grad_dispatch.
 // It reads the seed d_root; adds into d_a.
+// The loop at newton_while.cu:10 has no tape: its Jacobian is carried forwards.
 static __global__ void newton_sqrt_grad_kernel(const double* __restrict__ a, double* __restrict__ d_a,
-                                               const double* __restrict__ d_root, int n,
-                                               adgen::Tape<double> estimate_tape, adgen::Grid grid) {
-  for (const uint3 block : grid) {
-    const int i = block.x * blockDim.x + threadIdx.x;
-    if (i >= n) continue;
-    double estimate = 0.5 * (1.0 + a[i]);
-    long long trips = 0;
-    // The loop at newton_while.cu:10, recording what each trip starts with.
-    while (fabs(estimate * estimate - a[i]) > 1e-14 * a[i]) {
-      estimate_tape[adgen::Checkpoints<32>::slot(trips)] = estimate;  // carried from trip to trip
-      estimate = 0.5 * (estimate + a[i] / estimate);
-      ++trips;
-    }
+                                               const double* __restrict__ d_root, int n) {
+  const int i = blockIdx.x * blockDim.x + threadIdx.x;
+  if (i >= n) return;
+  double estimate = 0.5 * (1.0 + a[i]);
+  const double first_estimate = estimate;
+  double jacobian[1][2] = {};
+#pragma unroll
+  // After a NaN, the second attempt takes zero times infinity to be zero.
+  for (int attempt = 0; attempt < 2; ++attempt) {
+    if (attempt == 0 || adgen::has_nan(jacobian)) {
+      estimate = first_estimate;
+      adgen::start_chain(jacobian);
+      // The loop at newton_while.cu:10, carrying its Jacobian along.
+      while (fabs(estimate * estimate - a[i]) > 1e-14 * a[i]) {
+        const double old_estimate = estimate;  // needed after it is overwritten
+        estimate = 0.5 * (estimate + a[i] / estimate);
+        double d_estimate_by_estimate = 1.0;
 
-    // newton_while.cu:11  root[i] = estimate;
-    double d_estimate = d_root[i];
-    double d_a_i = 0.0;
-    // Back through the loop at newton_while.cu:10.
-    for (long long trip = trips - 1; trip >= 0; --trip) {
-      const long long checkpoint = adgen::Checkpoints<32>::nearest(trip, trips);
-      double estimate_now = estimate_tape[adgen::Checkpoints<32>::slot(checkpoint)];
-      // Runs only when the tape no longer holds this trip.
-      for (long long replayed = checkpoint; replayed < trip; ++replayed) {
-        estimate_now = 0.5 * (estimate_now + a[i] / estimate_now);
-        estimate_tape[adgen::Checkpoints<32>::slot(replayed + 1)] = estimate_now;
+        // newton_while.cu:10  estimate = 0.5 * (estimate + a[i] / estimate);
+        const double d_sum = d_estimate_by_estimate * 0.5;
+        const double d_estimate_by_a = d_sum / old_estimate;
+        d_estimate_by_estimate = d_sum - d_sum / old_estimate * (a[i] / old_estimate);
+        adgen::chain(jacobian, {{d_estimate_by_estimate, d_estimate_by_a}}, attempt > 0);
       }
-
-      // newton_while.cu:10  estimate = 0.5 * (estimate + a[i] / estimate);
-      const double d_sum = d_estimate * 0.5;
-      d_a_i += d_sum / estimate_now;
-      d_estimate = d_sum - d_sum / estimate_now * (a[i] / estimate_now);
     }
-
-    // newton_while.cu:9  double estimate = 0.5 * (1.0 + a[i]);
-    d_a_i += d_estimate * 0.5;
-    d_a[i] += d_a_i;
   }
+
+  // newton_while.cu:11  root[i] = estimate;
+  double d_estimate = d_root[i];
+
+  // newton_while.cu:10  while (fabs(estimate * estimate - a[i]) > 1e-14 * a[i])
+  const double d_final_estimate = d_estimate;
+  d_estimate = 0.0;
+  double d_a_total = 0.0;
+  if (d_final_estimate != 0.0) {
+    d_estimate = d_final_estimate * jacobian[0][0];
+    if (jacobian[0][1] != 0.0) d_a_total = d_final_estimate * jacobian[0][1];
+  }
+  double d_a_i = 0.0;
+  if (d_a_total != 0.0) d_a_i = d_a_total;
+
+  // newton_while.cu:9  double estimate = 0.5 * (1.0 + a[i]);
+  d_a_i += d_estimate * 0.5;
+  d_a[i] += d_a_i;
 }
 
 // The same, for any launch and any overlap of inputs.
@@ -106,8 +114,7 @@ static void newton_sqrt_grad_dispatch(adgen::Call& call, const adgen::Launch& la
   const adgen::Argument arguments[] = {adgen::in("a", a, "d_a", d_a, n), adgen::out("root", root, "d_root", d_root, n)};
   if (!call.accepts(arguments)) return;
   if (launch.grid.y == 1 && launch.grid.z == 1 && launch.block.y == 1 && launch.block.z == 1 &&
-      call.try_launch(newton_sqrt_grad_kernel, a, d_a, d_root, n, adgen::tape<double>(adgen::Checkpoints<32>::kSlots),
-                      adgen::walk_grid()))
+      call.try_launch(newton_sqrt_grad_kernel, a, d_a, d_root, n))
     return;
   call.launch(newton_sqrt_grad_general_kernel, a, d_a, d_root, n, adgen::claims(n),
               adgen::tape<double>(adgen::Checkpoints<32>::kSlots), adgen::walk_grid());

@@ -17,46 +17,57 @@
 #pragma GCC diagnostic pop
 #endif
 
-// Adjoint of running_max_continue (running_max_continue.cu:8), for launches that pass the tests in running_max_continue_grad_dispatch.
+// Adjoint of running_max_continue (running_max_continue.cu:8), for launches that pass its tests: see
+// running_max_continue_grad_dispatch.
 // It reads the seed d_best; adds into d_x, d_gain.
+// The loop at running_max_continue.cu:13 is taped and reversed only for the trips that did any work.
+// Lanes that add to the same element combine their terms before the atomic.
 static __global__ void running_max_continue_grad_kernel(const double* __restrict__ x, double* __restrict__ d_x,
                                                         const double* __restrict__ gain, double* __restrict__ d_gain,
                                                         const int* __restrict__ enabled,
                                                         const double* __restrict__ d_best, int n, int channels,
-                                                        adgen::Tape<double> top_tape, adgen::Grid grid) {
+                                                        adgen::Tape<int> busy_tape, adgen::Grid grid) {
   for (const uint3 block : grid) {
     const int i = block.x * blockDim.x + threadIdx.x;
     if (i >= n) continue;
     double top = -1e+30;
-    // The loop at running_max_continue.cu:13, recording what each trip starts with.
+    int last_busy = -1;
     for (int k = 0; k < channels; ++k) {
-      top_tape[k] = top;  // carried from trip to trip
       if (enabled[k] == 0) continue;
       const double candidate = x[i] * gain[k];
-      if (candidate > top) top = candidate;
+      if (candidate > top) {
+        busy_tape[k] = last_busy;  // the busy trip before this one
+        last_busy = k;
+        top = candidate;
+      }
     }
 
     // running_max_continue.cu:18  best[i] = top;
     double d_top = d_best[i];
+    const adgen::Peers peers = adgen::peers_by(adgen::lanes_agreeing_on());
+    int trip = adgen::highest_of<int>(peers, last_busy);
     double d_x_i = 0.0;
-    // Back through the loop at running_max_continue.cu:13.
-    for (int k = channels - 1; k >= 0; --k) {
-      const double top_k = top_tape[k];
-      if (enabled[k] == 0) continue;
-      const double candidate = x[i] * gain[k];
-      double d_candidate = 0.0;
-      if (candidate > top_k) {
+    // Back through the busy trips of the loop at running_max_continue.cu:13.
+    while (trip >= 0) {
+      double d_gain_sum = 0.0;
+      if (last_busy == trip) {
+        last_busy = busy_tape[trip];
+        const int k = trip;
+
         // running_max_continue.cu:16  top = candidate;
         const double d_new_top = d_top;
         d_top = 0.0;
-        d_candidate = d_new_top;
-      }
+        const double d_candidate = d_new_top;
 
-      // running_max_continue.cu:15  double candidate = x[i] * gain[k];
-      if (d_candidate != 0.0) {
-        d_x_i += d_candidate * gain[k];
-        atomicAdd(&d_gain[k], d_candidate * x[i]);  // several threads use this element of gain
+        // running_max_continue.cu:15  double candidate = x[i] * gain[k];
+        if (d_candidate != 0.0) {
+          d_x_i += d_candidate * gain[k];
+          d_gain_sum = d_candidate * x[i];
+        }
       }
+      // lanes that share an element make one atomic
+      adgen::add_together<double>(peers, {{&d_gain[0], trip, d_gain_sum}});
+      trip = adgen::highest_of<int>(peers, last_busy);
     }
     if (d_x_i != 0.0) d_x[i] += d_x_i;
   }
@@ -132,7 +143,7 @@ static void running_max_continue_grad_dispatch(adgen::Call& call, const adgen::L
   if (launch.grid.y == 1 && launch.grid.z == 1 && launch.block.y == 1 && launch.block.z == 1 &&
       call.adjoints_are_distinct() &&
       call.try_launch(running_max_continue_grad_kernel, x, d_x, gain, d_gain, enabled, d_best, n, channels,
-                      adgen::tape<double>(channels), adgen::walk_grid()))
+                      adgen::tape<int>(channels), adgen::walk_grid()))
     return;
   call.launch(running_max_continue_grad_general_kernel, x, d_x, gain, d_gain, enabled, d_best, n, channels,
               adgen::claims(n), adgen::tape<double>(adgen::Checkpoints<32>::kSlots), adgen::walk_grid());

@@ -17,8 +17,32 @@
 #pragma GCC diagnostic pop
 #endif
 
-// Adjoint of scale_by_value (scale_by_value.cu:7), for launches that pass the tests in scale_by_value_grad_dispatch.
+// Adjoint of scale_by_value (scale_by_value.cu:7), for launches that cover all the points, and arrays that suit it: see
+// scale_by_value_grad_dispatch.
 // It replaces the seed in d_a; adds into d_b.
+// Each thread takes 4 neighbouring points, and moves their elements as packs.
+static __global__ void scale_by_value_grad_box_kernel(const float* __restrict__ a, float* __restrict__ d_a, float b,
+                                                      float* __restrict__ d_b, int n, adgen::Grid grid) {
+  float d_b_sum = 0.0f;
+  for (const uint3 block : grid) {
+    const int i = 4 * (block.x * blockDim.x + threadIdx.x);
+    if (i >= n) continue;
+    float a_pack[4];
+    adgen::load_pack(a_pack, &a[i]);
+    float d_a_pack[4];
+    adgen::load_pack(d_a_pack, &d_a[i]);
+#pragma unroll
+    for (int member = 0; member < 4; ++member) {
+      // scale_by_value.cu:10  a[i] = a[i] * b;
+      d_b_sum += d_a_pack[member] * a_pack[member];
+      d_a_pack[member] *= b;
+    }
+    adgen::store_pack(&d_a[i], d_a_pack);
+  }
+  adgen::add_block_sum(&d_b[0], d_b_sum);  // all threads share it: one atomic a block
+}
+
+// The same, for launches that pass its tests.
 static __global__ void scale_by_value_grad_kernel(const float* __restrict__ a, float* __restrict__ d_a, float b,
                                                   float* __restrict__ d_b, int n, adgen::Grid grid) {
   float d_b_sum = 0.0f;
@@ -55,6 +79,11 @@ static void scale_by_value_grad_dispatch(adgen::Call& call, const adgen::Launch&
                                          float* d_b, int n) {
   const adgen::Argument arguments[] = {adgen::inout("a", a, "d_a", d_a, n), adgen::value("b", "d_b", d_b)};
   if (!call.accepts(arguments)) return;
+  if (launch.block.y == 1 && launch.block.z == 1 && launch.grid.y == 1 && launch.grid.z == 1 &&
+      n <= static_cast<long long>(launch.block.x) * launch.grid.x && n % 4LL == 0 && adgen::is_aligned<4>(a, 0) &&
+      adgen::is_aligned<4>(d_a, 0) &&
+      call.over(adgen::box<4>(n)).try_launch(scale_by_value_grad_box_kernel, a, d_a, b, d_b, n, adgen::walk_grid()))
+    return;
   if (launch.grid.y == 1 && launch.grid.z == 1 && launch.block.y == 1 && launch.block.z == 1 &&
       call.try_launch(scale_by_value_grad_kernel, a, d_a, b, d_b, n, adgen::walk_grid()))
     return;

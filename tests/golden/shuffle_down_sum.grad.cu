@@ -17,29 +17,31 @@
 #pragma GCC diagnostic pop
 #endif
 
-// Adjoint of shuffle_down_sum (shuffle_down_sum.cu:6), for launches that pass the tests in shuffle_down_sum_grad_dispatch.
+// Adjoint of shuffle_down_sum (shuffle_down_sum.cu:6), for launches that pass its tests: see
+// shuffle_down_sum_grad_dispatch.
 // It reads the seed d_y; adds into d_x.
 static __global__ void shuffle_down_sum_grad_kernel(const float* __restrict__ x, float* __restrict__ d_x,
                                                     const float* __restrict__ d_y, int n, adgen::Claims y_claims) {
   const int i = blockIdx.x * blockDim.x + threadIdx.x;
   float sum = i < n ? x[i] * x[i] : 0.0f;
-  const float sum_total = adgen::sum_down(0xffffffffu, sum, 16, warpSize);
+  const float sum_total = adgen::sum_down(0xffffffffu, sum, 16, 32);
   sum = sum_total;
   float d_sum = 0.0f;
   if (threadIdx.x % 32 == 0 && i < n) {
     // shuffle_down_sum.cu:10  y[i / 32] = log1pf(sum);
     // it may be stored twice, and counts once
-    const float d_y_here = adgen::claim(y_claims, i / 32, d_y[i / 32]);
+    const float d_y_here = adgen::claim(y_claims, int(blockIdx.x * (blockDim.x / 32) + threadIdx.x / 32),
+                                        d_y[int(blockIdx.x * (blockDim.x / 32) + threadIdx.x / 32)]);
     d_sum = d_y_here / (1.0f + sum);
   }
 
   // shuffle_down_sum.cu:9  sum += __shfl_down_sync(0xffffffffu, sum, offset);
-  const float d_sent = adgen::sum_down_grad(0xffffffffu, d_sum, 16, warpSize);
+  const float d_sent = adgen::sum_down_grad(0xffffffffu, d_sum, 16, 32);
   d_sum = d_sent;
 
   // shuffle_down_sum.cu:8  float sum = i < n ? x[i] * x[i] : 0.0f;
   if (d_sum != 0.0f) {
-    if (i < n) d_x[i] += 2.0f * (d_sum * x[i]);
+    if (i < n) d_x[i] += 2.0f * d_sum * x[i];
   }
 }
 
@@ -50,7 +52,7 @@ static __global__ void __launch_bounds__(1024) shuffle_down_sum_grad_general_ker
                                                                                     int n, adgen::Claims y_claims) {
   const int i = blockIdx.x * blockDim.x + threadIdx.x;
   float sum = i < n ? x[i] * x[i] : 0.0f;
-  const float sum_total = adgen::sum_down(0xffffffffu, sum, 16, warpSize);
+  const float sum_total = adgen::sum_down(0xffffffffu, sum, 16, 32);
   sum = sum_total;
   float d_sum = 0.0f;
   if (threadIdx.x % 32 == 0 && i < n) {
@@ -61,13 +63,13 @@ static __global__ void __launch_bounds__(1024) shuffle_down_sum_grad_general_ker
   }
 
   // shuffle_down_sum.cu:9  sum += __shfl_down_sync(0xffffffffu, sum, offset);
-  const float d_sent = adgen::sum_down_grad(0xffffffffu, d_sum, 16, warpSize);
+  const float d_sent = adgen::sum_down_grad(0xffffffffu, d_sum, 16, 32);
   d_sum = d_sent;
 
   // shuffle_down_sum.cu:8  float sum = i < n ? x[i] * x[i] : 0.0f;
   if (d_sum != 0.0f) {
     if (i < n) {
-      atomicAdd(&d_x[i], 2.0f * (d_sum * x[i]));  // threads may share this element of x
+      atomicAdd(&d_x[i], 2.0f * d_sum * x[i]);  // threads may share this element of x
     }
   }
 }
@@ -76,7 +78,8 @@ static void shuffle_down_sum_grad_dispatch(adgen::Call& call, const adgen::Launc
                                            float* y, const float* d_y, int n) {
   const adgen::Argument arguments[] = {adgen::in("x", x, "d_x", d_x, n), adgen::out("y", y, "d_y", d_y, (n + 31) / 32)};
   if (!call.accepts(arguments)) return;
-  if (launch.grid.y == 1 && launch.grid.z == 1 && launch.block.y == 1 && launch.block.z == 1 &&
+  if (launch.block.x % 32 == 0 && launch.grid.y == 1 && launch.grid.z == 1 && launch.block.y == 1 &&
+      launch.block.z == 1 &&
       call.try_launch(shuffle_down_sum_grad_kernel, x, d_x, d_y, n, adgen::claims((n + 31) / 32)))
     return;
   call.launch(shuffle_down_sum_grad_general_kernel, x, d_x, d_y, n, adgen::claims((n + 31) / 32));

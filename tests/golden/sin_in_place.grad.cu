@@ -17,13 +17,39 @@
 #pragma GCC diagnostic pop
 #endif
 
-// Adjoint of sin_in_place (sin_in_place.cu:8), for launches that pass the tests in sin_in_place_grad_dispatch.
+// Adjoint of sin_in_place (sin_in_place.cu:8), for launches that cover all the points, and arrays that suit it: see
+// sin_in_place_grad_dispatch.
 // It replaces the seed in d_x.
+// Each thread takes 2 neighbouring points, and moves their elements as packs.
+static __global__ void sin_in_place_grad_box_kernel(const double* __restrict__ x, double* __restrict__ d_x, int n) {
+  const int i = 2 * (blockIdx.x * blockDim.x + threadIdx.x);
+  if (i >= n) return;
+  double x_pack[2];
+  adgen::load_pack(x_pack, &x[i]);
+  double d_x_pack[2];
+  adgen::load_pack(d_x_pack, &d_x[i]);
+#pragma unroll
+  for (int member = 0; member < 2; ++member) {
+    double sin_x_pack;
+    double cos_x_pack;
+    sincos(x_pack[member], &sin_x_pack, &cos_x_pack);
+
+    // sin_in_place.cu:4  x[i] *= sin(x[i]);
+    d_x_pack[member] = d_x_pack[member] * sin_x_pack + d_x_pack[member] * x_pack[member] * cos_x_pack;
+  }
+  adgen::store_pack(&d_x[i], d_x_pack);
+}
+
+// The same, for launches that pass its tests.
 static __global__ void sin_in_place_grad_kernel(const double* __restrict__ x, double* __restrict__ d_x, int n) {
   const int i = blockIdx.x * blockDim.x + threadIdx.x;
   if (i < n) {
+    double sin_x;
+    double cos_x;
+    sincos(x[i], &sin_x, &cos_x);
+
     // sin_in_place.cu:4  x[i] *= sin(x[i]);
-    d_x[i] = d_x[i] * sin(x[i]) + d_x[i] * x[i] * cos(x[i]);
+    d_x[i] = d_x[i] * sin_x + d_x[i] * x[i] * cos_x;
   }
 }
 
@@ -41,6 +67,10 @@ static __global__ void __launch_bounds__(1024) sin_in_place_grad_general_kernel(
 static void sin_in_place_grad_dispatch(adgen::Call& call, const adgen::Launch& launch, double* x, double* d_x, int n) {
   const adgen::Argument arguments[] = {adgen::inout("x", x, "d_x", d_x, n)};
   if (!call.accepts(arguments)) return;
+  if (launch.block.y == 1 && launch.block.z == 1 && launch.grid.y == 1 && launch.grid.z == 1 &&
+      n <= static_cast<long long>(launch.block.x) * launch.grid.x && n % 2LL == 0 && adgen::is_aligned<2>(x, 0) &&
+      adgen::is_aligned<2>(d_x, 0) && call.over(adgen::box<2>(n)).try_launch(sin_in_place_grad_box_kernel, x, d_x, n))
+    return;
   if (launch.grid.y == 1 && launch.grid.z == 1 && launch.block.y == 1 && launch.block.z == 1 &&
       call.try_launch(sin_in_place_grad_kernel, x, d_x, n))
     return;

@@ -17,7 +17,8 @@
 #pragma GCC diagnostic pop
 #endif
 
-// Adjoint of struct_field_store (struct_field_store.cu:12), for launches that pass the tests in struct_field_store_grad_dispatch.
+// Adjoint of struct_field_store (struct_field_store.cu:12), for launches that pass its tests: see
+// struct_field_store_grad_dispatch.
 // It reads the seed d_energy; replaces the seed in d_particles; adds into d_volume.
 static __global__ void struct_field_store_grad_kernel(const float* __restrict__ volume, float* __restrict__ d_volume,
                                                       const Particle* __restrict__ particles,
@@ -30,9 +31,8 @@ static __global__ void struct_field_store_grad_kernel(const float* __restrict__ 
   const float p_speed = particles[i].speed;
 
   // struct_field_store.cu:19  energy[i] = 0.5f * p.mass * p.speed * p.speed;
-  const float d_product = d_energy[i] * p_speed;
-  const float d_p_mass = d_product * p_speed * 0.5f;
-  const float d_p_speed = d_product * (0.5f * p_mass) + d_energy[i] * (0.5f * p_mass * p_speed);
+  const float d_p_mass = d_energy[i] * 0.5f * p_speed * p_speed;
+  const float d_p_speed = 2.0f * d_energy[i] * (0.5f * p_mass * p_speed);
 
   // struct_field_store.cu:18  Particle p = particles[i];
   d_particles[i].speed += d_p_speed;
@@ -62,9 +62,8 @@ static __global__ void __launch_bounds__(1024) struct_field_store_grad_general_k
   // struct_field_store.cu:19  energy[i] = 0.5f * p.mass * p.speed * p.speed;
   // it may be stored twice, and counts once
   const float d_energy_i = adgen::claim(energy_claims, i, d_energy[i]);
-  const float d_product = d_energy_i * p_speed;
-  const float d_p_mass = d_product * p_speed * 0.5f;
-  const float d_p_speed = d_product * (0.5f * p_mass) + d_energy_i * (0.5f * p_mass * p_speed);
+  const float d_p_mass = d_energy_i * 0.5f * p_speed * p_speed;
+  const float d_p_speed = 2.0f * d_energy_i * (0.5f * p_mass * p_speed);
 
   // struct_field_store.cu:18  Particle p = particles[i];
   atomicAdd(&d_particles[i].speed, d_p_speed);  // threads may share this element of particles

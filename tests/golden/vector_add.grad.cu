@@ -17,8 +17,31 @@
 #pragma GCC diagnostic pop
 #endif
 
-// Adjoint of vector_add (vector_add.cu:7), for launches that pass the tests in vector_add_grad_dispatch.
+// Adjoint of vector_add (vector_add.cu:7), for launches that cover all the points, and arrays that suit it: see
+// vector_add_grad_dispatch.
 // It reads the seed d_sum; adds into d_a, d_b.
+// Each thread takes 4 neighbouring points, and moves their elements as packs.
+static __global__ void vector_add_grad_box_kernel(const float* __restrict__ d_sum, float* __restrict__ d_a,
+                                                  float* __restrict__ d_b, int n) {
+  const int i = 4 * (blockIdx.x * blockDim.x + threadIdx.x);
+  if (i >= n) return;
+  float d_a_pack[4];
+  adgen::load_pack(d_a_pack, &d_a[i]);
+  float d_b_pack[4];
+  adgen::load_pack(d_b_pack, &d_b[i]);
+  float d_sum_pack[4];
+  adgen::load_pack(d_sum_pack, &d_sum[i]);
+#pragma unroll
+  for (int member = 0; member < 4; ++member) {
+    // vector_add.cu:9  sum[i] = a[i] + b[i];
+    d_a_pack[member] += d_sum_pack[member];
+    d_b_pack[member] += d_sum_pack[member];
+  }
+  adgen::store_pack(&d_a[i], d_a_pack);
+  adgen::store_pack(&d_b[i], d_b_pack);
+}
+
+// The same, for launches that pass its tests.
 static __global__ void vector_add_grad_kernel(const float* __restrict__ d_sum, float* __restrict__ d_a,
                                               float* __restrict__ d_b, int n) {
   const int i = blockIdx.x * blockDim.x + threadIdx.x;
@@ -47,6 +70,11 @@ static void vector_add_grad_dispatch(adgen::Call& call, const adgen::Launch& lau
   const adgen::Argument arguments[] = {adgen::out("sum", sum, "d_sum", d_sum, n), adgen::in("a", a, "d_a", d_a, n),
                                        adgen::in("b", b, "d_b", d_b, n)};
   if (!call.accepts(arguments)) return;
+  if (launch.block.y == 1 && launch.block.z == 1 && launch.grid.y == 1 && launch.grid.z == 1 &&
+      n <= static_cast<long long>(launch.block.x) * launch.grid.x && n % 4LL == 0 && adgen::is_aligned<4>(d_a, 0) &&
+      adgen::is_aligned<4>(d_b, 0) && adgen::is_aligned<4>(d_sum, 0) && call.adjoints_are_distinct() &&
+      call.over(adgen::box<4>(n)).try_launch(vector_add_grad_box_kernel, d_sum, d_a, d_b, n))
+    return;
   if (launch.grid.y == 1 && launch.grid.z == 1 && launch.block.y == 1 && launch.block.z == 1 &&
       call.adjoints_are_distinct() && call.try_launch(vector_add_grad_kernel, d_sum, d_a, d_b, n))
     return;
