@@ -44,4 +44,8 @@ std::optional<std::int64_t> constantTripsOf(const Loop& loop) {
   return span <= 0 ? 0 : (span - 1) / *step + 1;
 }
 
+bool isLongLoop(const Stmt& stmt) {
+  return stmt.as<Loop>() && constantTripsOf(*stmt.as<Loop>()).value_or(kAssumedTrips) >= kAssumedTrips;
+}
+
 }  // namespace adgen

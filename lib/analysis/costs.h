@@ -14,5 +14,7 @@ std::int64_t costOf(const Block& block);
 
 // The number of trips, if the counter's range is a constant.
 std::optional<std::int64_t> constantTripsOf(const Loop& loop);
+// Whether it is a loop that may make more than a few trips.
+bool isLongLoop(const Stmt& stmt);
 
 }  // namespace adgen

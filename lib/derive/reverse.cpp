@@ -11,6 +11,11 @@ namespace {
 
 Var copyOf(const Var& var) { return makeVariable(*var); }
 
+Declare markOf(const Assign& store) {
+  static const auto kStored = std::make_shared<const Callee>(Callee{.name = "stored", .meaning = Meaning::Stored});
+  return {makeLocal("stored", store.value->type), call(kStored, {store.value, store.target}, store.value->type)};
+}
+
 }  // namespace
 
 Reversed reverse(const Block& body, const ReverseInputs& inputs) { return Reverser(inputs).run(body); }
@@ -144,7 +149,10 @@ void Reverser::appendForward(const Stmt& stmt, Names& names, Block& out) {
     return;
   }
   Stmt copy = stmt;
-  if (const auto* assign = copy.as<Assign>(); assign && isLeftOut(assign->target->var)) return;
+  if (const auto* assign = copy.as<Assign>(); assign && isLeftOut(assign->target->var)) {
+    if (!inputs_.marked.contains(assign->target->var)) return;
+    copy.node = markOf(*assign);
+  }
   if (auto* invoke = copy.as<Invoke>();
       invoke && std::erase_if(invoke->updates, isLeftOut) > 0 && invoke->updates.empty())
     return;

@@ -36,6 +36,7 @@ struct ReverseInputs {
   VarSet exchanged;  // the working copies through which threads pass values
   // The shared arrays whose loads see only what their own trip stored, so that no store to them needs undoing.
   VarSet refilled;
+  VarSet marked;  // outputs whose stores leave a Meaning::Stored behind, which nothing reads
   // Whether a loop may make enough trips for its tape to be worth shrinking. Unset: every loop gets a plain tape.
   std::function<bool(const Stmt& loop)> isLong;
 };

@@ -37,7 +37,7 @@ const std::vector<Piece>& pieces() {
       {"block_memory", {"clear_block", "copy_block", "SharedArray", "BlockArray"}},
       {"shuffles", {"lane", "sum_into_lanes", "shfl_", "sum_down", "sum_across"}},
       {"add_by_warp", {"add_by_warp"}},
-      {"peers", {"peers_by"}},
+      {"peers", {"peers_by", "any_lane"}},
       {"ring", {"can_form_ring"}},
       {"jacobian", {"chain"}},
       {"add_anywhere", {"add_anywhere"}},

@@ -185,7 +185,7 @@ class EarlyLoader {
       guard = outerGuard_;
     if (!guard) return nullptr;
     const TypePtr type = arrayOf(element->type, trips_->integer, trips_->spelling);
-    const Var values =
+    Var values =
         makeVariable({.name = element->var->name + "_ahead", .type = type, .isAdjoint = element->var->isAdjoint});
     columns_.push_back({trips_, element, guard, isAddedTo ? position_ : earliestFor(element, guard), values});
     std::uint64_t bytes = 0;

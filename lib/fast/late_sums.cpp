@@ -18,7 +18,7 @@ class Parter {
     for (Stmt stmt : statements) {
       const Stmt read = withSeedAsLoad(stmt, arrays_);
       if (auto* branch = stmt.as<If>(); branch && !mentionsAny(branch->condition, waiting_)) {
-        If first{branch->condition, {}, {}}, second = first;
+        If first{branch->condition, {}, {}}, second{branch->condition, {}, {}};
         part(branch->then, true, first.then, second.then);
         part(branch->otherwise, true, first.otherwise, second.otherwise);
         early.push_back({std::move(first), stmt.origin, stmt.cited});

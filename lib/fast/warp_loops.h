@@ -22,7 +22,7 @@ struct SharedAdds {
 Var listedTripOf(const Loop& loop);
 
 // The lanes make each trip together, those that have no part in it too, and then add up their terms.
-Block runInStep(Stmt loop, const SharedAdds& adds);
+Block runInStep(Stmt stmt, const SharedAdds& adds);
 
 // A call of a support function that lanes make together, which must stay where it is.
 Expr together(const std::string& function, std::vector<Expr> arguments, TypePtr type);

@@ -107,7 +107,7 @@ bool appendSwapping(Stmt stmt, const Exchange& exchange, Block& out) {
   bool isFound = false;
   for (Expr* expr : isCompound(stmt) ? llvm::SmallVector<Expr*, 4>{} : expressionsOf(stmt))
     *expr = rewrite(*expr, [&](const Expr& node) {
-      const Expr swapped = node->is(ExprKind::Select) || node->callee ? rewrite(node, swap) : nullptr;
+      Expr swapped = node->is(ExprKind::Select) || node->callee ? rewrite(node, swap) : nullptr;
       if (!swapped || !isExtreme(swapped, first->var, second->var)) return node;
       isFound = true;
       return swapped;

@@ -13,6 +13,7 @@
 #include "fast/late_sums.h"
 #include "fast/packs.h"
 #include "fast/rows.h"
+#include "fast/saved_outputs.h"
 #include "fast/shared_layout.h"
 #include "fast/short_loops.h"
 #include "fast/sines.h"
@@ -20,6 +21,7 @@
 #include "fast/vector_atomics.h"
 #include "fast/warp_sums.h"
 #include "fast/wraps.h"
+#include "fast/zero_seeds.h"
 #include "normalize/normalize.h"
 #include "plan/accumulation.h"
 #include "plan/barriers.h"
@@ -79,11 +81,13 @@ class Derivation {
     activity_.refuseUnknownDerivatives(kernel.body);
     arrays_ = planArrays(kernel, prover_, activity_, parameters);
     planProducts(products, accesses_, arrays_);
+    for (const Product& product : products) productSums_.insert(product.sums);
   }
 
   // False if the strategy gains nothing.
   bool run(HelperAdjoints& helpers) {
     reverseBody(helpers);
+    if (strategy_ == Strategy::Usual) skipZeroSeeds(adjoint_, arrays_);
     if (!isDeviceFunction_) sumOverGrid(adjoint_, arrays_, prover_);
     if (transforms()) expandShortLoops(adjoint_.body);
     const bool gathers =
@@ -128,6 +132,8 @@ class Derivation {
 
   void reverseBody(HelperAdjoints& helpers) {
     const VarSet tiles = refilledTiles();
+    const bool readsSaved = strategy_ == Strategy::Usual || strategy_ == Strategy::Product;
+    const VarSet saved = readsSaved ? readableOutputs(kernel_, accesses_) : VarSet{};
     const Selection selection(kernel_.body, activity_, arrays_.finalStores);
     const auto areTripsApart = [&](const Stmt& loop, const Var& array) {
       return (arrays_.workingCopies.contains(array) ? prover_ : prover_.withoutTests())
@@ -144,11 +150,13 @@ class Derivation {
                                .scheduleOf = [&](const Stmt& loop) { return tapes_.scheduleOf(loop); },
                                .exchanged = arrays_.exchanged,
                                .refilled = tiles,
+                               .marked = saved,
                                .isLong = [&](const Stmt& loop) { return transforms() && tapes_.isLong(loop); }});
     adjoint_.body = std::move(reversed.body);
     saves_ = std::move(reversed.saves);
     tapes_.setTripsPerSlot(std::move(reversed.tripsPerSlot));
     verify(adjoint_.body, "reversing");
+    readSavedOutputs(adjoint_, saved, productSums_, prover_);
     if (!reversed.recounts.empty()) spareForwardLoops(reversed.recounts, tiles);
     tidy(adjoint_.body, {});
     refuseUnrepeatableCalls(adjoint_.body);
@@ -210,6 +218,7 @@ class Derivation {
   const Activity activity_;
   TapePlanner tapes_;
   ArrayPlan arrays_;
+  VarSet productSums_;
   VarMap<const Stmt*> saves_;
 };
 

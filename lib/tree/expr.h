@@ -33,6 +33,7 @@ enum class Meaning : std::uint8_t {
   Pack,       // the value whose bits are those of the operands: see bits.h
   Piece,      // (whole, position): the reverse
   Round,      // (value): to a narrow type
+  Stored,     // (value, element): marks where the reversed body leaves a store out
   Tie,        // these four join a supplied adjoint to the code around it: see supplied.h
   TakeSeeds,  //
   Pull,       //

@@ -28,6 +28,9 @@ __device__ Peers peers_by(unsigned mask, Keys... keys) {
 
 __device__ inline bool any_of(Peers peers, bool holds) { return __any_sync(peers.mask, holds); }
 
+// Among the lanes that are here.
+__device__ inline bool any_lane(bool holds) { return __any_sync(lanes_agreeing_on(), holds); }
+
 template <class T>
 __device__ T highest_of(Peers peers, T value) {
 #if __CUDA_ARCH__ >= 800

@@ -20,51 +20,54 @@
 // Adjoint of newton_sqrt (newton_while.cu:6), for launches that pass its tests: see newton_sqrt_grad_dispatch.
 // It reads the seed d_root; adds into d_a.
 // The loop at newton_while.cu:10 has no tape: its Jacobian is carried forwards.
+// A warp whose seeds are all zero skips the work.
 static __global__ void newton_sqrt_grad_kernel(const double* __restrict__ a, double* __restrict__ d_a,
                                                const double* __restrict__ d_root, int n) {
   const int i = blockIdx.x * blockDim.x + threadIdx.x;
   if (i >= n) return;
   double estimate = 0.5 * (1.0 + a[i]);
   const double first_estimate = estimate;
-  double jacobian[1][2] = {};
+  if (adgen::any_lane(d_root[i] != 0.0)) {
+    double jacobian[1][2] = {};
 #pragma unroll
-  // After a NaN, the second attempt takes zero times infinity to be zero.
-  for (int attempt = 0; attempt < 2; ++attempt) {
-    if (attempt == 0 || adgen::has_nan(jacobian)) {
-      estimate = first_estimate;
-      adgen::start_chain(jacobian);
-      // The loop at newton_while.cu:10, carrying its Jacobian along.
-      while (fabs(estimate * estimate - a[i]) > 1e-14 * a[i]) {
-        const double old_estimate = estimate;  // needed after it is overwritten
-        estimate = 0.5 * (estimate + a[i] / estimate);
-        double d_estimate_by_estimate = 1.0;
+    // After a NaN, the second attempt takes zero times infinity to be zero.
+    for (int attempt = 0; attempt < 2; ++attempt) {
+      if (attempt == 0 || adgen::has_nan(jacobian)) {
+        estimate = first_estimate;
+        adgen::start_chain(jacobian);
+        // The loop at newton_while.cu:10, carrying its Jacobian along.
+        while (fabs(estimate * estimate - a[i]) > 1e-14 * a[i]) {
+          const double old_estimate = estimate;  // needed after it is overwritten
+          estimate = 0.5 * (estimate + a[i] / estimate);
+          double d_estimate_by_estimate = 1.0;
 
-        // newton_while.cu:10  estimate = 0.5 * (estimate + a[i] / estimate);
-        const double d_sum = d_estimate_by_estimate * 0.5;
-        const double d_estimate_by_a = d_sum / old_estimate;
-        d_estimate_by_estimate = d_sum - d_sum / old_estimate * (a[i] / old_estimate);
-        adgen::chain(jacobian, {{d_estimate_by_estimate, d_estimate_by_a}}, attempt > 0);
+          // newton_while.cu:10  estimate = 0.5 * (estimate + a[i] / estimate);
+          const double d_sum = d_estimate_by_estimate * 0.5;
+          const double d_estimate_by_a = d_sum / old_estimate;
+          d_estimate_by_estimate = d_sum - d_sum / old_estimate * (a[i] / old_estimate);
+          adgen::chain(jacobian, {{d_estimate_by_estimate, d_estimate_by_a}}, attempt > 0);
+        }
       }
     }
+
+    // newton_while.cu:11  root[i] = estimate;
+    double d_estimate = d_root[i];
+
+    // newton_while.cu:10  while (fabs(estimate * estimate - a[i]) > 1e-14 * a[i])
+    const double d_final_estimate = d_estimate;
+    d_estimate = 0.0;
+    double d_a_total = 0.0;
+    if (d_final_estimate != 0.0) {
+      d_estimate = d_final_estimate * jacobian[0][0];
+      if (jacobian[0][1] != 0.0) d_a_total = d_final_estimate * jacobian[0][1];
+    }
+    double d_a_i = 0.0;
+    if (d_a_total != 0.0) d_a_i = d_a_total;
+
+    // newton_while.cu:9  double estimate = 0.5 * (1.0 + a[i]);
+    d_a_i += d_estimate * 0.5;
+    d_a[i] += d_a_i;
   }
-
-  // newton_while.cu:11  root[i] = estimate;
-  double d_estimate = d_root[i];
-
-  // newton_while.cu:10  while (fabs(estimate * estimate - a[i]) > 1e-14 * a[i])
-  const double d_final_estimate = d_estimate;
-  d_estimate = 0.0;
-  double d_a_total = 0.0;
-  if (d_final_estimate != 0.0) {
-    d_estimate = d_final_estimate * jacobian[0][0];
-    if (jacobian[0][1] != 0.0) d_a_total = d_final_estimate * jacobian[0][1];
-  }
-  double d_a_i = 0.0;
-  if (d_a_total != 0.0) d_a_i = d_a_total;
-
-  // newton_while.cu:9  double estimate = 0.5 * (1.0 + a[i]);
-  d_a_i += d_estimate * 0.5;
-  d_a[i] += d_a_i;
 }
 
 // The same, for any launch and any overlap of inputs.

@@ -20,6 +20,7 @@
 // Adjoint of ray_march (ray_march_break.cu:8), for launches that pass its tests: see ray_march_grad_dispatch.
 // It reads the seed d_pixel; adds into d_alpha, d_colour.
 // The loop at ray_march_break.cu:12 is taped once in 8 trips, and the rest are run again in registers.
+// A warp whose seeds are all zero skips the work.
 // Unrolled loops make their loads ahead of time, so that they wait for memory once.
 static __global__ void ray_march_grad_kernel(const double* __restrict__ alpha, double* __restrict__ d_alpha,
                                              const double* __restrict__ colour, double* __restrict__ d_colour,
@@ -28,77 +29,79 @@ static __global__ void ray_march_grad_kernel(const double* __restrict__ alpha, d
   for (const uint3 block : grid) {
     const int ray = block.x * blockDim.x + threadIdx.x;
     if (ray >= rays) continue;
-    double opacity = 0.0;
-    bool done = false;
-    long long trips = 0;
+    if (adgen::any_lane(d_pixel[ray] != 0.0)) {
+      double opacity = 0.0;
+      bool done = false;
+      long long trips = 0;
 #pragma unroll 8
-    for (int s = 0; s < samples && !done; ++s) {
-      if (s % 8 == 0) {
-        opacity_tape[s / 8] = opacity;  // carried from trip to trip
+      for (int s = 0; s < samples && !done; ++s) {
+        if (s % 8 == 0) {
+          opacity_tape[s / 8] = opacity;  // carried from trip to trip
+        }
+        const double share = (1.0 - opacity) * alpha[ray * samples + s];
+        opacity += share;
+        if (opacity > 0.9) done = true;
+        ++trips;
       }
-      const double share = (1.0 - opacity) * alpha[ray * samples + s];
-      opacity += share;
-      if (opacity > 0.9) done = true;
-      ++trips;
-    }
 
-    // ray_march_break.cu:18  pixel[ray] = light + 0.25 * (1.0 - opacity);
-    const double d_light = d_pixel[ray];
-    double d_opacity = -d_pixel[ray] * 0.25;
-    // Back through the loop at ray_march_break.cu:12, a segment at a time.
-    for (long long segment = adgen::trip_count(trips, 8) - 1; segment >= 0; --segment) {
-      const long long first_trip = segment * 8;
-      const int segment_trips = adgen::least(trips - first_trip, 8);
-      double opacity_s = opacity_tape[segment];
-      double alpha_ahead[8];
-      double alpha_ahead_2[8];
-      double colour_ahead[8];
+      // ray_march_break.cu:18  pixel[ray] = light + 0.25 * (1.0 - opacity);
+      const double d_light = d_pixel[ray];
+      double d_opacity = -d_pixel[ray] * 0.25;
+      // Back through the loop at ray_march_break.cu:12, a segment at a time.
+      for (long long segment = adgen::trip_count(trips, 8) - 1; segment >= 0; --segment) {
+        const long long first_trip = segment * 8;
+        const int segment_trips = adgen::least(trips - first_trip, 8);
+        double opacity_s = opacity_tape[segment];
+        double alpha_ahead[8];
+        double alpha_ahead_2[8];
+        double colour_ahead[8];
 #pragma unroll
-      for (int ahead = 0; ahead < 8; ++ahead) {
-        alpha_ahead[ahead] =
-            ahead < segment_trips && ahead + 1 < segment_trips ? alpha[ray * samples + int(first_trip + ahead)] : 0.0;
-        alpha_ahead_2[ahead] = ahead < segment_trips ? alpha[ray * samples + int(first_trip + ahead)] : 0.0;
-        colour_ahead[ahead] = ahead < segment_trips && (!done || first_trip + ahead != trips - 1)
-                                  ? colour[ray * samples + int(first_trip + ahead)]
-                                  : 0.0;
-      }
-      double opacity_segment[8];
+        for (int ahead = 0; ahead < 8; ++ahead) {
+          alpha_ahead[ahead] =
+              ahead < segment_trips && ahead + 1 < segment_trips ? alpha[ray * samples + int(first_trip + ahead)] : 0.0;
+          alpha_ahead_2[ahead] = ahead < segment_trips ? alpha[ray * samples + int(first_trip + ahead)] : 0.0;
+          colour_ahead[ahead] = ahead < segment_trips && (!done || first_trip + ahead != trips - 1)
+                                    ? colour[ray * samples + int(first_trip + ahead)]
+                                    : 0.0;
+        }
+        double opacity_segment[8];
 #pragma unroll
-      for (int place = 0; place < 8; ++place) {
-        if (place < segment_trips) {
-          opacity_segment[place] = opacity_s;
-          if (place + 1 < segment_trips) {
-            const double share = (1.0 - opacity_s) * alpha_ahead[place];
-            opacity_s += share;
+        for (int place = 0; place < 8; ++place) {
+          if (place < segment_trips) {
+            opacity_segment[place] = opacity_s;
+            if (place + 1 < segment_trips) {
+              const double share = (1.0 - opacity_s) * alpha_ahead[place];
+              opacity_s += share;
+            }
           }
         }
-      }
-      double d_colour_ahead[8];
+        double d_colour_ahead[8];
 #pragma unroll
-      for (int ahead = 0; ahead < 8; ++ahead) {
-        d_colour_ahead[ahead] = ahead < segment_trips && (!done || first_trip + ahead != trips - 1)
-                                    ? d_colour[ray * samples + int(first_trip + ahead)]
-                                    : 0.0;
-      }
+        for (int ahead = 0; ahead < 8; ++ahead) {
+          d_colour_ahead[ahead] = ahead < segment_trips && (!done || first_trip + ahead != trips - 1)
+                                      ? d_colour[ray * samples + int(first_trip + ahead)]
+                                      : 0.0;
+        }
 #pragma unroll
-      for (int place = 7; place >= 0; --place) {
-        if (place < segment_trips) {
-          const int s = first_trip + place;
-          const double opacity_s_2 = opacity_segment[place];
-          const double share = (1.0 - opacity_s_2) * alpha_ahead_2[place];
-          double d_share = 0.0;
-          if (!done || first_trip + place != trips - 1) {
-            // ray_march_break.cu:16  light += share * colour[ray * samples + s];
-            d_share = d_light * colour_ahead[place];
-            d_colour[ray * samples + s] = d_colour_ahead[place] + d_light * share;
+        for (int place = 7; place >= 0; --place) {
+          if (place < segment_trips) {
+            const int s = first_trip + place;
+            const double opacity_s_2 = opacity_segment[place];
+            const double share = (1.0 - opacity_s_2) * alpha_ahead_2[place];
+            double d_share = 0.0;
+            if (!done || first_trip + place != trips - 1) {
+              // ray_march_break.cu:16  light += share * colour[ray * samples + s];
+              d_share = d_light * colour_ahead[place];
+              d_colour[ray * samples + s] = d_colour_ahead[place] + d_light * share;
+            }
+
+            // ray_march_break.cu:14  opacity += share;
+            d_share += d_opacity;
+
+            // ray_march_break.cu:13  double share = (1.0 - opacity) * alpha[ray * samples + s];
+            d_opacity -= d_share * alpha_ahead_2[place];
+            d_alpha[ray * samples + s] += d_share * (1.0 - opacity_s_2);
           }
-
-          // ray_march_break.cu:14  opacity += share;
-          d_share += d_opacity;
-
-          // ray_march_break.cu:13  double share = (1.0 - opacity) * alpha[ray * samples + s];
-          d_opacity -= d_share * alpha_ahead_2[place];
-          d_alpha[ray * samples + s] += d_share * (1.0 - opacity_s_2);
         }
       }
     }

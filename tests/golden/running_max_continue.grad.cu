@@ -21,6 +21,7 @@
 // running_max_continue_grad_dispatch.
 // It reads the seed d_best; adds into d_x, d_gain.
 // The loop at running_max_continue.cu:13 is taped and reversed only for the trips that did any work.
+// A warp whose seeds are all zero skips the work.
 // Lanes that add to the same element combine their terms before the atomic.
 static __global__ void running_max_continue_grad_kernel(const double* __restrict__ x, double* __restrict__ d_x,
                                                         const double* __restrict__ gain, double* __restrict__ d_gain,
@@ -32,44 +33,46 @@ static __global__ void running_max_continue_grad_kernel(const double* __restrict
     if (i >= n) continue;
     double top = -1e+30;
     int last_busy = -1;
-    for (int k = 0; k < channels; ++k) {
-      if (enabled[k] == 0) continue;
-      const double candidate = x[i] * gain[k];
-      if (candidate > top) {
-        busy_tape[k] = last_busy;  // the busy trip before this one
-        last_busy = k;
-        top = candidate;
-      }
-    }
-
-    // running_max_continue.cu:18  best[i] = top;
-    double d_top = d_best[i];
-    const adgen::Peers peers = adgen::peers_by(adgen::lanes_agreeing_on());
-    int trip = adgen::highest_of<int>(peers, last_busy);
-    double d_x_i = 0.0;
-    // Back through the busy trips of the loop at running_max_continue.cu:13.
-    while (trip >= 0) {
-      double d_gain_sum = 0.0;
-      if (last_busy == trip) {
-        last_busy = busy_tape[trip];
-        const int k = trip;
-
-        // running_max_continue.cu:16  top = candidate;
-        const double d_new_top = d_top;
-        d_top = 0.0;
-        const double d_candidate = d_new_top;
-
-        // running_max_continue.cu:15  double candidate = x[i] * gain[k];
-        if (d_candidate != 0.0) {
-          d_x_i += d_candidate * gain[k];
-          d_gain_sum = d_candidate * x[i];
+    if (adgen::any_lane(d_best[i] != 0.0)) {
+      for (int k = 0; k < channels; ++k) {
+        if (enabled[k] == 0) continue;
+        const double candidate = x[i] * gain[k];
+        if (candidate > top) {
+          busy_tape[k] = last_busy;  // the busy trip before this one
+          last_busy = k;
+          top = candidate;
         }
       }
-      // lanes that share an element make one atomic
-      adgen::add_together<double>(peers, {{&d_gain[0], trip, d_gain_sum}});
-      trip = adgen::highest_of<int>(peers, last_busy);
+
+      // running_max_continue.cu:18  best[i] = top;
+      double d_top = d_best[i];
+      const adgen::Peers peers = adgen::peers_by(adgen::lanes_agreeing_on());
+      int trip = adgen::highest_of<int>(peers, last_busy);
+      double d_x_i = 0.0;
+      // Back through the busy trips of the loop at running_max_continue.cu:13.
+      while (trip >= 0) {
+        double d_gain_sum = 0.0;
+        if (last_busy == trip) {
+          last_busy = busy_tape[trip];
+          const int k = trip;
+
+          // running_max_continue.cu:16  top = candidate;
+          const double d_new_top = d_top;
+          d_top = 0.0;
+          const double d_candidate = d_new_top;
+
+          // running_max_continue.cu:15  double candidate = x[i] * gain[k];
+          if (d_candidate != 0.0) {
+            d_x_i += d_candidate * gain[k];
+            d_gain_sum = d_candidate * x[i];
+          }
+        }
+        // lanes that share an element make one atomic
+        adgen::add_together<double>(peers, {{&d_gain[0], trip, d_gain_sum}});
+        trip = adgen::highest_of<int>(peers, last_busy);
+      }
+      if (d_x_i != 0.0) d_x[i] += d_x_i;
     }
-    if (d_x_i != 0.0) d_x[i] += d_x_i;
   }
 }
 
