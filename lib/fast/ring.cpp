@@ -45,7 +45,7 @@ Block addSums(const SharedAdds& adds, const Expr& trip, const OriginPtr& origin)
   Block block;
   std::vector<Expr> inShared;
   std::vector<Var> arrays;
-  for (const auto& [element, sum] : adds.elements) {
+  for (const auto& [element, sum, isReached] : adds.elements) {
     const Expr own = substitute(element, {{adds.counter, trip}});
     if (element->var->isShared() && sameType(sum->type, floatType()) && llvm::none_of(element->operands, mayFault)) {
       inShared.push_back(braced({unary(Op::Address, own), integerLiteral(0), refTo(sum)}, opaqueType("adgen::Term")));

@@ -12,6 +12,28 @@ bool isSameEverywhere(const Expr& value) {
   return llvm::all_of(readsOf(value), [](const Var& var) { return var->storage == Storage::Parameter; });
 }
 
+// The terms for `addTogether`. `hasTerms` vouches for their addresses if all run the same risks. If not, a vote on each
+// flag is appended to `votes`, and an address that no lane has reached is not formed: its sums are all zero.
+std::vector<std::pair<Expr, Expr>> termsOf(const SharedAdds& adds, const Expr& peers, const OriginPtr& origin,
+                                           Block& votes) {
+  const bool areAlike = llvm::all_equal(llvm::map_range(adds.elements, std::mem_fn(&SharedElement::isReached)));
+  VarMap<Var> outcomes;
+  std::vector<std::pair<Expr, Expr>> terms;
+  for (const auto& [element, sum, isReached] : adds.elements) {
+    std::vector<Expr> indices = element->operands;
+    if (isReached && !areAlike) {
+      Var& outcome = outcomes[isReached];
+      if (!outcome)
+        votes.push_back({Declare{outcome = makeLocal("any_" + isReached->name, boolType()),
+                                 together("any_of", {peers, refTo(isReached)}, boolType())},
+                         origin});
+      for (Expr& index : indices) index = select(refTo(outcome), index, literal(0, index->type));
+    }
+    terms.emplace_back(refTo(element->var, std::move(indices)), refTo(sum));
+  }
+  return terms;
+}
+
 }  // namespace
 
 Expr together(const std::string& function, std::vector<Expr> arguments, TypePtr type) {
@@ -22,7 +44,11 @@ Block declareSums(const SharedAdds& adds, const OriginPtr& origin) {
   Block block;
   for (const SharedElement& shared : adds.elements)
     block.push_back({Declare{shared.sum, literal(0, shared.sum->type)}, origin});
-  if (adds.hasTerms) block.push_back({Declare{adds.hasTerms, boolLiteral(false)}, origin});
+  VarSet flags;
+  if (adds.hasTerms) flags.insert(adds.hasTerms);
+  for (const SharedElement& shared : adds.elements)
+    if (shared.isReached) flags.insert(shared.isReached);
+  for (const Var& flag : flags) block.push_back({Declare{flag, boolLiteral(false)}, origin});
   return block;
 }
 
@@ -92,11 +118,12 @@ Block runInStep(Stmt stmt, const SharedAdds& adds) {
       top = refTo(limit);
     }
   }
-  std::vector<std::pair<Expr, Expr>> terms;
-  for (const auto& [element, sum] : adds.elements) terms.emplace_back(element, refTo(sum));
+  Block adding;
+  const std::vector<std::pair<Expr, Expr>> terms = termsOf(adds, peers, origin, adding);
+  append(adding, addTogether(peers, terms, origin));
   // An address that takes a load may be valid only for the lanes that have a term, so all lanes must have one address.
   const bool mustAllAgree =
-      llvm::any_of(terms, [](const auto& term) { return llvm::any_of(term.first->operands, mayFault); });
+      llvm::any_of(adds.elements, [](const SharedElement& shared) { return shared.isReached != nullptr; });
   if (mustAllAgree) llvm::append_range(agreed, adds.keys);
 
   const auto setsFlag = [&](const Stmt& inner) { return llvm::is_contained(ownWrites(inner), adds.hasTerms); };
@@ -104,7 +131,7 @@ Block runInStep(Stmt stmt, const SharedAdds& adds) {
   Block body = declareSums(adds, origin);
   body.push_back({If{takesPart, std::move(loop.body), {}}, origin});
   body.push_back({If{isIdleAtTimes ? together("any_of", {peers, refTo(adds.hasTerms)}, boolType()) : boolLiteral(true),
-                     addTogether(peers, terms, origin),
+                     std::move(adding),
                      {}},
                   origin});
   append(body, std::move(after));

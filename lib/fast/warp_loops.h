@@ -9,6 +9,7 @@ namespace adgen {
 struct SharedElement {
   Expr element;  // in terms of the loop's counter
   Var sum;
+  Var isReached;  // if its address may fault: a flag that the adds which run the same risks set. A ring has none
 };
 
 struct SharedAdds {

@@ -149,29 +149,39 @@ class WarpSummer {
 
   void redirect(Block& block, const Stmt& loop, const Lifter& lifter, SharedAdds& adds) const {
     OriginPtr last;
+    VarSet flags;
     for (Stmt& stmt : block) {
       if (stmt.as<If>())
         for (Block* arm : blocksOf(stmt)) redirect(*arm, loop, lifter, adds);
       const std::optional<AtomicAdd> add = sharedAddOf(stmt);
-      const Var sum = add && isOnlyAddedTo(loop, add->element->var) ? sumFor(add->element, lifter, adds) : nullptr;
-      if (add && sum) stmt = {Assign{refTo(sum), plus(refTo(sum), add->value)}, last = stmt.origin, stmt.cited};
+      if (!add || !isOnlyAddedTo(loop, add->element->var)) continue;
+      const SharedElement* shared = share(add->element, lifter, adds);
+      if (!shared) continue;
+      stmt = {Assign{refTo(shared->sum), plus(refTo(shared->sum), add->value)}, last = stmt.origin, stmt.cited};
+      for (const Var& flag : {adds.hasTerms, shared->isReached})
+        if (flag) flags.insert(flag);
     }
-    if (last && adds.hasTerms) block.push_back({Assign{refTo(adds.hasTerms), boolLiteral(true)}, last});
+    for (const Var& flag : flags) block.push_back({Assign{refTo(flag), boolLiteral(true)}, last});
   }
 
-  static Var sumFor(const Expr& element, const Lifter& lifter, SharedAdds& adds) {
+  static const SharedElement* share(const Expr& element, const Lifter& lifter, SharedAdds& adds) {
     std::vector<Expr> indices, keys = adds.keys;
     for (const Expr& index : element->operands)
       if (!indices.emplace_back(lifter.lift(index)) || !findKeys(indices.back(), adds.counter, keys)) return nullptr;
     const Expr lifted = refTo(element->var, std::move(indices));
     const auto known =
         llvm::find_if(adds.elements, [&](const SharedElement& shared) { return equal(shared.element, lifted); });
-    if (known != adds.elements.end()) return known->sum;
+    if (known != adds.elements.end()) return &*known;
     if (adds.elements.size() == kMostElements) return nullptr;
-    if (adds.hasTerms && !adds.elements.empty() && !runSameRisks(lifted, adds.elements.front().element)) return nullptr;
     adds.keys = std::move(keys);
-    const Var sum = makeVariable({.name = element->var->name + "_sum", .type = element->type, .isAdjoint = true});
-    return adds.elements.emplace_back(SharedElement{lifted, sum}).sum;
+    SharedElement fresh{lifted,
+                        makeVariable({.name = element->var->name + "_sum", .type = element->type, .isAdjoint = true})};
+    if (adds.hasTerms && llvm::any_of(lifted->operands, mayFault)) {
+      const auto alike = llvm::find_if(
+          adds.elements, [&](const SharedElement& shared) { return runSameRisks(shared.element, lifted); });
+      fresh.isReached = alike != adds.elements.end() ? alike->isReached : makeFlag("adds_to_" + element->var->name);
+    }
+    return &adds.elements.emplace_back(std::move(fresh));
   }
 
   // Outside such loops, adds that follow one another are made together by the lanes that happen to be there.

@@ -28,6 +28,22 @@ __global__ void guarded_list(const float* x, const float* v, const int* index, f
   y[i] = sum;
 }
 
+// The lanes still add up all terms at once, though only one address takes a load, and that behind a guard.
+// expect-output: any_adds_to_d_v ? index[
+#pragma adgen reverse in(x, v, w) out(y) size(x: n, v: 8, w: trips, index: k, y: n)
+#pragma adgen check grid(2) block(32) let(n = 50, k = 3, trips = 20) fill(index: random(0, 8))
+__global__ void partly_listed(const float* x, const float* v, const float* w, const int* index, float* y, int n, int k,
+                              int trips) {
+  int i = blockIdx.x * blockDim.x + threadIdx.x;
+  if (i >= n) return;
+  float state = x[i];
+  for (int j = 0; j < trips; ++j) {
+    state = sinf(state + w[j]);
+    if (j < k) state *= v[index[j]];
+  }
+  y[i] = state;
+}
+
 // Breaking the tie must not lift the store out of its guard.
 #pragma adgen reverse in(x) out(y) size(x: 32, y: 16)
 #pragma adgen check grid(1) block(32)
