@@ -4,7 +4,7 @@
 
 #include "analysis/costs.h"
 #include "analysis/roles.h"
-#include "fast/lifting.h"
+#include "fast/dependents.h"
 #include "tidy/tidy.h"
 #include "tree/collectives.h"
 #include "tree/uses.h"

@@ -8,10 +8,6 @@
 namespace adgen {
 namespace {
 
-bool isSameEverywhere(const Expr& value) {
-  return llvm::all_of(readsOf(value), [](const Var& var) { return var->storage == Storage::Parameter; });
-}
-
 // The terms for `addTogether`. `hasTerms` vouches for their addresses if all run the same risks. If not, a vote on each
 // flag is appended to `votes`, and an address that no lane has reached is not formed: its sums are all zero.
 std::vector<std::pair<Expr, Expr>> termsOf(const SharedAdds& adds, const Expr& peers, const OriginPtr& origin,

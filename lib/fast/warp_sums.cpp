@@ -5,6 +5,7 @@
 #include "analysis/costs.h"
 #include "analysis/loops.h"
 #include "fast/atomics.h"
+#include "fast/dependents.h"
 #include "fast/lifting.h"
 #include "fast/ring.h"
 #include "tree/algebra.h"

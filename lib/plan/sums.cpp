@@ -17,10 +17,7 @@ Var makeSum(const std::string& name, const TypePtr& type) {
 
 void redirect(Stmt& stmt, const Expr& sum) { stmt.node = Assign{sum, plus(sum, stmt.as<Accumulate>()->value)}; }
 
-bool isSameEverywhere(const Expr& element) {
-  const auto differs = [](const Expr& node) { return node->var && node->var->storage != Storage::Parameter; };
-  return llvm::none_of(element->operands, [&](const Expr& index) { return anyNode(index, differs); });
-}
+bool isOneElement(const Expr& element) { return llvm::all_of(element->operands, isSameEverywhere); }
 
 class GridSummer {
  public:
@@ -30,9 +27,9 @@ class GridSummer {
   void visit(Stmt& stmt) {
     const Expr target = stmt.as<Accumulate>() ? targetOf(stmt) : nullptr;
     if (!target || target->var->storedAs || arrays_.byAdjoint.at(target->var).argument.role != Role::In) return;
-    if (const std::int64_t length = tableLength(target->var); length > 1 && !isSameEverywhere(target))
+    if (const std::int64_t length = tableLength(target->var); length > 1 && !isOneElement(target))
       redirect(stmt, refTo(tableFor(target, length, stmt.origin), {target->operands.back()}));
-    else if (isSameEverywhere(target))
+    else if (isOneElement(target))
       redirect(stmt, refTo(scalarFor(target, stmt.origin)));
   }
 

@@ -120,6 +120,10 @@ bool mentionsAny(const Expr& expr, const VarSet& vars) {
   return anyNode(expr, [&](const Expr& node) { return node->var && vars.contains(node->var); });
 }
 
+bool isSameEverywhere(const Expr& value) {
+  return llvm::all_of(readsOf(value), [](const Var& var) { return var->storage == Storage::Parameter; });
+}
+
 bool hasEffects(const Expr& expr) {
   return anyNode(expr, [](const Expr& node) { return node->callee && node->callee->hasEffects; });
 }

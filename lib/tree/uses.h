@@ -26,6 +26,8 @@ VarSet reassignedIn(const Block& block);
 
 bool mentions(const Expr& expr, const Var& var);
 bool mentionsAny(const Expr& expr, const VarSet& vars);
+// Whether it reads only parameters, and so has one value in all threads.
+bool isSameEverywhere(const Expr& value);
 bool hasEffects(const Expr& expr);
 // Whether it reads an element that another thread might change.
 bool loadsFromMemory(const Expr& expr);
