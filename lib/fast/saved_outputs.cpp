@@ -12,8 +12,17 @@
 namespace adgen {
 namespace {
 
+constexpr std::int64_t kUnsafe = INT64_MAX;
+
+bool usesFloats(const Expr& node) {
+  bool uses = node->type->isFloat();
+  if (node->callee && node->callee->body)
+    forEachNode(node->callee->body->body, [&](const Expr& inner) { uses = uses || usesFloats(inner); });
+  return uses;
+}
+
 bool isInexact(const Expr& expr, const VarSet& inexact) {
-  return mentionsAny(expr, inexact) || anyNode(expr, [](const Expr& node) { return node->type->isFloat(); });
+  return mentionsAny(expr, inexact) || anyNode(expr, usesFloats);
 }
 
 bool isInexact(const Stmt& stmt, const VarSet& inexact) {
@@ -60,24 +69,37 @@ void readBack(Block& block, const VarSet& outputs, VarSet& loads) {
 }
 
 // A loaded float may differ in its last bits from a recomputed one that the kernel expects it to equal.
-bool comparesWithRecomputed(const Block& body, const VarSet& loads) {
-  const VarSet loaded = dependentsOf(loads, body, [](const Expr&) { return false; });
-  bool compares = false;
-  forEachNode(body, [&](const Expr& node) {
-    if (!isComparison(node->op) || !node->operands[0]->type->isFloat() || equal(node->operands[0], node->operands[1]))
-      return;
-    const auto isConstant = [](const Expr& side) { return readsOf(side).empty(); };
-    compares = compares || (mentionsAny(node, loaded) && llvm::none_of(node->operands, isConstant));
+bool comparesWithRecomputed(const Block& body, VarSet loads, const VarSet& outputs) {
+  const auto never = [](const Expr&) { return false; };
+  std::erase_if(loads, [](const Var& load) { return !load->type->isFloat(); });
+  const VarSet loaded = dependentsOf(loads, body, never);
+  VarSet others = mentionsOf(body);
+  std::erase_if(others, [&](const Var& var) {
+    return !var->scalarType()->isFloat() || var->isAdjoint || loaded.contains(var) || outputs.contains(var);
   });
-  return compares;
+  const VarSet recomputed = dependentsOf(others, body, never);
+  const auto compares = [&](const Expr& node) {
+    if (!mentionsAny(node, loaded)) return false;
+    const bool isHelper = node->callee && node->callee->partials.empty();
+    if (!isComparison(node->op)) return isHelper && mentionsAny(node, recomputed);
+    const Expr &left = node->operands[0], &right = node->operands[1];
+    if (equal(left, right) || (left->var && left->var->isAdjoint && isZero(right))) return false;  // adgen's own guards
+    return mentionsAny(node, recomputed) || (!readsOf(left).empty() && !readsOf(right).empty());
+  };
+  return anyStmt(body, [&](const Stmt& stmt) {
+    const auto* assign = stmt.as<Assign>();
+    const bool losesTrack = assign && assign->target->var->isMemory() && !assign->target->var->isAdjoint &&
+                            mentionsAny(assign->value, loaded);
+    return losesTrack || llvm::any_of(expressionsOf(stmt), [&](const Expr& expr) { return anyNode(expr, compares); });
+  });
 }
 
-// The long loops and costly arrays that remain if `outputs` are read. None: they mustn't be.
-std::optional<std::int64_t> loopsLeft(Block body, const VarSet& outputs, const VarSet& costly) {
+// The long loops and costly arrays that remain if `outputs` are read, or kUnsafe.
+std::int64_t priceOfReading(Block body, const VarSet& outputs, const VarSet& costly) {
   VarSet loads;
   readBack(body, outputs, loads);
   tidy(body, {});
-  if (comparesWithRecomputed(body, loads)) return std::nullopt;
+  if (comparesWithRecomputed(body, loads, outputs)) return kUnsafe;
   std::int64_t loops = llvm::count_if(mentionsOf(body), [&](const Var& var) { return costly.contains(var); });
   forEachStmt(body, [&](const Stmt& stmt) { loops += isLongLoop(stmt) ? 1 : 0; });
   return loops;
@@ -86,11 +108,11 @@ std::optional<std::int64_t> loopsLeft(Block body, const VarSet& outputs, const V
 }  // namespace
 
 VarSet readableOutputs(const Kernel& kernel, const Accesses& table) {
+  const VarSet inexact = inexactIn(kernel.body);
   VarSet outputs;
   for (const auto& [array, accesses] : table.byArray()) {
     const Argument* argument = array->isMemory() && !array->isShared() ? argumentOf(kernel, array) : nullptr;
     if (!argument || !argument->saved || array->storedAs) continue;
-    const VarSet inexact = inexactIn(kernel.body);
     const auto isCertain = [&](const Access* access) {
       return access->kind == Access::Kind::Store &&
              llvm::none_of(access->ref->operands, [&](const Expr& index) { return isInexact(index, inexact); }) &&
@@ -104,12 +126,12 @@ VarSet readableOutputs(const Kernel& kernel, const Accesses& table) {
 
 void readSavedOutputs(AdjointKernel& adjoint, const VarSet& outputs, const VarSet& costly, const Prover& prover) {
   if (outputs.empty()) return;
-  const std::optional<std::int64_t> fewest = loopsLeft(adjoint.body, outputs, costly);
-  if (!fewest || fewest >= loopsLeft(adjoint.body, {}, costly)) return;
+  const std::int64_t lowest = priceOfReading(adjoint.body, outputs, costly);
+  if (lowest >= priceOfReading(adjoint.body, {}, costly)) return;
   VarSet needed = outputs, loads;
   for (const Var& output : outputs) {
     needed.erase(output);
-    if (loopsLeft(adjoint.body, needed, costly) != fewest) needed.insert(output);
+    if (priceOfReading(adjoint.body, needed, costly) != lowest) needed.insert(output);
   }
   // This comes last, since the proofs add tests to the launcher.
   if (!llvm::all_of(needed, [&](const Var& output) { return prover.isStoredOnce(prover.accesses().of(output)); }))

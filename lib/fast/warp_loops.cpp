@@ -118,8 +118,8 @@ Block runInStep(Stmt stmt, const SharedAdds& adds) {
   const std::vector<std::pair<Expr, Expr>> terms = termsOf(adds, peers, origin, adding);
   append(adding, addTogether(peers, terms, origin));
   // An address that takes a load may be valid only for the lanes that have a term, so all lanes must have one address.
-  const bool mustAllAgree =
-      llvm::any_of(adds.elements, [](const SharedElement& shared) { return shared.isReached != nullptr; });
+  const bool mustAllAgree = llvm::any_of(
+      adds.elements, [](const SharedElement& shared) { return llvm::any_of(shared.element->operands, mayFault); });
   if (mustAllAgree) llvm::append_range(agreed, adds.keys);
 
   const auto setsFlag = [&](const Stmt& inner) { return llvm::is_contained(ownWrites(inner), adds.hasTerms); };

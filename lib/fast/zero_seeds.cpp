@@ -1,6 +1,5 @@
 #include "fast/zero_seeds.h"
 
-#include <llvm/ADT/ArrayRef.h>
 #include <llvm/ADT/STLExtras.h>
 
 #include "analysis/costs.h"
@@ -26,23 +25,29 @@ bool onlyReadsSeedsAndAdds(const Block& body, const ArrayPlan& arrays) {
       const Argument& argument = arrays.byAdjoint.at(add->target->var).argument;
       return argument.role != Role::In || argument.overwrite || anyNode(add->value, isForeign);
     }
-    if (const auto* invoke = stmt.as<Invoke>())
-      return invoke->updates.empty() || llvm::any_of(invoke->updates, std::mem_fn(&Variable::isMemory));
+    if (const auto* invoke = stmt.as<Invoke>())  // the adjoint of a helper, whose effects are its updates
+      return invoke->updates.empty() || llvm::any_of(invoke->updates, std::mem_fn(&Variable::isMemory)) ||
+             llvm::any_of(invoke->call->operands, [&](const Expr& operand) { return anyNode(operand, isForeign); });
     return holdsCollective(stmt) ||
            llvm::any_of(expressionsOf(stmt), [&](const Expr& expr) { return anyNode(expr, isForeign); });
   });
 }
 
-// The element as it can be spelled ahead of these statements, or null.
-Expr aheadOf(llvm::ArrayRef<Stmt> passed, Expr element) {
-  for (const Stmt& stmt : llvm::reverse(passed)) {
-    const auto* declare = stmt.as<Declare>();
-    if (declare && declare->value && !declare->var->isArray())
-      element = substitute(element, {{declare->var, declare->value}});
-    else if (mentionsAny(element, changedBy(stmt)))
-      return nullptr;
+// Moves the declarations that the element's index needs from `work` to `ahead`. False if it needs anything else there.
+bool hoistIndex(const Expr& element, Block& work, Block& ahead) {
+  VarSet needed;
+  for (const Expr& index : element->operands) addReads(index, needed);
+  const auto isNeeded = [&](const Var& var) { return needed.contains(var); };
+  Block hoisted;
+  for (auto stmt = work.end(); stmt != work.begin();) {
+    if (llvm::none_of(changedBy(*--stmt), isNeeded)) continue;
+    if (!stmt->as<Declare>()) return false;
+    addOwnReads(*stmt, needed);
+    hoisted.insert(hoisted.begin(), std::move(*stmt));
+    stmt = work.erase(stmt);
   }
-  return element;
+  append(ahead, std::move(hoisted));
+  return true;
 }
 
 std::int64_t usesOf(const Var& var, const Block& block) {
@@ -51,9 +56,9 @@ std::int64_t usesOf(const Var& var, const Block& block) {
   return uses;
 }
 
-// Guards the block from its first long loop on. It is part of `body`.
+// Guards the block from its first seed or long loop on. It is part of `body`.
 bool guardRest(Block& block, const Block& body) {
-  const auto start = llvm::find_if(block, [](const Stmt& stmt) { return anyStmt(stmt, isLongLoop); });
+  const auto start = llvm::find_if(block, [](const Stmt& stmt) { return isSeed(stmt) || anyStmt(stmt, isLongLoop); });
   const Block rest(start, block.end());
   const VarSet outer = writesOf(block);
   const auto maySkip = [&](const Var& var) {
@@ -61,15 +66,14 @@ bool guardRest(Block& block, const Block& body) {
            : var->storage == Storage::Tape ? usesOf(var, block) == usesOf(var, body)
                                            : !outer.contains(var);
   };
-  if (rest.empty() || std::any_of(block.begin(), start, isSeed) || !llvm::all_of(writesOf(rest), maySkip)) return false;
+  if (!anyStmt(rest, isLongLoop) || !llvm::all_of(writesOf(rest), maySkip)) return false;
 
   Block seeds, work;
   Expr hasSeed = boolLiteral(false);
   for (Stmt stmt : rest) {
-    auto* seed = stmt.as<Consume>();
+    const auto* seed = stmt.as<Consume>();
     if (seed) {
-      seed->adjoint = aheadOf(work, seed->adjoint);
-      if (!seed->adjoint) return false;
+      if (!hoistIndex(seed->adjoint, work, seeds)) return false;
       hasSeed = binary(Op::Or, hasSeed, binary(Op::NotEqual, refTo(seed->var), literal(0, seed->var->type)));
       stmt.cited = false;
     }

@@ -24,6 +24,7 @@
 // the seeds on to the factors.
 
 // The same, for launches that pass its tests.
+// A warp whose seeds are all zero skips the work.
 // Lanes that add to the same element combine their terms before the atomic.
 static __global__ void matmul_columns_grad_kernel(const double* __restrict__ a, double* d_a,
                                                   const double* __restrict__ b, double* d_b,
@@ -31,16 +32,17 @@ static __global__ void matmul_columns_grad_kernel(const double* __restrict__ a, 
   const int i = blockIdx.x * blockDim.x + threadIdx.x;
   const int j = blockIdx.y * blockDim.y + threadIdx.y;
   if (i >= rows || j >= cols) return;
-
-  // matmul_columns.cu:13  c[i + j * rows] = dot;
-  const double d_dot = d_c[i + j * rows];
-  const adgen::Peers peers = adgen::peers_by(adgen::lanes_agreeing_on(), j * inner);
-  for (int k = 0; k < inner; ++k) {
-    // matmul_columns.cu:12  dot += a[i + k * rows] * b[k + j * inner];
-    atomicAdd(&d_a[i + k * rows], d_dot * b[k + j * inner]);  // several threads use this element of a
-    const double d_b_sum = d_dot * a[i + k * rows];
-    // lanes that share an element make one atomic
-    adgen::add_together<double>(peers, {{&d_b[0], k + j * inner, d_b_sum}});
+  if (adgen::any_lane(d_c[i + j * rows] != 0.0)) {
+    // matmul_columns.cu:13  c[i + j * rows] = dot;
+    const double d_dot = d_c[i + j * rows];
+    const adgen::Peers peers = adgen::peers_by(adgen::lanes_agreeing_on(), j * inner);
+    for (int k = 0; k < inner; ++k) {
+      // matmul_columns.cu:12  dot += a[i + k * rows] * b[k + j * inner];
+      atomicAdd(&d_a[i + k * rows], d_dot * b[k + j * inner]);  // several threads use this element of a
+      const double d_b_sum = d_dot * a[i + k * rows];
+      // lanes that share an element make one atomic
+      adgen::add_together<double>(peers, {{&d_b[0], k + j * inner, d_b_sum}});
+    }
   }
 }
 

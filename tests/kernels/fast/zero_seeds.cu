@@ -14,3 +14,17 @@ __global__ void drift(const double* start, const double* pull, double* position,
     speed[i] = v;
   }
 }
+
+// The place of the result is worked out after the loop, in steps that each use the last twice.
+// expect-output: if (adgen::any_lane(d_y[place] != 0.0f))
+#pragma adgen reverse in(x) out(y) size(x: n * k, y: 4 * n)
+#pragma adgen check grid(1) block(32) let(n = 20, k = 5)
+__global__ void hashed_place(const float* x, float* y, int n, int k) {
+  int i = blockIdx.x * blockDim.x + threadIdx.x;
+  if (i >= n) return;
+  float sum = 0;
+  for (int j = 0; j < k; ++j) sum += x[i * k + j];
+  unsigned a = i * 2654435761u, b = a ^ a >> 15, c = b ^ b >> 13, d = c ^ c >> 16;
+  int place = 4 * i + int(d % 4);
+  y[place] = sinf(sum);
+}
