@@ -1,5 +1,7 @@
 #include "plan/tapes.h"
 
+#include <llvm/ADT/STLExtras.h>
+
 #include <algorithm>
 #include <bit>
 
@@ -20,18 +22,15 @@ std::uint64_t spacingOf(const Loop& loop) {
   return std::bit_ceil(std::clamp<std::uint64_t>(loop.expectedTrips.value_or(kUsualSpacing), 2, kWidestSpacing));
 }
 
-// The first loop that fills a tape stands in the block that holds all its uses.
-void declareBeforeFirstUse(Block& block, VarSet& arrays) {
-  Block out;
-  for (Stmt& stmt : block) {
-    if (const auto* loop = stmt.as<Loop>())
-      for (const Stmt& inner : loop->body)
-        if (inner.as<Assign>() && arrays.erase(targetOf(inner)->var) > 0)
-          out.push_back({Declare{targetOf(inner)->var, nullptr}, stmt.origin});
-    for (Block* inner : blocksOf(stmt)) declareBeforeFirstUse(*inner, arrays);
-    out.push_back(std::move(stmt));
-  }
-  block = std::move(out);
+// One loop fills a tape and another reads it, so it belongs to the innermost block that holds both.
+void declareBeforeFirstUse(Block& block, const Var& array) {
+  const auto uses = [&](const Stmt& stmt) { return mentionsOf(stmt).contains(array); };
+  const auto first = llvm::find_if(block, uses);
+  if (first == block.end()) return;
+  if (isCompound(*first) && llvm::count_if(block, uses) == 1)
+    for (Block* inner : blocksOf(*first)) declareBeforeFirstUse(*inner, array);
+  else
+    block.insert(first, {Declare{array, nullptr}, first->origin});
 }
 
 }  // namespace
@@ -106,7 +105,7 @@ void TapePlanner::place(AdjointKernel& adjoint, const VarMap<const Stmt*>& tapes
       stmt.note = "The loop at " + citation(stmt.origin->location) + ", recording what each trip starts with.";
   });
   substitute(adjoint.body, placed);
-  declareBeforeFirstUse(adjoint.body, locals);
+  for (const Var& array : locals) declareBeforeFirstUse(adjoint.body, array);
 }
 
 }  // namespace adgen

@@ -15,3 +15,16 @@ __global__ void rms_norm(const float* x, const float* gain, float* y, int rows, 
   const float scale = rsqrtf(squares / n + 1e-5f);
   for (int i = threadIdx.x; i < n; i += blockDim.x) y[blockIdx.x * n + i] = gain[i] * row[i] * scale;
 }
+
+// The running maximum needs a small tape, which the unrolled loop fills behind its guard.
+// expect-output: fixed_row_maximum_grad_rows_kernel
+#pragma adgen reverse in(x, weight) out(y) size(x: 128 * rows, weight: 128, y: rows * 128)
+#pragma adgen check grid(3) block(32) let(rows = 3)
+__global__ void fixed_row_maximum(const float* x, const float* weight, float* y, int rows) {
+  const int row = (blockIdx.x * blockDim.x + threadIdx.x) / 32;
+  if (row >= rows) return;
+  float top = -9.0f;
+  for (int c = threadIdx.x % 32; c < 128; c += 32) top = fmaxf(top, x[c * rows + row]);
+  for (int offset = 16; offset > 0; offset /= 2) top = fmaxf(top, __shfl_xor_sync(0xffffffffu, top, offset));
+  for (int c = threadIdx.x % 32; c < 128; c += 32) y[row * 128 + c] = expf(x[c * rows + row] - top) * weight[c];
+}
