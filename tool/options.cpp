@@ -22,6 +22,7 @@ void addInputOptions(CLI::App& command, Request& request) {
   };
   command.add_option("file", request.sourcePath, "The annotated CUDA source")->type_name("FILE");
   repeatable("--reverse", request.reverseFlags, "'KERNEL CLAUSES'", "As '#pragma adgen reverse' before that kernel");
+  repeatable("--forward", request.forwardFlags, "'KERNEL CLAUSES'", "As '#pragma adgen forward' before that kernel");
   repeatable("--check", request.checkFlags, "'KERNEL CLAUSES'", "As '#pragma adgen check' before that kernel");
   repeatable("--rules", request.ruleFiles, "FILE", "Derivative rules, which displace the built-in ones");
   repeatable("-I", request.compiler.includeFolders, "DIR", "Look for included files here too");

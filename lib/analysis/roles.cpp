@@ -91,25 +91,14 @@ void refuseLostDerivatives(const Kernel& kernel, const Prover& prover, const Act
 
 }  // namespace
 
-const Argument* argumentOf(const Kernel& kernel, const Var& var) {
-  if (!llvm::is_contained(kernel.roots, var->root)) return nullptr;
-  const std::string spelled = var->root->name + var->path;
-  for (const Argument* argument : kernel.signature.arguments()) {
-    if (argument->isArray() != var->isMemory() || !spelled.starts_with(argument->name)) continue;
-    const std::string rest = spelled.substr(argument->name.size());
-    if (rest.empty() || rest[0] == '.' || rest[0] == '[') return argument;
-  }
-  return nullptr;
-}
-
 ActivityQuestion questionFor(const Kernel& kernel, const Prover& prover) {
   ActivityQuestion question;
   for (const Var& var : mentionsOf(kernel.body)) {
     if (var->isMemory() && !prover.isReadBack(var)) question.neverReadBack.insert(var);
     const Argument* argument = argumentOf(kernel, var);
     if (!argument || !var->scalarType()->isFloat()) continue;
-    if (argument->role == Role::In || argument->role == Role::InOut) question.inputs.insert(var);
-    if (argument->role == Role::Out || argument->role == Role::InOut) question.outputs.insert(var);
+    if (argument->isInput()) question.inputs.insert(var);
+    if (argument->isOutput()) question.outputs.insert(var);
   }
   return question;
 }

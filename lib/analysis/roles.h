@@ -6,9 +6,6 @@
 
 namespace adgen {
 
-// The argument that a variable is, or is part of; null for a constant value or a device variable.
-const Argument* argumentOf(const Kernel& kernel, const Var& var);
-
 // The kernel's inputs and outputs by their roles.
 ActivityQuestion questionFor(const Kernel& kernel, const Prover& prover);
 

@@ -8,6 +8,7 @@
 #include "check/device_functions.h"
 #include "check/export.h"
 #include "check/harness.h"
+#include "check/probes.h"
 #include "check/reference.h"
 #include "check/rounding.h"
 
@@ -30,7 +31,9 @@ class Checker {
       try {
         cases_.push_back({&plan, Reference::draw(cpu_, plan, number)});
       } catch (executor::Fault& fault) {
-        fault.diagnostic.message = "in the forward kernel, " + fault.diagnostic.message;
+        fault.diagnostic.message =
+            (plan.signature->isHostFunction ? "in the function itself, " : "in the forward kernel, ") +
+            fault.diagnostic.message;
         addFault(plan, plan.title(), std::move(fault.diagnostic));
       }
     }
@@ -38,7 +41,11 @@ class Checker {
 
   std::vector<Trial> trials() const {
     std::vector<Trial> trials;
-    for (const Case& one : cases_) llvm::append_range(trials, one.reference.trials());
+    for (const Case& one : cases_) {
+      llvm::append_range(trials, one.reference.trials());
+      if (const std::optional<Agreement>& agreement = one.reference.agreement())
+        llvm::append_range(trials, agreement->trials());
+    }
     return trials;
   }
 
@@ -55,6 +62,11 @@ class Checker {
           addFault(*one.plan, trial.title, std::move(fault.diagnostic));
         }
       }
+      try {
+        if (const std::optional<Agreement>& agreement = one.reference.agreement()) testAgreement(one, *agreement, run);
+      } catch (executor::Fault& fault) {
+        addFault(*one.plan, one.plan->title(), std::move(fault.diagnostic));
+      }
     }
   }
 
@@ -63,7 +75,7 @@ class Checker {
     cpu_.machine().settings = {.backwards = workspace == Workspace::FromPool};
     const std::uint64_t printsBefore = cpu_.machine().prints;
     Result result = adgen_check::run(cpu_, trial, workspace);
-    if (cpu_.machine().prints != printsBefore)
+    if (cpu_.machine().prints != printsBefore && mustBeSilent(trial))
       result.error = "the adjoint calls printf, which only the forward kernel may";
     return result;
   }
@@ -82,11 +94,45 @@ class Checker {
     return names;
   }
 
+  // A host function's derivative launches the user's own kernels, and a tangent calls the user's own helpers.
+  bool mustBeSilent(const Trial& trial) const {
+    const Signature& signature = *std::ranges::find(plans_, trial.signature, &CasePlan::signatureNumber)->signature;
+    return signature.mode == Mode::Reverse && !signature.isHostFunction;
+  }
+
   static bool passes(const Trial& trial, const Result& result) {
     return result.error.empty() &&
            llvm::all_of_zip(trial.buffers, result.buffers, [](const auto& buffer, const Bytes& after) {
              return adgen_check::judge(buffer, after).failure.empty();
            });
+  }
+
+  // The two may be as far apart as each is allowed to be from the differences.
+  void testAgreement(const Case& one, const Agreement& agreement,
+                     llvm::function_ref<Result(const Trial&, Workspace)> run) {
+    std::array<Result, 2> results;
+    for (const auto [result, trial] : llvm::zip_equal(results, agreement.trials())) {
+      result = run(trial, Workspace::Given);
+      run(trial, Workspace::FromPool);  // the GPU's results come in pairs
+    }
+    for (const Result& result : results)
+      if (!result.error.empty()) return addFault(*one.plan, one.plan->title(), {.message = result.error});
+    double tolerance = 0;
+    for (const Trial& trial : one.reference.trials())
+      for (const adgen_check::Buffer& buffer : llvm::make_filter_range(trial.buffers, adgen_check::holdsGradient)) {
+        std::vector<double> shares;
+        for (const Probe& probe : buffer.probes)
+          shares.push_back(probe.expected == 0 ? 0 : probe.tolerance / probe.scale);
+        tolerance = std::max(tolerance, 4 * typicalOf(shares));
+      }
+    const double error = agreement.errorIn(results);
+    const bool agree = error <= tolerance || tolerance == 0;
+    const std::string& adjoint = one.plan->partner->launcherName;
+    report.lines.push_back((agree ? "ok    " : "FAIL  ") + one.plan->title() + "  agrees with " + adjoint + "  error " +
+                           adgen_check::figure(error, 2) + "  tolerance " + adgen_check::figure(tolerance, 2));
+    if (!agree)
+      report.failures.push_back({one.plan->location, "the tangent and " + quote(adjoint) + " fail the dot-product test",
+                                 "look at any supplied adjoint or tangent first; failing that, adgen is at fault"});
   }
 
   void addFault(const CasePlan& plan, const std::string& title, Diagnostic fault) {
@@ -102,7 +148,8 @@ class Checker {
       if (adgen_check::holdsGradient(buffer))
         report.lines.push_back(adgen_check::summarise(trial, buffer, verdict));
       else if (!verdict.failure.empty())
-        report.lines.push_back("FAIL  " + trial.title + "  " + buffer.name + "  changed");
+        report.lines.push_back("FAIL  " + trial.title + "  " + buffer.name +
+                               (buffer.results.empty() ? "  changed" : "  differs"));
       if (verdict.failure.empty()) continue;
       const bool isWrong = verdict.error > verdict.tolerance;
       if (isWrong && verdict.worst->terms.size() > 1 && &trial == &one.reference.trials().front()) {
@@ -139,7 +186,9 @@ std::string outputPathForCheck(const std::string& sourcePath) {
 
 CheckReport check(const Request& request, const Generated& adjoints, const CheckOptions& options) {
   using namespace checking;
-  const Generated generated = withCallingKernels(adjoints);
+  Generated generated = adjoints;
+  shareCases(generated.signatures);
+  generated = withCallingKernels(std::move(generated));
   const std::vector<CasePlan> plans = planCases(generated.signatures);
   executor::Build build = executor::buildForExecutor(harnessUnit(request, generated, plans));
   if (const std::vector<CompileError> errors = build.errors(/*tolerated=*/false); !errors.empty())

@@ -2,9 +2,42 @@
 
 #include <bit>
 
+#include <fcntl.h>
+#include <unistd.h>
+#include <array>
+#include <cstdio>
 #include "check/harness.h"
 
 namespace adgen::checking {
+
+namespace {
+
+// A host function runs hundreds of times, and what it logs is of no interest.
+class Silence {
+ public:
+  Silence() {
+    const int nowhere = open("/dev/null", O_WRONLY);
+    redirect({nowhere, nowhere});
+    close(nowhere);
+  }
+  Silence(const Silence&) = delete;
+  Silence& operator=(const Silence&) = delete;
+  ~Silence() {
+    redirect(saved_);
+    for (const int file : saved_) close(file);
+  }
+
+ private:
+  static void redirect(std::array<int, 2> files) {
+    std::ignore = std::fflush(nullptr);
+    dup2(files[0], STDOUT_FILENO);
+    dup2(files[1], STDERR_FILENO);
+  }
+
+  std::array<int, 2> saved_ = {dup(STDOUT_FILENO), dup(STDERR_FILENO)};
+};
+
+}  // namespace
 
 Cpu::Cpu(executor::Executor& executor)
     : executor_(executor),
@@ -16,11 +49,17 @@ std::span<unsigned char> Cpu::bytesAt(const void* address) {
 }
 
 void Cpu::call(adgen_check::Call& call) {
+  std::optional<Silence> silence;
+  if (executor_.program().promotesHostCode()) silence.emplace();
   if (std::optional<Diagnostic> fault = executor_.run([&] { call_(call); })) throw executor::Fault{std::move(*fault)};
+  if (executor_.takeExitStatus()) call.error = "it calls exit";
 }
 
-void* Cpu::allocate(const std::string& name, std::size_t bytes, std::size_t elementBytes) {
-  return std::bit_cast<void*>(allocations_.emplace_back(machine().memory.allocate(bytes, {name, elementBytes})));
+void* Cpu::allocate(const std::string& name, std::size_t bytes, std::size_t elementBytes, bool isManaged) {
+  executor::Memory& memory = machine().memory;
+  return std::bit_cast<void*>(allocations_.emplace_back(isManaged && bytes > 0
+                                                            ? memory.allocateForBoth(bytes, {name, elementBytes})
+                                                            : memory.allocate(bytes, {name, elementBytes})));
 }
 
 void* Cpu::addressOf(const void* standIn) {

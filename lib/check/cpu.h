@@ -16,7 +16,7 @@ class Cpu final : public adgen_check::Device {
 
   // Throws executor::Fault.
   void call(adgen_check::Call& call) override;
-  void* allocate(const std::string& name, std::size_t bytes, std::size_t elementBytes) override;
+  void* allocate(const std::string& name, std::size_t bytes, std::size_t elementBytes, bool isManaged) override;
   // Null for a variable that the device's code does without.
   void* addressOf(const void* standIn) override;
   void upload(void* to, const adgen_check::Bytes& from) override;

@@ -51,6 +51,7 @@ Signature callingKernelOf(const Signature& function) {
 std::string callingCode(const Signature& function, const Signature& kernel) {
   std::vector<std::string> own, all, passed, forward, adjoint, kinds;
   std::string result;
+  const bool isForward = function.mode == Mode::Forward;
   for (const auto& [original, parameter] : llvm::zip(function.parameters, kernel.parameters)) {
     const std::string element = isPerThread(original) ? "[adgen_thread]" : "";
     own.push_back(spell(parameter.type, parameter.name));
@@ -66,7 +67,8 @@ std::string callingCode(const Signature& function, const Signature& kernel) {
       if (argument.adjointName.empty()) continue;
       all.push_back(spell(argument.adjointType(), argument.adjointName));
       passed.push_back(argument.adjointName);
-      adjoint.push_back(argument.isArray() ? argument.adjointName + element : "*" + argument.adjointName);
+      adjoint.push_back(argument.isArray() ? argument.adjointName + element
+                                           : (isForward ? "" : "*") + argument.adjointName);
     }
   }
   for (const TemplateArgument& argument : function.templateArguments) kinds.push_back(argument.kind);
@@ -87,6 +89,7 @@ std::string callingCode(const Signature& function, const Signature& kernel) {
           {"all", llvm::join(all, ", ")},
           {"passed", llvm::join(passed, ", ")},
           {"result", result},
+          {"tangentResult", isForward ? result : ""},
           {"forward", llvm::join(forward, ", ")},
           {"adjoint", llvm::join(adjoint, ", ")}});
 }

@@ -188,6 +188,9 @@ void Differences::launch() {
   if (llvm::is_contained(inputs_.shape.grid, 0U)) return;
   adgen_check::Call call = placement_.prepare(adgen_check::Action::Forward);
   cpu_.call(call);
+  if (call.error && plan_.signature->isHostFunction)
+    refuse(plan_.location, "the function fails in this case: " + std::string(call.error),
+           "use let and fill to give it arguments that it accepts");
   if (call.error)
     refuse(plan_.location, "the kernel can't be launched like this: " + std::string(call.error),
            "keep grid, block and shared within CUDA's limits and the kernel's launch bounds");
@@ -252,6 +255,13 @@ std::vector<double> Differences::runWith(const std::vector<Assignment>& assignme
   return readOutputs();
 }
 
+std::vector<Bytes> Differences::resultsInOtherOrder() {
+  executor::Machine& machine = cpu_.machine();
+  machine.settings = {.watch = false, .backwards = true};
+  launch();
+  return placement_.download();
+}
+
 void Differences::nudgeAllInputs() {
   for (const auto [active, origins] : llvm::zip_equal(actives_, origins_))
     for (const Origin& origin : origins)
@@ -263,7 +273,10 @@ Difference Differences::take(std::size_t active, const std::vector<std::size_t>&
   Difference difference;
   for (const std::size_t member : members) {
     const Origin& origin = origins_[active][member];
-    difference.steps.push_back({origin.real, kRelativeStep * origin.scale * random_.weight()});
+    double direction = origin.scale * random_.weight();  // which a tangent must hold
+    if (const adgen_check::ShortFormat format = origin.real.shortFormat(); origin.real.isShort())
+      direction = format.decode(format.encode(direction));
+    difference.steps.push_back({origin.real, kRelativeStep * direction});
   }
   // The other inputs stay exactly as the adjoint will see them: a factor of 0 must give a gradient of 0.
   const auto run = [&](double share) {

@@ -24,8 +24,8 @@ struct Active {
   std::vector<Real> stepped;    // of an input: all of them but those that hide integers
   std::size_t firstOutput = 0;  // the outputs of all actives are numbered in one run
 
-  bool isInput() const { return argument->role == Role::In || argument->role == Role::InOut; }
-  bool isOutput() const { return argument->role == Role::Out || argument->role == Role::InOut; }
+  bool isInput() const { return argument->isInput(); }
+  bool isOutput() const { return argument->isOutput(); }
 };
 
 // How one output answers a step.
@@ -50,6 +50,8 @@ class Differences {
   const std::vector<Active>& actives() const { return actives_; }
   // The buffers after the kernel, as it is written, has run.
   const std::vector<Bytes>& results() const { return results_; }
+  // The same with its threads run from the last to the first.
+  std::vector<Bytes> resultsInOtherOrder();
   // The relative error that rounding to float leaves in the outputs.
   double floatError() const { return floatError_; }
   // The relative error of one rounding to the coarsest 16-bit format that the kernel or an adjoint has; 0 if none.

@@ -38,27 +38,38 @@ json::Object describeCalls(const Signature& signature, std::size_t number) {
   const auto argument = [](const TypePtr& type, std::size_t at) {
     return "adgen_check::argument<" + spell(type) + ">(call, " + std::to_string(at) + ")";
   };
-  for (const Parameter& parameter : signature.parameters) {
-    if (parameter.passing != Passing::Variable) {
+  std::string result;
+  for (const auto [own, parameter] : llvm::enumerate(signature.parameters)) {
+    const std::string follow = parameter.isReference() ? "*" : "";
+    if (parameter.passing == Passing::Result) {
+      result = follow + argument(parameter.type, own) + " = ";
+    } else if (parameter.passing != Passing::Variable) {
       types.push_back(spell(parameter.type));
-      forward.push_back(argument(parameter.type, forward.size()));
-      adjoint += ", " + argument(parameter.type, position);
+      forward.push_back(follow + argument(parameter.type, own));
     }
+    if (parameter.passing != Passing::Variable &&
+        (parameter.passing != Passing::Result || signature.mode == Mode::Forward))
+      adjoint += ", " + follow + argument(parameter.type, position);
     ++position;
     for (const Argument& active : parameter.arguments)
-      if (!active.adjointName.empty()) adjoint += ", " + argument(active.adjointType(), position++);
+      if (!active.adjointName.empty()) adjoint += ", " + follow + argument(active.adjointType(), position++);
   }
   json::Array variables;
   for (const auto [variable, description] : llvm::enumerate(signature.deviceVariables))
     variables.push_back(json::Object{{"variable", std::to_string(variable)}, {"name", globalName(description)}});
-  return json::Object{{"number", std::to_string(number)},
-                      {"kernel", signature.qualify(signature.kernelName)},
-                      {"launcher", signature.qualify(signature.launcherName)},
-                      {"sizer", signature.qualify(signature.launcherName + "_workspace")},
-                      {"parameterTypes", llvm::join(types, ", ")},
-                      {"forwardArguments", llvm::join(forward, ", ")},
-                      {"adjointArguments", std::move(adjoint)},
-                      {"variables", std::move(variables)}};
+  return json::Object{
+      {"number", std::to_string(number)},
+      {"kernel", signature.qualify(signature.kernelName)},
+      {"launcher", signature.qualify(signature.launcherName)},
+      {"sizer", signature.qualify(signature.launcherName + "_workspace")},
+      {"isHost", signature.isHostFunction},
+      {"hasWorkspace", signature.hasWorkspace()},
+      {"setting", signature.isHostFunction ? "{nullptr, call.workspace, call.workspaceBytes}" : "launch"},
+      {"result", std::move(result)},
+      {"parameterTypes", llvm::join(types, ", ")},
+      {"forwardArguments", llvm::join(forward, ", ")},
+      {"adjointArguments", std::move(adjoint)},
+      {"variables", std::move(variables)}};
 }
 
 std::string originOf(std::size_t plan, std::size_t clause) {
@@ -113,6 +124,7 @@ json::Array describeSteps(const CasePlan& plan, std::size_t planNumber) {
       declare(clause.position);
     steps.push_back(describeClause(plan, planNumber, number));
   }
+  llvm::for_each(llvm::seq(plan.signature->parameters.size()), declare);
   for (const std::size_t parameter : declared) steps.push_back(describeParameter("pass", plan, parameter));
   return steps;
 }
@@ -184,7 +196,8 @@ Unit harnessUnit(const Request& request, const Generated& generated, const std::
                           {generated.headerName, generated.header},
                           {"adgen_call.h", std::string(resource("templates/check/adgen_call.h"))},
                           {"adgen_setup.h", std::string(resource("templates/check/adgen_setup.h"))}},
-          .onlyReached = true};
+          .onlyReached = true,
+          .reachesHostCode = llvm::any_of(generated.signatures, std::mem_fn(&Signature::isHostFunction))};
 }
 
 std::vector<Diagnostic> explainErrors(const std::vector<CompileError>& errors, const std::vector<CasePlan>& plans) {

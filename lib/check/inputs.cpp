@@ -116,7 +116,10 @@ class Collector final : public adgen_check::Setup {
 };
 
 Trial emptyTrial(const CasePlan& plan) {
-  Trial trial{.title = plan.title(), .signature = plan.signatureNumber, .shape = {{1, 1, 1}, {1, 1, 1}, 0}};
+  Trial trial{.title = plan.title(),
+              .signature = plan.signatureNumber,
+              .shape = {{1, 1, 1}, {1, 1, 1}, 0},
+              .isManaged = plan.signature->isHostFunction};
   for (const Array& array : plan.arrays) trial.buffers.push_back({.name = array.first().name});
   for (const Parameter& parameter : plan.signature->parameters) {
     adgen_check::Value& value = trial.arguments.emplace_back(adgen_check::Value{Bytes(sizeof(void*))});
@@ -157,6 +160,7 @@ void requireSmallLaunch(const CasePlan& plan, const adgen_check::Shape& shape) {
 }  // namespace
 
 Trial drawInputs(Cpu& cpu, const CasePlan& plan, std::size_t planNumber, Random& random) {
+  cpu.machine().settings = {};
   Trial trial = emptyTrial(plan);
   const std::vector<std::span<unsigned char>> standIns = resetStandIns(cpu, plan);
   Collector collector(plan, trial, random);

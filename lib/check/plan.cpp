@@ -5,6 +5,7 @@
 
 #include <set>
 
+#include "check/agreement.h"
 #include "check/layout.h"
 #include "tree/mirrors.h"
 
@@ -79,7 +80,8 @@ class Planner {
 
   void addLet(Binding let) {
     const Argument* array = arrayIn(let, spellsNull(let.value.text));
-    if (array && array->isVariable) return addFill(let);
+    const auto isReferenceToIt = [&](const Parameter& own) { return own.isReference() && own.name == array->name; };
+    if (array && (array->isVariable || llvm::any_of(signature_.parameters, isReferenceToIt))) return addFill(let);
     noteGiven(let);
     if (!array) return addValue(Kind::Let, let);
     if (let.name != array->name || !spellsNull(let.value.text))
@@ -148,7 +150,8 @@ class Planner {
   void requireValues() const {
     for (const Parameter& parameter : signature_.parameters) {
       const bool isEmpty = parameter.name.empty() || (parameter.type->isStruct() && parameter.type->fields.empty());
-      if (isEmpty || parameter.type->isPointer() || llvm::any_of(parameter.arguments, std::mem_fn(&Argument::isArray)))
+      if (isEmpty || parameter.type->isPointer() || parameter.type->isAddress() ||
+          llvm::any_of(parameter.arguments, std::mem_fn(&Argument::isArray)))
         continue;
       if (llvm::none_of(given_, [&](const std::string& name) { return pathWithin(name, parameter.name).has_value(); }))
         refuse(check_.location, "this case gives no value for " + quote(parameter.name),
@@ -157,6 +160,11 @@ class Planner {
   }
 
   void addLaunch() {
+    if (signature_.isHostFunction) {
+      if (!check_.grid.empty() || !check_.block.empty() || check_.sharedBytes)
+        refuse(check_.location, "a host function chooses its own launches", "remove grid, block and shared");
+      return;
+    }
     for (const auto& [kind, name, extent] :
          {std::tuple{Kind::Grid, "grid", &check_.grid}, {Kind::Block, "block", &check_.block}}) {
       if (extent->empty())
@@ -206,9 +214,14 @@ std::vector<CasePlan> planCases(const std::vector<Signature>& signatures) {
   for (const auto [number, signature] : llvm::enumerate(signatures))
     for (const CheckCase& check : signature.checks)
       plans.push_back(Planner(signature, static_cast<int>(number), check).run());
+  for (CasePlan& plan : plans) {
+    plan.partnerNumber = reverseOf(*plan.signature, signatures);
+    if (plan.partnerNumber >= 0) plan.partner = &signatures[plan.partnerNumber];
+  }
   if (plans.empty())
-    refuse(signatures.empty() ? Location{} : signatures.front().location, "there is no check case to run",
-           "add `#pragma adgen check grid(...) block(...) let(...)` below a `reverse` line, or pass --check");
+    refuse(
+        signatures.empty() ? Location{} : signatures.front().location, "there is no check case to run",
+        "add `#pragma adgen check grid(...) block(...) let(...)` below a `reverse` or `forward` line, or pass --check");
   return plans;
 }
 

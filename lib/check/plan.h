@@ -35,6 +35,8 @@ struct CasePlan {
   const Signature* signature = nullptr;
   int signatureNumber = 0;
   Location location;
+  const Signature* partner = nullptr;  // the `reverse` line that a `forward` one must agree with
+  int partnerNumber = -1;
   std::vector<Array> arrays;
   std::vector<Clause> clauses;  // in the order they are evaluated
 

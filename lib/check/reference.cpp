@@ -5,8 +5,11 @@
 
 #include <map>
 
+#include <llvm/ADT/Sequence.h>
+#include "check/derivatives.h"
 #include "check/inputs.h"
 #include "check/probes.h"
+#include "check/tangent_trials.h"
 
 namespace adgen::checking {
 namespace {
@@ -16,16 +19,9 @@ using adgen_check::Duty;
 
 constexpr int kMaxDraws = 4;
 constexpr double kFewKinks = 0.01, kTooManyKinks = 0.5;  // as shares of the outputs
-constexpr unsigned char kIntegerPattern = 0x5a;          // in the members of an adjoint that must not be touched
 
 void poison(Bytes& bytes, const std::vector<Real>& reals) {
   for (const Real real : reals) std::fill_n(&bytes[real.offset], real.size, adgen_check::kPoison);
-}
-
-// A number that the output's type holds exactly.
-double drawSeed(Real real, Random& random) {
-  const double seed = static_cast<float>(random.weight());
-  return real.isShort() ? real.shortFormat().decode(real.shortFormat().encode(seed)) : seed;
 }
 
 // Adds the adjoints to a forward launch.
@@ -41,7 +37,7 @@ class TrialBuilder {
         trial_(forward) {}
 
   Trial build(const std::vector<std::vector<Difference>>& taken, bool withOptional) {
-    const auto isLeftOut = [&](const Active& active) { return !withOptional && isOptional(active); };
+    const auto isLeftOut = [&](const Active& active) { return !withOptional && isOptional(active, plan_); };
     if (!withOptional) trial_.title += " without optional adjoints";
     for (const Active& active : differences_.actives())
       if (isLeftOut(active) && active.isOutput())
@@ -49,20 +45,10 @@ class TrialBuilder {
     for (const auto [position, array] : llvm::enumerate(plan_.arrays)) preparePrimal(array, position);
     for (const auto [active, differences] : llvm::zip_equal(differences_.actives(), taken))
       if (!isLeftOut(active)) addAdjoint(active, differences);
-    interleaveArguments();
-    return std::move(trial_);
+    return withDerivatives(std::move(trial_), plan_, Mode::Reverse, std::move(adjoints_));
   }
 
  private:
-  const Argument* ownerOf(const Argument& argument) const {
-    return argument.isArray() ? &plan_.arrays[plan_.arrayOf(argument)].first() : &argument;
-  }
-
-  bool isOptional(const Active& active) const {
-    if (!active.argument->isArray()) return active.argument->optional;
-    return llvm::all_of(plan_.arrays[active.position].arguments, std::mem_fn(&Argument::optional));
-  }
-
   void preparePrimal(const Array& array, std::size_t position) {
     Buffer& buffer = trial_.buffers[position];
     const Argument& argument = array.first();
@@ -75,11 +61,9 @@ class TrialBuilder {
 
   void addAdjoint(const Active& active, const std::vector<Difference>& taken) {
     const Argument& argument = *active.argument;
-    const Buffer* primal = argument.isArray() ? &forward_.buffers[active.position] : nullptr;
-    Buffer adjoint{argument.adjointName, Bytes(primal ? primal->bytes.size() : argument.type->bytes, kIntegerPattern),
-                   primal ? primal->elementBytes : argument.type->bytes};
+    Buffer adjoint = derivativeBuffer(active, forward_);
     if (active.isInput()) {
-      if (primal) adjoint.hiddenIntegers = primal->hiddenIntegers;
+      if (argument.isArray()) adjoint.hiddenIntegers = forward_.buffers[active.position].hiddenIntegers;
       adjoint.probes = makeProbes(differences_, taken, seeds_);
       adjoint.duty = active.isOutput() || argument.overwrite ? Duty::HoldGradient : Duty::AddGradient;
     }
@@ -90,8 +74,7 @@ class TrialBuilder {
       poison(adjoint.bytes, active.reals);
     else
       drawStartingValues(adjoint);
-    adjoints_[&argument] = trial_.buffers.size();
-    trial_.buffers.push_back(std::move(adjoint));
+    adjoints_.emplace_back(&argument, std::move(adjoint));
   }
 
   // As large as the gradient: `=` in place of `+=` then shows, and the sum rounds no worse than the gradient does.
@@ -105,26 +88,13 @@ class TrialBuilder {
     }
   }
 
-  void interleaveArguments() {
-    trial_.arguments.clear();
-    for (const auto [parameter, value] : llvm::zip_equal(plan_.signature->parameters, forward_.arguments)) {
-      trial_.arguments.push_back(value);
-      for (const Argument& argument : parameter.arguments) {
-        if (argument.adjointName.empty()) continue;
-        trial_.arguments.push_back({Bytes(sizeof(void*))});
-        if (const auto adjoint = adjoints_.find(ownerOf(argument)); adjoint != adjoints_.end())
-          trial_.arguments.back().pointers.push_back({0, adjoint->second});
-      }
-    }
-  }
-
   const CasePlan& plan_;
   const Trial& forward_;
   const Differences& differences_;
   std::vector<double> seeds_;
   Random& random_;
   Trial trial_;
-  std::map<const Argument*, std::uint32_t> adjoints_;  // their buffers
+  std::vector<std::pair<const Argument*, Buffer>> adjoints_;
 };
 
 }  // namespace
@@ -146,14 +116,24 @@ Reference::Reference(Cpu& cpu, const CasePlan& plan, std::size_t planNumber, std
   Differences differences(cpu, plan, forward_, random);
   if (seed >= kMaxDraws / 2) differences.nudgeAllInputs();  // slower, so only once plain draws have met kinks
   std::vector<std::vector<Difference>> taken;
-  for (const auto [number, active] : llvm::enumerate(differences.actives()))
-    taken.push_back(active.isInput() ? takeDifferences(differences, number, random) : std::vector<Difference>());
+  const bool isTangent = plan.signature->mode == Mode::Forward;
+  for (const auto [number, active] : llvm::enumerate(differences.actives())) {
+    const auto all = llvm::to_vector(llvm::seq(active.stepped.size()));
+    taken.push_back(all.empty() ? std::vector<Difference>()
+                    : isTangent ? std::vector{differences.take(number, {all.begin(), all.end()})}
+                                : takeDifferences(differences, number, random));
+  }
   countKinks(differences, taken);
   for (const Active& active : differences.actives())
     if (active.isOutput())
       for (const Real real : active.reals)
         seeds_.push_back(differences.isKinked(seeds_.size()) ? 0 : drawSeed(real, random));
 
+  if (isTangent) {
+    trials_ = tangentTrials(plan, forward_, differences, taken);
+    if (plan.partner) agreement_.emplace(plan, forward_, differences, taken, seeds_);
+    return;
+  }
   trials_.push_back(TrialBuilder(plan, forward_, differences, seeds_, random).build(taken, /*withOptional=*/true));
   if (llvm::any_of(plan.signature->arguments(), std::mem_fn(&Argument::optional)))
     trials_.push_back(TrialBuilder(plan, forward_, differences, seeds_, random).build(taken, /*withOptional=*/false));

@@ -1,6 +1,7 @@
 // Turns a check case into trials: calls of the launcher, with the gradients that must come of them.
 #pragma once
 
+#include "check/agreement.h"
 #include "check/differences.h"
 
 namespace adgen::checking {
@@ -11,9 +12,10 @@ class Reference {
   // Draws again while too many outputs sit on kinks. Throws as drawInputs and Differences do.
   static Reference draw(Cpu& cpu, const CasePlan& plan, std::size_t planNumber);
 
-  // The second, if there are optional adjoints, passes null for them.
+  // Of an adjoint, the second passes null for the optional adjoints, if there are any.
   const std::vector<Trial>& trials() const { return trials_; }
   std::vector<Trial>& trials() { return trials_; }
+  const std::optional<Agreement>& agreement() const { return agreement_; }
   // Outputs on a kink get a zero seed, which takes them out of the check.
   std::size_t kinkedOutputs() const { return kinkedOutputs_; }
 
@@ -30,6 +32,7 @@ class Reference {
   Trial forward_;
   std::vector<double> seeds_;  // for each output
   std::vector<Trial> trials_;
+  std::optional<Agreement> agreement_;
   std::size_t kinkedOutputs_ = 0;
   double kinkedShare_ = 0;  // of the outputs that depend on an input
 };

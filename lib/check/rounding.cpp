@@ -48,7 +48,8 @@ void allowForRounding(Cpu& cpu, const CasePlan& plan, Trial& trial, const Result
   for (const auto [buffer, after] : llvm::zip_equal(trial.buffers, result.buffers)) {
     double worst = 0;
     for (const Probe& probe : buffer.probes)
-      worst = std::max(worst, std::fabs(adgen_check::measure(buffer, probe, after) - probe.expected) / probe.scale);
+      if (std::isfinite(probe.tolerance))
+        worst = std::max(worst, std::fabs(adgen_check::measure(buffer, probe, after) - probe.expected) / probe.scale);
     for (Probe& probe : buffer.probes)
       probe.tolerance = std::max(probe.tolerance, std::min(kMargin * worst, kMostRounding) * probe.scale);
   }

@@ -129,7 +129,8 @@ class SoundCodeGenerator : public clang::ASTConsumer {
     const bool onDevice = function->hasAttr<clang::CUDADeviceAttr>();
     if (job_.side == CudaSide::Host) return onDevice && !function->hasAttr<clang::CUDAHostAttr>();
     // The host code that is reached instantiates kernel templates.
-    return !onDevice && job_.unit.onlyReached && !job_.isInMemory(sources_, function->getLocation());
+    return !onDevice && job_.unit.onlyReached && !job_.unit.reachesHostCode &&
+           !job_.isInMemory(sources_, function->getLocation());
   }
 
   bool HandleTopLevelDecl(clang::DeclGroupRef group) override {

@@ -22,6 +22,7 @@ struct Unit {
   std::vector<SourceFile> memoryFiles;  // each displaces every file of its name, in whichever folder
   // Compile only what the memory files reach. Errors elsewhere then cost just the functions that hold them.
   bool onlyReached = false;
+  bool reachesHostCode = false;  // of other files, which may launch kernels and compute what they are passed
 };
 
 struct CompileError {

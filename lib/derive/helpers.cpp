@@ -2,6 +2,7 @@
 
 #include <llvm/ADT/STLExtras.h>
 
+#include "derive/forward.h"
 #include "derive/reverse.h"
 #include "tidy/tidy.h"
 #include "tree/verify.h"
@@ -22,33 +23,53 @@ Var makeParameter(std::string name, const TypePtr& type, Storage storage, std::s
 
 std::string HelperAdjoints::adjointOf(const std::shared_ptr<const Function>& helper,
                                       const std::vector<std::size_t>& activeParameters) {
-  if (const auto known = names_.find({helper.get(), activeParameters}); known != names_.end()) return known->second;
-  AdjointHelper adjoint{claimName(helper->name + "_grad", takenNames_), helper};
+  return derivativeOf(Mode::Reverse, helper, activeParameters);
+}
+
+std::string HelperAdjoints::tangentOf(const std::shared_ptr<const Function>& helper,
+                                      const std::vector<std::size_t>& activeParameters) {
+  return derivativeOf(Mode::Forward, helper, activeParameters);
+}
+
+std::string HelperAdjoints::derivativeOf(Mode mode, const std::shared_ptr<const Function>& helper,
+                                         const std::vector<std::size_t>& activeParameters) {
+  if (const auto known = names_.find({mode, helper.get(), activeParameters}); known != names_.end())
+    return known->second;
+  const bool isReverse = mode == Mode::Reverse;
+  AdjointHelper derived{claimName(helper->name + (isReverse ? "_grad" : "_tangent"), takenNames_), helper};
   std::set<std::string> parameterNames;
   for (const Var& parameter : helper->parameters) parameterNames.insert(parameter->name);
-  Substitution adjoints;
+  Substitution derivatives;
+  VarSet inputs;
   for (const auto& [i, parameter] : llvm::enumerate(helper->parameters)) {
-    adjoint.parameters.push_back(parameter);
+    derived.parameters.push_back(parameter);
     if (!llvm::is_contained(activeParameters, i)) continue;
-    adjoint.parameters.push_back(
-        makeParameter("d_" + parameter->name, parameter->type, Storage::Reference, parameterNames));
-    adjoints[parameter] = refTo(adjoint.parameters.back());
+    derived.parameters.push_back(makeParameter("d_" + parameter->name, parameter->type,
+                                               isReverse ? Storage::Reference : Storage::Parameter, parameterNames));
+    derivatives[parameter] = refTo(derived.parameters.back());
+    inputs.insert(parameter);
   }
-  adjoint.parameters.push_back(makeParameter("d_result", helper->result->type, Storage::Parameter, parameterNames));
 
-  const auto inputs = llvm::make_first_range(adjoints);
-  const Activity activity(helper->body, {{inputs.begin(), inputs.end()}, {helper->result}});
+  const Activity activity(helper->body, {inputs, {helper->result}});
   activity.refuseUnknownDerivatives(helper->body);
-  const Selection selection(helper->body, activity, {helper->result});
-  adjoint.body = reverse(helper->body,
-                         {activity, selection, *this, adjoints, {{helper->result, refTo(adjoint.parameters.back())}}})
-                     .body;
-  tidy(adjoint.body, {});
-  shareSubexpressions(adjoint.body);
-  tidy(adjoint.body, {});
-  verify(adjoint.body, "reversing a helper");
-  adjoints_.push_back(std::move(adjoint));
-  return names_[{helper.get(), activeParameters}] = adjoints_.back().name;
+  Results results;
+  if (isReverse) {
+    derived.parameters.push_back(makeParameter("d_result", helper->result->type, Storage::Parameter, parameterNames));
+    const Selection selection(helper->body, activity, {helper->result});
+    const Substitution seeds = {{helper->result, refTo(derived.parameters.back())}};
+    derived.body = reverse(helper->body, {activity, selection, *this, derivatives, seeds}).body;
+  } else {
+    Linearized linearized = forward(helper->body, {activity, *this, derivatives, {}, inputs});
+    derived.body = std::move(linearized.body);
+    derived.result = linearized.tangents.at(helper->result);
+    results.variables = {derived.result};
+  }
+  tidy(derived.body, results);
+  shareSubexpressions(derived.body);
+  tidy(derived.body, results);
+  verify(derived.body, "differentiating a helper");
+  adjoints_.push_back(std::move(derived));
+  return names_[{mode, helper.get(), activeParameters}] = adjoints_.back().name;
 }
 
 }  // namespace adgen

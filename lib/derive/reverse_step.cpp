@@ -4,6 +4,7 @@
 
 #include <cmath>
 
+#include "derive/partials.h"
 #include "derive/reverser.h"
 #include "tree/algebra.h"
 #include "tree/collectives.h"
@@ -19,17 +20,6 @@ std::string describe(const Expr& expr) {
   if (expr->is(ExprKind::Call)) return "call";
   if (expr->is(Op::Add) || expr->is(Op::Subtract)) return expr->is(Op::Add) ? "sum" : "difference";
   return expr->is(Op::Multiply) ? "product" : expr->is(Op::Divide) ? "quotient" : "term";
-}
-
-// `adjoint` times a partial, written from left to right without parentheses.
-Expr scaled(const Expr& adjoint, const Expr& partial, const Substitution& arguments) {
-  const auto scale = [&](const Expr& by, std::size_t operand) {
-    return scaled(by, partial->operands[operand], arguments);
-  };
-  if (partial->is(Op::Negate)) return negated(scale(adjoint, 0));
-  if (partial->is(Op::Multiply)) return scale(scale(adjoint, 0), 1);
-  if (partial->is(Op::Divide)) return over(scale(adjoint, 0), substitute(partial->operands[1], arguments));
-  return times(adjoint, substitute(partial, arguments));
 }
 
 void addFactors(const Expr& product, std::vector<Expr>& factors) {

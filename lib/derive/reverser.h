@@ -4,16 +4,13 @@
 
 #include <llvm/ADT/ArrayRef.h>
 
+#include "derive/partials.h"
 #include "derive/reverse.h"
 
 namespace adgen {
 
 // The variables that hold the forward values at some point of the adjoint, where those aren't the originals.
 using Names = Substitution;
-
-inline Var makeAdjoint(const std::string& of, const TypePtr& type, Standing standing = Standing::Temporary) {
-  return makeVariable({.name = "d_" + of, .type = type, .standing = standing, .isAdjoint = true});
-}
 
 class Reverser {
  public:

@@ -20,7 +20,11 @@ std::vector<AdjointParameter> adjointParameters(const Signature& signature);
 // `declared` holds the primary templates that the header has so far, which this adds to.
 std::string printDeclarations(const Adjoint& adjoint, std::set<std::string>& declared);
 
-// "scale<float> (scale.cu:4)"
+// The result that the tangent of a __device__ function hands back, else null; and its type, else void.
+const Parameter* returnedBy(const Signature& signature);
+std::string resultTypeOf(const Signature& function);
+
+// "Adjoint of scale<float> (scale.cu:4)"
 std::string describe(const Signature& signature);
 std::string inNamespace(const Signature& signature, const std::string& text);
 

@@ -5,6 +5,7 @@
 #include "emit/declarations.h"
 #include "emit/local_types.h"
 #include "emit/print_body.h"
+#include "tree/lists.h"
 #include "tree/uses.h"
 
 namespace adgen {
@@ -15,7 +16,7 @@ std::string printDeviceFunction(const Adjoint& adjoint, const std::set<std::stri
   std::set<std::string> used, names;
   for (const KernelParameter& parameter : adjoint.paths.front().kernel.parameters) used.insert(parameter.root->name);
   std::vector<std::string> declared;
-  std::string openings;
+  std::string openings, ending;
   for (const AdjointParameter& parameter : adjointParameters(signature)) names.insert(parameter.name);
   for (const AdjointParameter& parameter : adjointParameters(signature)) {
     std::string name = used.contains(parameter.name) ? parameter.name : "/*" + parameter.name + "*/";
@@ -26,12 +27,23 @@ std::string printDeviceFunction(const Adjoint& adjoint, const std::set<std::stri
     }
     declared.push_back(parameter.declaration(name));
   }
+  const Parameter* result = returnedBy(signature);
+  if (result) {
+    names.insert(result->name);
+    const std::string type = resultTypeOf(signature), room = claimName("room", names);
+    openings += result->type->element->isScalar()
+                    ? type + " " + result->name + "{};\n"
+                    : "adgen::Blank<" + type + "> " + room + ";\nauto& " + result->name + " = " + room + ".as<" +
+                          spell((result->opened ? result->opened : result->type)->element) + ">();\n";
+    ending = "return " + (result->type->element->isScalar() ? result->name : room + ".as<" + type + ">()") + ";\n";
+  }
   return printLocalTypes(adjoint, takenNames) +
-         inNamespace(signature, "// Adjoint of " + describe(signature) + ".\n" +
-                                    (signature.templateArguments.empty() ? "" : "template <>\n") + "__device__ void " +
-                                    signature.launcherName + signature.templateSuffix() + "(" +
-                                    llvm::join(declared, ", ") + ") {\n" + openings +
-                                    printBody(adjoint.paths.front().kernel, names, macroNames) + "}\n");
+         inNamespace(
+             signature,
+             "// " + describe(signature) + ".\n" + (signature.templateArguments.empty() ? "" : "template <>\n") +
+                 "__device__ " + resultTypeOf(signature) + " " + signature.launcherName + signature.templateSuffix() +
+                 "(" + llvm::join(declared, ", ") + ") {\n" + openings +
+                 printBody(adjoint.paths.front().kernel, names, macroNames, /*endsFunction=*/!result) + ending + "}\n");
 }
 
 std::string printHelper(const AdjointHelper& helper, const std::set<std::string>& macroNames) {
@@ -43,9 +55,13 @@ std::string printHelper(const AdjointHelper& helper, const std::set<std::string>
     declared.push_back(spell(parameter->type) + (parameter->storage == Storage::Reference ? "& " : " ") + name);
     names.insert(parameter->name);
   }
-  return "// Adjoint of " + helper.original->name + " (" + inComment(citation(helper.original->location)) +
-         "). It adds into its references.\n" + "static __device__ void " + helper.name + "(" +
-         llvm::join(declared, ", ") + ") {\n" + printBody({.body = helper.body}, names, macroNames) + "}\n";
+  const std::string original = helper.original->name + " (" + inComment(citation(helper.original->location)) + ")";
+  AdjointKernel whole{.body = helper.body};
+  if (helper.result) whole.epilogue = {{Invoke{spelledAs({"return ", ""}, {refTo(helper.result)}, intType()), {}}}};
+  return (helper.result ? "// The tangent of the result of " + original + ".\n"
+                        : "// Adjoint of " + original + ". It adds into its references.\n") +
+         "static __device__ " + (helper.result ? spell(helper.result->type) : "void") + " " + helper.name + "(" +
+         llvm::join(declared, ", ") + ") {\n" + printBody(whole, names, macroNames) + "}\n";
 }
 
 }  // namespace adgen

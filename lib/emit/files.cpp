@@ -113,10 +113,7 @@ std::string definitionsOf(const AdjointModule& module) {
                                                        : printLauncher(adjoint, module.macroNames, takenNames));
   // A helper's call may have been tidied away, and an unused one would draw a warning.
   for (const AdjointHelper& helper : llvm::reverse(module.helpers))
-    if (llvm::any_of(parts, [&](const std::string& part) {
-          return part.find(" " + helper.name + "(") != std::string::npos ||
-                 part.find("\n" + helper.name + "(") != std::string::npos;
-        }))
+    if (llvm::any_of(parts, [&](const std::string& part) { return mentionsWord(part, helper.name); }))
       parts.insert(parts.begin(), printHelper(helper, module.macroNames));
   return formatted(llvm::join(parts, "\n"));
 }

@@ -28,7 +28,8 @@ std::string checkedArgument(const Argument& argument) {
                          : argument.role == Role::Out   ? "out"
                          : argument.role == Role::InOut ? "inout"
                                                         : "array";
-  return llvm::formatv("adgen::{0}({1}){2}{3}{4}", function, text,
+  return llvm::formatv("adgen::{0}({1}){2}{3}{4}{5}", function, text,
+                       argument.mode == Mode::Forward && argument.role == Role::In ? ".tangent()" : "",
                        argument.written && argument.adjointName.empty() ? ".written()" : "",
                        argument.overwrite ? ".overwrite()" : "", argument.optional ? ".optional()" : "");
 }
@@ -82,6 +83,8 @@ class LauncherPrinter {
   }
 
   std::string effects() const {
+    if (signature_.mode == Mode::Forward)
+      return "// It does all that the kernel does, and carries the tangents along.\n";
     std::vector<std::string> phrases;
     for (const auto& [role, verb] :
          {std::pair(Role::Out, "reads the seed "), {Role::InOut, "replaces the seed in "}, {Role::In, "adds into "}}) {
@@ -98,7 +101,7 @@ class LauncherPrinter {
   // What the kernel computes, when it is chosen, and how it works.
   std::string opening(const Path& path) const {
     const bool isFirst = &path == &adjoint_.paths.front();
-    std::string text = isFirst ? "Adjoint of " + describe(signature_) : "The same";
+    std::string text = isFirst ? describe(signature_) : "The same";
     if (adjoint_.paths.size() > 1) text += ", for " + path.when;
     text = asComment(text + (isFirst && !isLastResort(path) ? ": see " + dispatchName_ + "." : "."));
     if (isFirst) text += effects();
@@ -143,14 +146,28 @@ class LauncherPrinter {
     std::string text = call_;
     if (kernel.threads) text += ".over(" + host_.print(kernel.threads) + ")";
     for (const RootPtr& adjoint : kernel.assigned) text += ".assigning(" + adjoint->name + ")";
-    text += (isLastResort(path) ? ".launch(" : ".try_launch(") + instanceOf(path, choice);
+    const bool mustLaunch = isLastResort(path) && (!kernel.capacity || choice == kernel.capacity->choices.back());
+    text += (mustLaunch ? ".launch(" : ".try_launch(") + instanceOf(path, choice);
     for (const KernelParameter& parameter : kernel.parameters) text += ", " + host_.print(parameter.value);
     return text + ")";
   }
 
+  std::string lastResort(const Path& path) const {
+    const std::optional<Capacity>& capacity = path.kernel.capacity;
+    if (!capacity) return launchOf(path) + ";\n";
+    std::string text;
+    for (const std::int64_t choice : llvm::drop_end(capacity->choices)) text += attemptWith(path, *capacity, choice);
+    return text + launchOf(path, capacity->choices.back()) + ";\n";
+  }
+
+  std::string attemptWith(const Path& path, const Capacity& capacity, std::int64_t choice) const {
+    return llvm::formatv("if ({0} <= {1} && {2}) return;\n", host_.print(capacity.needed), choice,
+                         launchOf(path, choice));
+  }
+
   // Statements that launch the path's kernel and return, if its assumptions hold.
   std::string attempt(const Path& path) const {
-    if (isLastResort(path)) return launchOf(path) + ";\n";
+    if (isLastResort(path)) return lastResort(path);
     std::string tests, text;
     for (const Expr& test : path.assumptions.tests)
       tests +=
@@ -160,9 +177,7 @@ class LauncherPrinter {
       text += "const " + spell(root->type, root->name) + " = " + host_.printConverted(value) + ";\n";
     if (const std::optional<Capacity>& capacity = path.kernel.capacity) {
       text += "if (" + tests + host_.print(capacity->needed) + " > 0) {\n";
-      for (const std::int64_t choice : capacity->choices)
-        text += llvm::formatv("if ({0} <= {1} && {2}) return;\n", host_.print(capacity->needed), choice,
-                              launchOf(path, choice));
+      for (const std::int64_t choice : capacity->choices) text += attemptWith(path, *capacity, choice);
       text += "}\n";
     } else {
       text += "if (" + tests + launchOf(path) + ") return;\n";
@@ -172,7 +187,8 @@ class LauncherPrinter {
 
   std::string dispatch() const {
     std::vector<std::string> checked;
-    for (const Argument* argument : signature_.arguments()) checked.push_back(checkedArgument(*argument));
+    for (const Argument* argument : signature_.arguments())
+      if (argument->isArray() || argument->mode == Mode::Reverse) checked.push_back(checkedArgument(*argument));
 
     std::string body;
     for (const Argument* argument : signature_.arguments())
@@ -186,16 +202,6 @@ class LauncherPrinter {
     for (const TemplateArgument& argument : llvm::reverse(signature_.templateArguments))
       if (mentionsWord(body, argument.parameter)) body.insert(0, argument.declaration() + "\n");
     return "static void " + dispatchName_ + "(adgen::Call& " + call_ + usedParameters(body) + ") {\n" + body + "}\n";
-  }
-
-  static bool mentionsWord(llvm::StringRef text, llvm::StringRef word) {
-    const auto isPart = [&](std::size_t at) {
-      return at < text.size() && (llvm::isAlnum(text[at]) || text[at] == '_' || text[at] == '"');
-    };
-    for (std::size_t at = text.find(word); at != llvm::StringRef::npos; at = text.find(word, at + 1))
-      if ((at == 0 || (!isPart(at - 1) && text[at - 1] != '.' && text[at - 1] != ':')) && !isPart(at + word.size()))
-        return true;
-    return false;
   }
 
   // Every parameter, named only if the body uses it.

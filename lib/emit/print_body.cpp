@@ -35,7 +35,7 @@ class BodyPrinter {
     for (const Block* block : {&kernel.prologue, &kernel.body, &kernel.epilogue}) survey(*block);
   }
 
-  std::string print(const AdjointKernel& kernel) {
+  std::string print(const AdjointKernel& kernel, bool endsFunction) {
     for (const RootPtr& array : kernel.shared) text_ += "__shared__ " + declarationOf(*array) + ";\n";
     printStatements(kernel.prologue, nullptr);
     if (kernel.walksGrid) {
@@ -46,7 +46,7 @@ class BodyPrinter {
       printBraced(kernel.body, "continue");
       text_ += "\n";
     } else {
-      printStatements(kernel.body, kernel.epilogue.empty() ? "return" : nullptr);
+      printStatements(kernel.body, kernel.epilogue.empty() && endsFunction ? "return" : nullptr);
     }
     printStatements(kernel.epilogue, nullptr);
     return std::move(text_);
@@ -152,15 +152,16 @@ class BodyPrinter {
                        : value->is(Op::BitAnd) ? "And"
                        : value->is(Op::BitOr)  ? "Or"
                                                : "Xor";
-    text_ += std::string("atomic") + name + "(&" + expressions_.print(update.target) + ", " +
-             expressions_.print(value->operands[1]) + ");";
+    text_ += std::string("atomic") + name + "(&" + expressions_.printReference(update.target) + ", " +
+             expressions_.printStored(update.target, value->operands[1]) + ");";
   }
 
   void printDeclaration(const Declare& declaration) {
     const auto& [var, value] = declaration;
     const std::string initial = value && !var->isArray() ? " = " + expressions_.printConverted(value) : "";
     if (results_.contains(var) && !read_.contains(var)) text_ += "[[maybe_unused]] ";
-    text_ += (!initial.empty() && !assigned_.contains(var) ? "const " : "") + spell(var->type, declare(var)) + initial;
+    const bool isConstant = !initial.empty() && !assigned_.contains(var) && !var->type->isAddress();
+    text_ += (isConstant ? "const " : "") + spell(var->type, declare(var)) + initial;
     text_ += var->isArray() && value && isZero(value) ? " = {};" : ";";
     if (var->isArray() && value && !isZero(value)) printAssignment(refTo(var), value);
   }
@@ -229,8 +230,18 @@ class BodyPrinter {
 }  // namespace
 
 std::string printBody(const AdjointKernel& kernel, const std::set<std::string>& parameters,
-                      const std::set<std::string>& macroNames) {
-  return BodyPrinter(kernel, parameters, macroNames).print(kernel);
+                      const std::set<std::string>& macroNames, bool endsFunction) {
+  return BodyPrinter(kernel, parameters, macroNames).print(kernel, endsFunction);
+}
+
+bool mentionsWord(llvm::StringRef text, llvm::StringRef word) {
+  const auto isPart = [&](std::size_t at) {
+    return at < text.size() && (llvm::isAlnum(text[at]) || text[at] == '_' || text[at] == '"');
+  };
+  for (std::size_t at = text.find(word); at != llvm::StringRef::npos; at = text.find(word, at + 1))
+    if ((at == 0 || (!isPart(at - 1) && text[at - 1] != '.' && text[at - 1] != ':')) && !isPart(at + word.size()))
+      return true;
+  return false;
 }
 
 std::string inComment(const std::string& text) {

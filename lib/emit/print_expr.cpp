@@ -5,6 +5,7 @@
 #include <array>
 #include <charconv>
 #include <cmath>
+#include "tree/bits.h"
 
 namespace adgen {
 namespace {
@@ -65,7 +66,7 @@ std::string printLiteral(const Expr& expr) {
   const TypePtr& type = expr->type;
   if (!expr->spelling.empty()) return expr->spelling;
   if (type->isFloat()) return printFloat(expr->real, type);
-  if (type->isHandle()) return type->name + "{}";
+  if (type->isHandle()) return type->isAddress() ? "nullptr" : type->name + "{}";
   if (type->isBool()) return expr->integer != 0 ? "true" : "false";
   static const std::map<std::string, std::string> kSuffixes = {{"int", ""},         {"unsigned", "u"},
                                                                {"long", "L"},       {"size_t", "UL"},
@@ -199,10 +200,17 @@ std::string ExprPrinter::printConverted(const Expr& expr) const {
   return print(isResized ? inner : implicitly(expr));
 }
 
+std::string ExprPrinter::printStored(const Expr& target, const Expr& value) const {
+  const TypePtr& narrow = target->var->storedAs;
+  if (!narrow) return print(value);
+  if (value->var && value->var->storedAs == narrow) return printReference(value);
+  const bool isRounded = value->is(Meaning::Round) && equal(value, roundedTo(narrow, value->operands[0]));
+  return narrowerOf(narrow) + "(" + print(isRounded ? value->operands[0] : value) + ")";
+}
+
 std::string ExprPrinter::printAssignment(const Expr& target, const Expr& value) const {
   if (value->is(ExprKind::Detach)) return printAssignment(target, value->operands[0]);
-  if (const TypePtr& narrow = target->var->storedAs)
-    return printReference(target) + " = " + narrowerOf(narrow) + "(" + print(value) + ")";
+  if (target->var->storedAs) return printReference(target) + " = " + printStored(target, value);
   const Expr operation = value->is(ExprKind::Cast) ? value->operands[0] : value;
   const bool isCompound =
       operation->is(ExprKind::Binary) && !operation->type->isBool() && !target->type->isEnum &&

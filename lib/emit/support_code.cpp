@@ -24,6 +24,8 @@ const std::vector<Piece>& pieces() {
       {"workspace", {}},
       {"call", {}},
       {"arithmetic", {"least", "greatest", "quotient", "trip_count"}},
+      {"times", {"times"}},
+      {"blank", {"Blank"}},
       {"collisions", {"never_collide"}},
       {"threads", {}},
       {"stop", {"stop", "stored", "wrapped", "Footprint"}},

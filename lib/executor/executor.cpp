@@ -83,7 +83,7 @@ Outcome runProgram(const Unit& unit, const Settings& settings) {
     executor.program().runConstructors();
     outcome.status = main(1, words.data());
   });
-  outcome.status = executor.exitStatus().value_or(outcome.status);
+  outcome.status = executor.takeExitStatus().value_or(outcome.status);
   return outcome;
 }
 

@@ -36,7 +36,7 @@ class Executor {
   // What cudaFuncSetAttribute may raise.
   std::uint64_t& dynamicSharedLimit(std::size_t kernel) { return dynamicSharedLimits_[kernel]; }
   [[noreturn]] void exitProgram(int status);
-  std::optional<int> exitStatus() const { return exitStatus_; }
+  std::optional<int> takeExitStatus() { return std::exchange(exitStatus_, std::nullopt); }
 
  private:
   cudaError_t validate(std::size_t number, const LaunchShape& shape) const;

@@ -70,6 +70,8 @@ llvm::Value* widenShiftedBFloat(llvm::IRBuilder<>& builder, llvm::BitCastInst& c
 
 // promote.cpp, for the reference only: computes floats in double.
 void promoteFloats(llvm::Module& module, SiteTable& sites);
+// The same for host code, which rounds as before unless the machine is set to be wide.
+void promoteHostFloats(llvm::Module& module, SiteTable& sites);
 
 // instrument.cpp: sends every access, local variable and loop trip through the machine.
 void instrument(llvm::Module& module, SiteTable& sites);

@@ -137,7 +137,7 @@ Build buildForExecutor(Unit unit) {
   unit.memoryFiles.push_back({"/adgen_libdevice.cuh", std::string(resource("templates/check/libdevice.cuh"))});
   unit.options.clangFlags.insert(unit.options.clangFlags.begin(), {"-include", unit.memoryFiles.back().path});
   std::future<Compiled> device = std::async(std::launch::async, [&] { return compileToIr(unit, CudaSide::Device); });
-  return {compileToIr(unit, CudaSide::Host), device.get()};
+  return {compileToIr(unit, CudaSide::Host), device.get(), unit.reachesHostCode};
 }
 
 Program::Program(Build build, const std::set<std::string>& entryPoints) : build_(std::move(build)) {
@@ -168,6 +168,7 @@ StandIns Program::loadHost(std::set<std::string> roots) {
     if (llvm::GlobalVariable* variable = host.getNamedGlobal(symbol)) variable->setConstant(false);
   }
   refuseMissing(host, *jit_, *sites_, build_);
+  if (build_.promotesHostCode) promoteHostFloats(host, *sites_);
   addModule(*jit_, host, llvm::CodeGenOptLevel::None);
   return standIns;
 }

@@ -20,6 +20,7 @@ class SiteTable;
 
 struct Build {
   Compiled host, device;
+  bool promotesHostCode = false;  // so that it can work with the floats of promoted kernels
 
   // Each error once. The build can be loaded only if there are none that aren't tolerated.
   std::vector<CompileError> errors(bool tolerated) const;
@@ -38,6 +39,7 @@ class Program {
   ~Program();
 
   const DeviceCode& code() const { return code_; }
+  bool promotesHostCode() const { return build_.promotesHostCode; }
   void* addressOfSymbol(const std::string& name);
   void runConstructors();  // of global variables; only if "main" is an entry point
 

@@ -8,7 +8,9 @@
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
 
+#include <llvm/ADT/StringSwitch.h>
 #include "executor/passes.h"
+#include "executor/symbols.h"
 
 namespace adgen::executor {
 namespace {
@@ -20,8 +22,8 @@ bool isFloat(const Value* value) { return value->getType()->isFloatTy(); }
 
 class Promotion {
  public:
-  Promotion(llvm::Function& function, SiteTable& sites)
-      : function_(function), sites_(sites), builder_(function.getContext()) {}
+  Promotion(llvm::Function& function, SiteTable& sites, const char* hookPrefix)
+      : function_(function), sites_(sites), hookPrefix_(hookPrefix), builder_(function.getContext()) {}
 
   void run() {
     llvm::EliminateUnreachableBlocks(function_);
@@ -126,9 +128,12 @@ class Promotion {
     if (Value* known = wide_.lookup(value)) return known;
     if (llvm::isa<llvm::ConstantData>(value)) return builder_.CreateFPExt(value, doubleType());
     auto* definition = llvm::dyn_cast<Instruction>(value);
-    llvm::IRBuilder<> after(definition ? definition->getNextNode()
-                                       : &*function_.getEntryBlock().getFirstNonPHIOrDbgOrAlloca());
-    return wide_[value] = callHook(after, "unbox", doubleType(), {after.CreateBitCast(value, after.getInt32Ty())});
+    const auto* invoke = llvm::dyn_cast<llvm::InvokeInst>(value);
+    llvm::IRBuilder<> after(invoke       ? &*invoke->getNormalDest()->getFirstInsertionPt()
+                            : definition ? definition->getNextNode()
+                                         : &*function_.getEntryBlock().getFirstNonPHIOrDbgOrAlloca());
+    return wide_[value] =
+               callHook(after, hookPrefix_ + "unbox", doubleType(), {after.CreateBitCast(value, after.getInt32Ty())});
   }
 
   void connect(llvm::PHINode& old) {
@@ -140,23 +145,56 @@ class Promotion {
   void box(llvm::Use& use) {
     auto* user = llvm::cast<Instruction>(use.getUser());
     builder_.SetInsertPoint(user);
-    Value* bits = callHook(builder_, "box", builder_.getInt32Ty(), {wide_.lookup(use.get()), sites_.add(*user)});
+    Value* bits =
+        callHook(builder_, hookPrefix_ + "box", builder_.getInt32Ty(), {wide_.lookup(use.get()), sites_.add(*user)});
     use.set(builder_.CreateBitCast(bits, builder_.getFloatTy()));
   }
 
   llvm::Function& function_;
   SiteTable& sites_;
+  std::string hookPrefix_;
   llvm::IRBuilder<> builder_;
   llvm::DenseMap<Value*, Value*> wide_;
   llvm::DenseSet<Value*> wereFloats_;
   std::vector<Instruction*> replaced_;
 };
 
+// Has the calls of a function such as sinf made in double, where promotion can see them.
+void widenLibraryCalls(llvm::Function& function) {
+  llvm::StringRef name = function.getName();
+  if (!function.getReturnType()->isFloatTy() || !name.consume_back("f") ||
+      !llvm::all_of(function.args(), [](const llvm::Argument& argument) { return isFloat(&argument); }))
+    return;
+  const llvm::Intrinsic::ID intrinsic = llvm::StringSwitch<llvm::Intrinsic::ID>(name)
+                                            .Case("sqrt", llvm::Intrinsic::sqrt)
+                                            .Case("fabs", llvm::Intrinsic::fabs)
+                                            .Case("fmax", llvm::Intrinsic::maxnum)
+                                            .Case("fmin", llvm::Intrinsic::minnum)
+                                            .Default(llvm::Intrinsic::not_intrinsic);
+  if (!intrinsic && std::ranges::count(mathSymbols(), "adgen_math_" + name.str(), &Symbol::name) == 0) return;
+  for (llvm::User* user : llvm::make_early_inc_range(function.users())) {
+    auto* call = llvm::dyn_cast<llvm::CallInst>(user);
+    if (!call || call->getCalledFunction() != &function) continue;
+    llvm::IRBuilder<> builder(call);
+    const std::vector<Value*> arguments(call->arg_begin(), call->arg_end());
+    call->replaceAllUsesWith(intrinsic ? builder.CreateIntrinsic(call->getType(), intrinsic, arguments)
+                                       : callMath(builder, name, arguments));
+    call->eraseFromParent();
+  }
+}
+
 }  // namespace
 
 void promoteFloats(llvm::Module& module, SiteTable& sites) {
   for (llvm::Function& function : module)
-    if (!function.isDeclaration()) Promotion(function, sites).run();
+    if (!function.isDeclaration()) Promotion(function, sites, "").run();
+}
+
+void promoteHostFloats(llvm::Module& module, SiteTable& sites) {
+  for (llvm::Function& function : llvm::make_early_inc_range(module))
+    if (function.isDeclaration()) widenLibraryCalls(function);
+  for (llvm::Function& function : module)
+    if (!function.isDeclaration()) Promotion(function, sites, "host_").run();
 }
 
 }  // namespace adgen::executor

@@ -4,6 +4,7 @@
 
 #include <cstring>
 
+#include <bit>
 #include "executor/executor.h"
 #include "executor/symbols.h"
 
@@ -81,6 +82,7 @@ cudaError_t copy(void* to, const void* from, std::size_t bytes) {
   void *target = reach(to, bytes), *source = reach(from, bytes);
   if (!target || !source) return cudaErrorInvalidValue;
   std::memmove(target, source, bytes);
+  if (!memory().find(toAddress(to)).object) executor().machine().wideFloats.keep();  // no collection looks there
   return cudaSuccess;
 }
 
@@ -88,6 +90,30 @@ cudaError_t fill(void* to, int byte, std::size_t bytes) {
   const std::span<std::byte> rest = memory().from(toAddress(to));
   if (bytes > rest.size()) return cudaErrorInvalidValue;
   std::ranges::fill(rest.first(bytes), static_cast<std::byte>(byte));
+  return cudaSuccess;
+}
+
+cudaError_t allocateRows(void** pointer, std::size_t* pitch, std::size_t width, std::size_t height) {
+  *pitch = llvm::alignTo(width, 512);
+  return allocate<false>(pointer, *pitch * height);
+}
+
+cudaError_t copyRows(char* to, std::size_t toPitch, const char* from, std::size_t fromPitch, std::size_t width,
+                     std::size_t height) {
+  for (std::size_t row = 0; row < height; ++row)
+    if (const cudaError_t error = copy(to + row * toPitch, from + row * fromPitch, width)) return error;
+  return cudaSuccess;
+}
+
+cudaError_t fillRows(char* to, std::size_t pitch, int byte, std::size_t width, std::size_t height) {
+  for (std::size_t row = 0; row < height; ++row)
+    if (const cudaError_t error = fill(to + row * pitch, byte, width)) return error;
+  return cudaSuccess;
+}
+
+cudaError_t memoryInfo(std::size_t* free, std::size_t* total) {
+  *free = *total = kMemoryBytes;
+  for (const std::unique_ptr<Object>& object : memory().objects()) *free -= object->bytes.size();
   return cudaSuccess;
 }
 
@@ -140,11 +166,30 @@ cudaError_t deviceAttribute(int* value, cudaDeviceAttr attribute) {
     case cudaDevAttrMaxThreadsPerMultiProcessor: return answer<int, kThreadsPerMultiprocessor>(value);
     case cudaDevAttrMaxBlocksPerMultiprocessor: return answer<int, kResidentBlocks>(value);
     case cudaDevAttrMaxThreadsPerBlock: return answer<int, 1024>(value);
+    case cudaDevAttrComputeCapabilityMajor: return answer<int, 7>(value);
+    case cudaDevAttrComputeCapabilityMinor: return answer<int, 5>(value);
+    case cudaDevAttrMaxGridDimX: return answer<int, INT32_MAX>(value);
     case cudaDevAttrWarpSize: return answer<int, kWarpSize>(value);
     case cudaDevAttrMaxSharedMemoryPerBlock: return answer<int, kDefaultSharedBytes>(value);
     case cudaDevAttrMaxSharedMemoryPerBlockOptin: return answer<int, kMaxSharedBytes>(value);
     default: return cudaErrorNotSupported;
   }
+}
+
+cudaError_t deviceProperties(cudaDeviceProp* properties) {
+  *properties = {.name = "adgen's CPU executor",
+                 .totalGlobalMem = kMemoryBytes,
+                 .sharedMemPerBlock = kDefaultSharedBytes,
+                 .warpSize = kWarpSize,
+                 .maxThreadsPerBlock = 1024,
+                 .maxThreadsDim = {1024, 1024, 64},
+                 .maxGridSize = {INT32_MAX, 65535, 65535},
+                 .major = 7,
+                 .minor = 5};
+  properties->multiProcessorCount = 1;
+  properties->maxThreadsPerMultiProcessor = kThreadsPerMultiprocessor;
+  properties->sharedMemPerBlockOptin = kMaxSharedBytes;
+  return cudaSuccess;
 }
 
 cudaError_t functionAttributes(cudaFuncAttributes* attributes, const void* function) {
@@ -202,6 +247,18 @@ unsigned popConfiguration(dim3* grid, dim3* block, std::size_t* sharedBytes, voi
   return 0;
 }
 
+std::uint32_t boxOnHost(double value) {
+  Machine& machine = executor().machine();
+  const auto box = machine.settings.wide ? machine.wideFloats.box(value) : std::nullopt;
+  if (box) machine.wideFloats.keep();
+  return box.value_or(std::bit_cast<std::uint32_t>(static_cast<float>(value)));
+}
+
+double unboxOnHost(std::uint32_t bits) {
+  const Machine& machine = executor().machine();
+  return machine.settings.wide ? machine.wideFloats.unbox(bits) : std::bit_cast<float>(bits);
+}
+
 void exitProgram(int status) { executor().exitProgram(status); }
 
 }  // namespace
@@ -219,6 +276,15 @@ std::vector<Symbol> runtimeSymbols() {
   define("cudaFree cudaFreeAsync cudaFreeHost", kApi<release>);
   define("cudaMemcpy cudaMemcpyAsync", kApi<copy>);
   define("cudaMemset cudaMemsetAsync", kApi<fill>);
+  define("cudaMallocPitch", kApi<allocateRows>);
+  define("cudaMemcpy2D cudaMemcpy2DAsync", kApi<copyRows>);
+  define("cudaMemset2D cudaMemset2DAsync", kApi<fillRows>);
+  define("cudaMemGetInfo", kApi<memoryInfo>);
+  define("cudaGetDeviceProperties cudaGetDeviceProperties_v2", kApi<deviceProperties>);
+  define("cudaEventElapsedTime", kApi<answer<float, 1>>);
+  define("cudaStreamQuery cudaEventQuery cudaFuncSetCacheConfig cudaDeviceSetCacheConfig", kApi<succeed>);
+  define("cudaProfilerStart cudaProfilerStop cudaMemPrefetchAsync cudaMemAdvise", kApi<succeed>);
+  define("cudaStreamCreateWithPriority", kApi<createHandle>);
   define("cudaGetSymbolAddress", kApi<symbolAddress>);
   define("cudaMemcpyToSymbol cudaMemcpyToSymbolAsync", kApi<copyToSymbol>);
   define("cudaMemcpyFromSymbol cudaMemcpyFromSymbolAsync", kApi<copyFromSymbol>);
@@ -238,6 +304,8 @@ std::vector<Symbol> runtimeSymbols() {
   define("cudaEventRecord cudaEventSynchronize cudaEventDestroy", kApi<succeed>);
   define("__cudaPushCallConfiguration", pushConfiguration);
   define("__cudaPopCallConfiguration", popConfiguration);
+  define("adgen.host_box", boxOnHost);
+  define("adgen.host_unbox", unboxOnHost);
   define("exit", exitProgram);
   return symbols;
 }

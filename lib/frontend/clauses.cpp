@@ -34,12 +34,13 @@ class ClauseApplier {
         entry.declared = std::exchange(entry.type, pointerTo(given->second, entry.type->constElement));
   }
 
-  void apply(const ReverseClauses& clauses) {
+  void apply(const FunctionClauses& clauses) {
     std::map<std::string, Role> roles;
     for (const RoleClause& clause : clauses.roles) addRole(clause, roles);
     const bool infers = roles.empty();
     for (const Parameter& parameter : signature_.parameters)
-      if (parameter.passing == Passing::Result) roles[parameter.name] = Role::Out;
+      if (parameter.passing == Passing::Result && holdsFloats(parameter.type->element))
+        roles[parameter.name] = Role::Out;
     for (const Nameable& entry : names_) {
       const bool isWhole = entry.name == entry.parameter->name;
       const bool isInferred = infers && isWhole && holdsFloats(entry.type);
@@ -50,7 +51,8 @@ class ClauseApplier {
                    .type = entry.type,
                    .declared = entry.declared,
                    .isVariable = entry.parameter->passing == Passing::Variable,
-                   .role = stated == roles.end() ? Role::Constant : stated->second});
+                   .role = stated == roles.end() ? Role::Constant : stated->second,
+                   .mode = signature_.mode});
       const bool isSpelledOut =
           llvm::any_of(clauses.roles, [&](const RoleClause& clause) { return clause.name.text == entry.name; });
       if (solePointerIn(*find(entry.parameter->name)) == &entry && !isSpelledOut)
@@ -58,14 +60,16 @@ class ClauseApplier {
       if (argument.isVariable) addSizeOfVariable(argument);
     }
     for (const SizeClause& size : clauses.sizes) addSize(size);
-    for (const ClauseText& name : clauses.overwrite) argument(name).overwrite = true;
-    for (const ClauseText& name : clauses.saved) array(name, "saved").saved = true;
-    for (const ClauseText& name : clauses.optional) argument(name).optional = true;
+    // These two mean nothing in forward mode, and are allowed so that one list of clauses serves both.
+    const bool isReverse = signature_.mode == Mode::Reverse;
+    for (const ClauseText& name : clauses.overwrite) argument(name).overwrite = isReverse;
+    for (const ClauseText& name : clauses.saved) array(name, "saved").saved = isReverse;
+    for (const ClauseText& name : clauses.optional) argument(name).optional = isReverse || argument(name).isArray();
     if (signature_.isDeviceFunction) refuseLauncherClauses(clauses);
   }
 
  private:
-  void refuseLauncherClauses(const ReverseClauses& clauses) const {
+  void refuseLauncherClauses(const FunctionClauses& clauses) const {
     for (const RoleClause& clause : clauses.roles)
       if (lookUp(clause.name).parameter->passing == Passing::Variable)
         refuse(clause.name.location, "a role on a device variable is for kernels",
@@ -235,7 +239,7 @@ class ClauseApplier {
 
 }  // namespace
 
-void applyClauses(const ReverseClauses& clauses, Signature& signature, const Pointees& pointees,
+void applyClauses(const FunctionClauses& clauses, Signature& signature, const Pointees& pointees,
                   llvm::function_ref<bool(const std::string&)> isDeclared) {
   ClauseApplier(signature, pointees, isDeclared).apply(clauses);
 }

@@ -118,7 +118,7 @@ std::vector<ClauseText> expressionsIn(const Clause& clause, std::size_t most, bo
 
 using ClauseReaders = std::map<std::string, std::function<void(const Clause&)>>;
 
-ClauseReaders reverseReaders(ReverseClauses& into) {
+ClauseReaders functionReaders(FunctionClauses& into) {
   const auto role = [&into](Role given) {
     return [&into, given](const Clause& clause) {
       for (const ClauseText& name : namesOf(clause)) into.roles.push_back({given, name});
@@ -153,7 +153,7 @@ ClauseReaders reverseReaders(ReverseClauses& into) {
 }
 
 ClauseReaders adjointReaders(Directive& into) {
-  ClauseReaders readers = reverseReaders(into.reverse);
+  ClauseReaders readers = functionReaders(into.clauses);
   for (const char* word : {"scratch", "overwrite", "saved", "optional", "name"}) readers.erase(word);
   readers["of"] = [&into](const Clause& clause) {
     expressionsIn(clause, 1, into.of.has_value());
@@ -183,16 +183,15 @@ ClauseReaders loopReaders(std::optional<std::uint64_t>& trips) {
 }
 
 Directive::Kind kindOf(const Token& word) {
-  static const std::map<std::string, Directive::Kind> kKinds = {{"reverse", Directive::Kind::Reverse},
-                                                                {"check", Directive::Kind::Check},
-                                                                {"inactive", Directive::Kind::Inactive},
-                                                                {"loop", Directive::Kind::Loop},
-                                                                {"adjoint", Directive::Kind::Adjoint}};
-  if (word.text == "forward") refuse(word.location, "forward mode is not supported yet", "use 'reverse'");
+  static const std::map<std::string, Directive::Kind> kKinds = {
+      {"reverse", Directive::Kind::Derive},    {"forward", Directive::Kind::Derive},
+      {"tangent", Directive::Kind::Supply},    {"check", Directive::Kind::Check},
+      {"inactive", Directive::Kind::Inactive}, {"loop", Directive::Kind::Loop},
+      {"adjoint", Directive::Kind::Supply}};
   const auto found = kKinds.find(word.text);
   if (found == kKinds.end())
     refuse(word.location, "unknown directive " + quote(word.text),
-           "the directives are reverse, check, adjoint, inactive and loop");
+           "the directives are reverse, forward, check, adjoint, tangent, inactive and loop");
   return found->second;
 }
 
@@ -208,8 +207,10 @@ void readClause(const Clause& clause, const ClauseReaders& readers, const std::s
 
 Directive parseDirective(const Tokens& tokens, const Location& location, bool isFlag) {
   if (tokens.empty())
-    refuse(location, "'#pragma adgen' has no directive", "add reverse, check, adjoint, inactive or loop");
+    refuse(location, "'#pragma adgen' has no directive",
+           "add reverse, forward, check, adjoint, tangent, inactive or loop");
   Directive directive{.kind = kindOf(tokens[0]), .location = tokens[0].location};
+  if (tokens[0].text == "forward" || tokens[0].text == "tangent") directive.mode = Mode::Forward;
   directive.check.location = directive.location;
   std::size_t clausesStart = 1;
   if (isFlag) {
@@ -221,15 +222,16 @@ Directive parseDirective(const Tokens& tokens, const Location& location, bool is
     clausesStart += length;
   }
   ClauseReaders readers;
-  if (directive.kind == Directive::Kind::Reverse) readers = reverseReaders(directive.reverse);
+  if (directive.kind == Directive::Kind::Derive) readers = functionReaders(directive.clauses);
   if (directive.kind == Directive::Kind::Check) readers = checkReaders(directive.check);
-  if (directive.kind == Directive::Kind::Adjoint) readers = adjointReaders(directive);
+  if (directive.kind == Directive::Kind::Supply) readers = adjointReaders(directive);
   if (directive.kind == Directive::Kind::Loop) readers = loopReaders(directive.trips);
   for (const Clause& clause : splitClauses(tokens.begin() + static_cast<long>(clausesStart), tokens.end()))
     readClause(clause, readers, tokens[0].text);
-  if (directive.kind == Directive::Kind::Adjoint && (!directive.of || directive.reverse.roles.empty()))
-    refuse(directive.location, "this line doesn't say which function the adjoint is for, and for which parameters",
-           "write it as '#pragma adgen adjoint of(FUNCTION) in(x, ...)'");
+  if (directive.kind == Directive::Kind::Supply && (!directive.of || directive.clauses.roles.empty()))
+    refuse(directive.location,
+           "this line doesn't say which function the " + tokens[0].text + " is for, and for which parameters",
+           "write it as '#pragma adgen " + tokens[0].text + " of(FUNCTION) in(x, ...)'");
   return directive;
 }
 

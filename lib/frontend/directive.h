@@ -29,7 +29,7 @@ struct SizeClause {
   Tokens expression;
 };
 
-struct ReverseClauses {
+struct FunctionClauses {
   std::vector<RoleClause> roles;
   std::vector<SizeClause> sizes;
   std::vector<ClauseText> overwrite, saved, optional;
@@ -38,12 +38,14 @@ struct ReverseClauses {
 };
 
 struct Directive {
-  enum class Kind : std::uint8_t { Reverse, Check, Inactive, Loop, Adjoint };
-  Kind kind = Kind::Reverse;
+  // Derive is `reverse` or `forward`, and Supply is `adjoint` or `tangent`, according to the mode.
+  enum class Kind : std::uint8_t { Derive, Check, Inactive, Loop, Supply };
+  Kind kind = Kind::Derive;
+  Mode mode = Mode::Reverse;
   Location location;
   std::optional<ClauseText> target;  // the kernel that a flag names
-  std::optional<ClauseText> of;      // the function that an `adjoint` line is for
-  ReverseClauses reverse;            // or those of an `adjoint` line
+  std::optional<ClauseText> of;      // the function that a supplied derivative is for
+  FunctionClauses clauses;
   CheckCase check;
   std::optional<std::uint64_t> trips;
 };

@@ -21,8 +21,8 @@ enum class Excerpt : std::uint8_t {
 struct SourceRequest {
   std::string path;
   CompilerOptions compiler;
-  std::vector<std::string> reverseFlags, checkFlags;
-  std::string ownHeader;  // the file name of adgen's header for this source, which is never read
+  std::vector<std::string> directives;  // from flags, each as "reverse KERNEL clauses"
+  std::string ownHeader;                // the file name of adgen's header for this source, which is never read
   Excerpt excerpt = Excerpt::None;
   std::vector<std::string> includedAhead;  // of the excerpt, which leaves out what these files declare
 };

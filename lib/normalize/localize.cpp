@@ -52,6 +52,7 @@ void localizeArrays(Kernel& function) {
     const Argument* argument = array->isMemory() ? argumentOf(function, array) : nullptr;
     const AccessList stores = only(list, [](const Access& access) { return access.writes(); });
     const std::optional<std::uint64_t> size = argument ? fixedSizeOf(array, *argument) : std::nullopt;
+    if (function.signature.mode == Mode::Forward && (!argument || argument->role != Role::Scratch)) continue;
     if (!size || (!prover.isReadBack(array) && prover.isStoredOncePerThread(stores))) continue;
     const TypePtr type = arrayOf(array->type->element, *size);
     const bool isOwn =

@@ -159,7 +159,7 @@ class Derivation {
     readSavedOutputs(adjoint_, saved, productSums_, prover_);
     if (!reversed.recounts.empty()) spareForwardLoops(reversed.recounts, tiles);
     tidy(adjoint_.body, {});
-    refuseUnrepeatableCalls(adjoint_.body);
+    refuseUnrepeatableCalls(adjoint_.body, Mode::Reverse);
     const VarSet used = mentionsOf(adjoint_.body);
     for (const auto& [witness, method] : reversed.methods)
       if (used.contains(witness)) adjoint_.explain(method);
@@ -195,7 +195,7 @@ class Derivation {
     guardDoubtfulReads(adjoint_.body, arrays_);
     keepJournals(adjoint_, kernel_, arrays_, prover_, tapes_, saves_, parameters_);
     tapes_.place(adjoint_, saves_, parameters_);
-    placeSharedMemory(adjoint_, parameters_, assumptions_, isDeviceFunction_);
+    placeSharedMemory(adjoint_, parameters_, assumptions_, isDeviceFunction_, Mode::Reverse);
     if (isDeviceFunction_) refuseLauncherWork(kernel_, adjoint_, parameters_);
     if (transforms()) layOutSharedArrays(adjoint_, parameters_);
     planWalk(adjoint_, parameters_, transforms());

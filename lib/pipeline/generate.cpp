@@ -14,7 +14,11 @@ namespace {
 namespace fs = std::filesystem;
 
 SourceRequest sourceRequestFor(const Request& request, const std::string& headerName) {
-  SourceRequest source{request.sourcePath, request.compiler, request.reverseFlags, request.checkFlags, headerName};
+  SourceRequest source{request.sourcePath, request.compiler, {}, headerName};
+  for (const auto& [directive, flags] : {std::pair("reverse ", &request.reverseFlags),
+                                         {"forward ", &request.forwardFlags},
+                                         {"check ", &request.checkFlags}})
+    for (const std::string& flag : *flags) source.directives.push_back(directive + flag);
   if (request.wantsExcerpt) source.excerpt = Excerpt::WithKernels;
   if (!request.standalone) return source;
   source.excerpt = Excerpt::Private;
@@ -48,7 +52,7 @@ Generated generate(const Request& request) {
   auto [module, guard, excerpt, missingHeaders] = importModule(sourceRequestFor(request, generated.headerName), rules);
   if (module.kernels.empty())
     refuse({}, quote(request.sourcePath) + " has nothing to differentiate",
-           "put '#pragma adgen reverse' before a kernel, or pass --reverse 'KERNEL in(x) out(y)'");
+           "put '#pragma adgen reverse' or 'forward' before a function, or pass --reverse 'KERNEL in(x) out(y)'");
   const AdjointModule adjoints = differentiate(std::move(module), request.fastPaths);
 
   // The file's own name is kept even if it is a link, since its quoted includes are found beside that name.

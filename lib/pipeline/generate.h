@@ -15,7 +15,7 @@ struct Request {
   CompilerOptions compiler;
   std::vector<std::string> ruleFiles;
   std::vector<std::string> reverseFlags;  // each "KERNEL clauses"
-  std::vector<std::string> checkFlags;
+  std::vector<std::string> forwardFlags, checkFlags;
   std::vector<std::string> headerIncludes;
   bool fastPaths = true;      // else each thread reverses its own work, as the source has it
   bool standalone = false;    // the output holds a copy of what it needs, and doesn't include the source

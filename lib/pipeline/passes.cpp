@@ -8,6 +8,7 @@
 #include "fast/rows.h"
 #include "normalize/normalize.h"
 #include "pipeline/derivation.h"
+#include "pipeline/tangent_derivation.h"
 #include "tidy/tidy.h"
 #include "tree/collectives.h"
 #include "tree/verify.h"
@@ -91,6 +92,19 @@ class PathFinder {
   std::vector<Path> paths_;
 };
 
+Adjoint deriveDeviceCode(Kernel kernel, const Module& module, HelperAdjoints& helpers, bool fastPaths) {
+  settleRoles(kernel);
+  if (kernel.signature.isDeviceFunction) localizeArrays(kernel);
+  breakTiesAlike(kernel.body);
+  if (kernel.signature.mode == Mode::Forward)
+    return {kernel.signature, holdsBlockBarrier(kernel.body), deriveTangent(kernel, module, helpers)};
+  convergeThreads(kernel);
+  recognizeShuffles(kernel);
+  tidy(kernel.body, {.stores = true});
+  verify(kernel.body, "converging");
+  return {kernel.signature, holdsBlockBarrier(kernel.body), PathFinder(kernel, module, helpers).run(fastPaths)};
+}
+
 }  // namespace
 
 AdjointModule differentiate(Module module, bool fastPaths) {
@@ -103,15 +117,7 @@ AdjointModule differentiate(Module module, bool fastPaths) {
   AdjointModule result;
   for (Kernel& kernel : module.kernels) {
     normalize(kernel.body, {.stores = true});
-    settleRoles(kernel);
-    if (kernel.signature.isDeviceFunction) localizeArrays(kernel);
-    breakTiesAlike(kernel.body);
-    convergeThreads(kernel);
-    recognizeShuffles(kernel);
-    tidy(kernel.body, {.stores = true});
-    verify(kernel.body, "converging");
-    result.adjoints.push_back(
-        {kernel.signature, holdsBlockBarrier(kernel.body), PathFinder(kernel, module, helpers).run(fastPaths)});
+    result.adjoints.push_back(deriveDeviceCode(std::move(kernel), module, helpers, fastPaths));
   }
   result.helpers = helpers.all();
   result.macroNames = std::move(module.macroNames);

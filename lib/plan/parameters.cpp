@@ -2,6 +2,7 @@
 
 #include <llvm/ADT/STLExtras.h>
 
+#include "tree/uses.h"
 #include "tree/walk.h"
 
 namespace adgen {
@@ -18,7 +19,8 @@ KernelParameters::KernelParameters(const Kernel& kernel, const std::set<std::str
       const auto adjoint = std::make_shared<const Root>(
           Root{.name = argument.adjointName,
                .type = parameter.openedAdjointOf(argument),
-               .isReference = kernel.signature.isDeviceFunction && (parameter.isReference() || !argument.isArray())});
+               .isReference = kernel.signature.isDeviceFunction &&
+                              (parameter.isReference() || (!argument.isArray() && argument.mode == Mode::Reverse))});
       names_.insert(adjoint->name);
       adjoints_[argument.name] = adjoint;
       if (argument.role == Role::In) inputAdjoints_.insert(adjoint);
@@ -50,11 +52,16 @@ std::vector<KernelParameter> KernelParameters::usedBy(const AdjointKernel& adjoi
     forEachNode(*block, [&](const Expr& node) {
       if (node->var) used.insert(node->var->root);
     });
+  std::set<RootPtr> written;
+  for (const Var& var : writesOf(adjoint.body)) written.insert(var->root);
+
   std::vector<KernelParameter> kept;
   for (KernelParameter parameter : all_) {
     if (!used.contains(parameter.root)) continue;
     const bool isPointer = parameter.type()->isPointer();
-    parameter.readOnly = isPointer && primals_.contains(parameter.root);
+    parameter.readOnly = isPointer && primals_.contains(parameter.root) && !written.contains(parameter.root);
+    if (isPointer && written.contains(parameter.root) && parameter.type()->constElement)
+      parameter.opened = pointerTo(parameter.type()->element);
     // A journal reaches a working copy through addresses that it has kept.
     const bool isWorkspace = parameter.value->is(ExprKind::Call);
     parameter.unaliased =
@@ -67,7 +74,7 @@ std::vector<KernelParameter> KernelParameters::usedBy(const AdjointKernel& adjoi
 Expr requireSize(const Argument& argument, const Location& at, const std::string& purpose) {
   if (!argument.size)
     refuse(at, "adgen needs the size of " + quote(argument.name) + ", " + purpose,
-           "add size(" + argument.name + ": COUNT) to the 'reverse' line");
+           "add size(" + argument.name + ": COUNT) to the '" + directiveOf(argument.mode) + "' line");
   return verbatim(argument.sizeInLauncher, offsetType());
 }
 

@@ -117,10 +117,10 @@ void fenceSharedMemory(Block& body) {
 }
 
 void placeSharedMemory(AdjointKernel& adjoint, KernelParameters& parameters, Assumptions* assumptions,
-                       bool isDeviceFunction) {
+                       bool isDeviceFunction, Mode mode) {
   const bool usesShared = llvm::any_of(mentionsOf(adjoint.body), [](const Var& var) { return var->isShared(); });
   SharedPlacer(adjoint, parameters, assumptions, isDeviceFunction ? kStaticSharedBytes : kLargestStaticSnapshot).run();
-  if (usesShared && (adjoint.walksGrid || !adjoint.epilogue.empty() || isDeviceFunction))
+  if (usesShared && (adjoint.walksGrid || !adjoint.epilogue.empty() || (isDeviceFunction && mode == Mode::Reverse)))
     adjoint.body.insert(adjoint.body.begin(), {Barrier{}, nullptr, false, "earlier work is done with shared memory"});
 }
 

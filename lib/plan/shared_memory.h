@@ -13,7 +13,7 @@ void fenceSharedMemory(Block& body);
 // Arrays are static while 48 KB last. The rest lie in dynamic shared memory if there are `assumptions`, under which
 // the launcher tests that they fit, and else in the workspace.
 void placeSharedMemory(AdjointKernel& adjoint, KernelParameters& parameters, Assumptions* assumptions,
-                       bool isDeviceFunction);
+                       bool isDeviceFunction, Mode mode);
 
 // The number of scalars in a shared array, as a host expression.
 Expr scalarsIn(const Var& shared);

@@ -93,7 +93,7 @@ void share(Block& block, Available available) {
       }
     }
     const VarSet written = writesOf(stmt);
-    const bool waits = holdsBarrier(stmt);
+    const bool waits = ordersMemory(stmt);
     std::erase_if(available, [&](const Declare& known) {
       return mentionsAny(known.value, written) || (waits && loadsFromMemory(known.value));
     });

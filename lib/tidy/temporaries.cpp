@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "tidy/tidy.h"
+#include "tree/collectives.h"
 #include "tree/uses.h"
 
 namespace adgen {
@@ -55,7 +56,7 @@ class BlockUses {
         Reads& reads = reads_[node->var];
         reads = {reads.count + 1, position, reads.inLoop || inLoop || loop};
       });
-    if (stmt.as<Barrier>()) barriers_.insert(position);
+    if (!isCompound(stmt) && ordersMemory(stmt)) barriers_.insert(position);
     for (const Var& var : ownWrites(stmt)) writes_[var].push_back(position);
     for (const Block* inner : blocksOf(stmt))
       for (const Stmt& child : *inner) record(child, position, inLoop || loop);

@@ -27,6 +27,12 @@ bool holdsBlockBarrier(const Block& block) {
   return anyStmt(block, [](const Stmt& stmt) { return isBarrier(stmt) && !stmt.as<Barrier>()->lanes; });
 }
 
+bool ordersMemory(const Stmt& stmt) {
+  return anyStmt(stmt, [](const Stmt& inner) {
+    return isBarrier(inner) || (inner.as<Invoke>() && inner.as<Invoke>()->call->is(Meaning::Fence));
+  });
+}
+
 bool holdsCollective(const Stmt& stmt) {
   return anyStmt(stmt, [](const Stmt& inner) { return isBarrier(inner) || collectiveCallOf(inner); });
 }

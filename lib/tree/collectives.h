@@ -13,6 +13,8 @@ Collective collectiveOf(const Stmt& stmt);
 bool holdsBarrier(const Stmt& stmt);
 bool holdsBarrier(const Block& block);
 bool holdsBlockBarrier(const Block& block);  // not counting __syncwarp
+// Whether it is or holds a barrier or a fence, after which any memory may have changed.
+bool ordersMemory(const Stmt& stmt);
 // Whether it is or holds a barrier, a shuffle or a vote.
 bool holdsCollective(const Stmt& stmt);
 

@@ -18,6 +18,7 @@ namespace adgen {
 struct Expression;
 using Expr = std::shared_ptr<const Expression>;
 struct Function;
+struct Operation;
 
 // A call that threads make together. It is the whole value of a Declare of a Named local, so that it is never moved.
 enum class Collective : std::uint8_t {
@@ -38,6 +39,7 @@ enum class Meaning : std::uint8_t {
   TakeSeeds,  //
   Pull,       //
   Link,       //
+  Fence,      // orders accesses to memory, so no load may pass it
 };
 
 // What a call calls. With neither partials, a body nor `unknown`, its result has no derivative.
@@ -52,11 +54,12 @@ struct Callee {
   Var result;
   std::vector<Expr> partials;
 
-  std::shared_ptr<const Function> body;  // a helper that gets an adjoint of its own
-  std::optional<Diagnostic> unknown;     // why its derivative isn't known
-  bool hasEffects = false;               // must run once, where it stands
-  bool isUnrepeatable = false;           // not even that: it is refused as `unknown` if the adjoint needs it
-  bool readsPosition = false;            // it asks which thread runs it, though no operand shows that
+  std::shared_ptr<const Function> body;        // a helper that gets an adjoint of its own
+  std::shared_ptr<const Operation> operation;  // what host code asks of the GPU: see host.h
+  std::optional<Diagnostic> unknown;           // why its derivative isn't known
+  bool hasEffects = false;                     // must run once, where it stands
+  bool isUnrepeatable = false;                 // not even that: it is refused as `unknown` if the adjoint needs it
+  bool readsPosition = false;                  // it asks which thread runs it, though no operand shows that
 
   Collective collective = Collective::None;
   std::string transpose;  // a shuffle's adjoint, if all lanes are known to pass it the same lane and width

@@ -19,7 +19,9 @@ struct Coordinate {
   Expr end;
 };
 
-// Or a __device__ function.
+struct Region;
+
+// Or a __device__ or host function.
 struct Kernel {
   Signature signature;
   bool infersRoles = false;    // the `reverse` line has no role clause
@@ -28,6 +30,7 @@ struct Kernel {
   VarMap<Location> volatileReads;  // of shared arrays: the first of each
   // If set, the body is the work at one point of this box, and knows nothing of the launch. The fastest axis is first.
   std::vector<Coordinate> box;
+  std::vector<std::shared_ptr<const Region>> regions;  // of a host function: see host.h
 
   // For the analysis of its adjoint.
   Kernel withBody(Block other) const { return {signature, false, roots, std::move(other), {}, box}; }
@@ -36,6 +39,9 @@ struct Kernel {
     return signature.isDeviceFunction && std::ranges::count(roots, var->root) > 0;
   }
 };
+
+// The argument that a variable is, or is part of; null for a constant value or a device variable.
+const Argument* argumentOf(const Kernel& kernel, const Var& var);
 
 // All that was imported from one file.
 struct Module {
@@ -46,11 +52,13 @@ struct Module {
 };
 
 // A helper's adjoint: each active parameter is followed by its adjoint, and the result's seed comes last.
+// Its tangent takes tangents in their place, and returns that of the result.
 struct AdjointHelper {
   std::string name;
   std::shared_ptr<const Function> original;
   std::vector<Var> parameters;
   Block body;
+  Var result;  // of a tangent
 };
 
 // A kernel parameter, and what the launcher passes for it.
@@ -70,7 +78,8 @@ struct HostValue {
   Expr value;
 };
 
-// A kernel's template parameter. The launcher takes the first of `choices` that is at least `needed`.
+// A kernel's template parameter. The launcher takes the first of `choices` that is at least `needed`; on the last
+// path, the last of them suits every launch.
 struct Capacity {
   std::string name;
   Expr needed;
@@ -120,11 +129,14 @@ struct Path {
   AdjointKernel kernel;
 };
 
-// One launcher with its kernels, or the adjoint of a __device__ function, which has one path.
+struct Step;
+
+// One launcher with its kernels, or the adjoint of a __device__ or host function, which has one path.
 struct Adjoint {
   Signature signature;
   bool isCollective = false;  // it has a __syncthreads
   std::vector<Path> paths;    // the launcher takes the first whose assumptions hold; the last has none
+  std::vector<std::shared_ptr<const Step>> steps;  // that a host function's body calls: see host.h
 };
 
 struct AdjointModule {

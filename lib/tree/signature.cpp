@@ -7,6 +7,10 @@
 
 namespace adgen {
 
+const char* directiveOf(Mode mode) { return mode == Mode::Reverse ? "reverse" : "forward"; }
+
+const char* derivativeIn(Mode mode) { return mode == Mode::Reverse ? "adjoint" : "tangent"; }
+
 std::string Argument::identifier() const {
   std::string spelled = alias.empty() ? name.substr(name.find_first_not_of(':')) : alias;
   for (std::size_t at = 0; (at = spelled.find("::")) != std::string::npos;) spelled.replace(at, 2, "_");
@@ -15,7 +19,7 @@ std::string Argument::identifier() const {
 }
 
 TypePtr Parameter::openedAdjointOf(const Argument& argument) const {
-  return opened ? pointerTo(adgen::opened(argument.element()), argument.role == Role::Out) : argument.adjointType();
+  return opened ? argument.adjointTypeFor(adgen::opened(argument.element())) : argument.adjointType();
 }
 
 std::string Signature::templateSuffix() const {

@@ -1,4 +1,4 @@
-// What one `reverse` line asks of one kernel, as a caller of its launcher sees it.
+// What one `reverse` or `forward` line asks of one function, as a caller of its launcher sees it.
 #pragma once
 
 #include <cstdint>
@@ -33,6 +33,12 @@ struct CheckCase {
   std::vector<std::vector<ClauseText>> aliases;  // the names of each `alias` clause
 };
 
+// In forward mode, what is called an adjoint here is a tangent.
+enum class Mode : std::uint8_t { Reverse, Forward };
+
+const char* directiveOf(Mode mode);   // "reverse"
+const char* derivativeIn(Mode mode);  // "adjoint"
+
 enum class Role : std::uint8_t { Constant, In, Out, InOut, Scratch };
 
 // Something that a clause can name: a pointer parameter, a pointer inside a struct parameter, or an active value.
@@ -43,6 +49,7 @@ struct Argument {
   std::string alias;        // a struct that holds no other pointer stands for this one
   bool isVariable = false;  // a __constant__ or __device__ one
   Role role = Role::Constant;
+  Mode mode = Mode::Reverse;
   std::string adjointName;  // the launcher's parameter; empty if there is none
   std::optional<ClauseText> size;
   std::string sizeInLauncher;  // the same, where parameters have their opened types
@@ -56,12 +63,19 @@ struct Argument {
   std::string identifier() const;  // "p_x"
   std::string addressInLauncher() const { return isVariable ? identifier() + "_address" : name; }
   const TypePtr& element() const { return isArray() ? type->element : type; }
-  // const T* for the seed of an `out` array, else T*.
-  TypePtr adjointType() const { return pointerTo(declared ? declared->element : element(), role == Role::Out); }
+  bool isInput() const { return role == Role::In || role == Role::InOut; }
+  bool isOutput() const { return role == Role::Out || role == Role::InOut; }
+  // As the seed of an `out` array is, and the tangent of an `in`.
+  bool isAdjointOnlyRead() const { return role == (mode == Mode::Reverse ? Role::Out : Role::In); }
+  // A pointer, unless it is the tangent of a value.
+  TypePtr adjointTypeFor(const TypePtr& element) const {
+    return mode == Mode::Forward && !isArray() ? element : pointerTo(element, isAdjointOnlyRead());
+  }
+  TypePtr adjointType() const { return adjointTypeFor(declared ? declared->element : element()); }
 };
 
-// How a __device__ function gets a parameter. What it may change, or returns, counts as an array of one element.
-// A device variable that has a role or changes counts as a last parameter, a pointer that nobody passes.
+// How a __device__ or host function gets a parameter. What it may change, or returns, counts as an array of one
+// element. A device variable that has a role or changes counts as a last parameter, a pointer that nobody passes.
 enum class Passing : std::uint8_t { Value, ConstReference, Reference, Result, Variable };
 
 struct Parameter {
@@ -105,6 +119,11 @@ struct Signature {
   std::vector<DeviceVariable> deviceVariables;
   std::vector<CheckCase> checks;
   bool isDeviceFunction = false;  // then so is its adjoint, which has no launcher and no workspace
+  bool isHostFunction = false;
+  bool isInternal = false;  // of a kernel that a host function launches: only that function's derivative calls it
+  Mode mode = Mode::Reverse;
+
+  bool hasWorkspace() const { return !isDeviceFunction && !(isHostFunction && mode == Mode::Forward); }
 
   // "<float, 16>", or nothing for a kernel that is no template.
   std::string templateSuffix() const;

@@ -99,6 +99,14 @@ TypePtr pointerTo(TypePtr element, bool constElement) {
 
 TypePtr opaqueType(std::string name) { return make({.kind = TypeKind::Opaque, .name = std::move(name)}); }
 
+TypePtr addressType(const TypePtr& pointer) {
+  return make({.kind = TypeKind::Handle,
+               .name = spell(pointer),
+               .bytes = pointer->bytes,
+               .pointer = pointer,
+               .forwardDeclaration = innermostElement(pointer)->forwardDeclaration});
+}
+
 bool sameType(const TypePtr& a, const TypePtr& b) {
   if (a == b) return true;
   if (a->kind != b->kind || a->name != b->name || a->length != b->length) return false;

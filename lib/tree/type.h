@@ -17,7 +17,7 @@ enum class TypeKind : std::uint8_t {
   Integer,  // enumerations too
   Float,    // float, double, __half or __nv_bfloat16
   Struct,   // the CUDA vector types too; a union, as the member that holds its bytes; a short array of pointers
-  Handle,   // only copied whole and handed to the toolkit, as a random generator's state is
+  Handle,   // only copied whole and handed to the toolkit, as a random generator's state is, or a stream
   Array,
   Pointer,
   Opaque,  // known by name alone
@@ -38,6 +38,7 @@ struct Type {
   bool isMirror = false;        // a struct that the generated file defines: see mirrors.h
   bool isSigned = false;
   bool isEnum = false;
+  TypePtr pointer;            // that an address stands for
   TypePtr element;            // of an array or pointer
   bool constElement = false;  // of a pointer
   std::uint64_t length = 0;   // of an array
@@ -51,6 +52,7 @@ struct Type {
   bool isScalar() const { return isBool() || isInteger() || isFloat(); }
   bool isNarrow() const { return isFloat() && bytes == 2; }
   bool isHandle() const { return kind == TypeKind::Handle; }
+  bool isAddress() const { return isHandle() && name.ends_with('*'); }
   bool isLeaf() const { return isScalar() || isHandle(); }  // one variable holds it
   bool isStruct() const { return kind == TypeKind::Struct; }
   bool isArray() const { return kind == TypeKind::Array; }
@@ -74,6 +76,8 @@ TypePtr arithmeticType(const TypePtr& type);
 TypePtr arrayOf(TypePtr element, std::uint64_t length, std::string lengthName = "");
 TypePtr pointerTo(TypePtr element, bool constElement = false);
 TypePtr opaqueType(std::string name);
+// A pointer that host code only hands on, as a Handle.
+TypePtr addressType(const TypePtr& pointer);
 
 bool sameType(const TypePtr& a, const TypePtr& b);
 

@@ -15,10 +15,11 @@ void eachMember(T& item, Visit visit) {
   if constexpr (std::is_same_v<Item, Term>) visit(item.real.offset, item.real.size, item.real.isBFloat, item.weight);
   if constexpr (std::is_same_v<Item, Probe>) visit(item.terms, item.expected, item.tolerance, item.scale);
   if constexpr (std::is_same_v<Item, Buffer>)
-    visit(item.name, item.bytes, item.elementBytes, item.variable, item.duty, item.probes, item.hiddenIntegers);
+    visit(item.name, item.bytes, item.elementBytes, item.variable, item.duty, item.probes, item.hiddenIntegers,
+          item.results);
   if constexpr (std::is_same_v<Item, Value>) visit(item.bytes, item.pointers);
   if constexpr (std::is_same_v<Item, Trial>)
-    visit(item.title, item.signature, item.shape, item.buffers, item.arguments);
+    visit(item.title, item.signature, item.shape, item.isManaged, item.buffers, item.arguments);
   if constexpr (std::is_same_v<Item, Result>) visit(item.error, item.buffers);
 }
 

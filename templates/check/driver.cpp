@@ -23,8 +23,10 @@ class Gpu final : public Device {
     if (status != cudaSuccess && !call.error) call.error = cudaGetErrorString(status);
   }
 
-  void* allocate(const std::string&, Size bytes, Size) override {
-    must(cudaMalloc(&allocations_.emplace_back(), std::max<Size>(bytes, 1)));  // an empty array is not a null one
+  void* allocate(const std::string&, Size bytes, Size, bool isManaged) override {
+    bytes = std::max<Size>(bytes, 1);  // an empty array is not a null one
+    void** room = &allocations_.emplace_back();
+    must(isManaged ? cudaMallocManaged(room, bytes) : cudaMalloc(room, bytes));
     return allocations_.back();
   }
 
@@ -35,10 +37,10 @@ class Gpu final : public Device {
   }
 
   void upload(void* to, const Bytes& from) override {
-    must(cudaMemcpy(to, from.data(), from.size(), cudaMemcpyHostToDevice));
+    must(cudaMemcpy(to, from.data(), from.size(), cudaMemcpyDefault));
   }
   void download(Bytes& to, const void* from) override {
-    must(cudaMemcpy(to.data(), from, to.size(), cudaMemcpyDeviceToHost));
+    must(cudaMemcpy(to.data(), from, to.size(), cudaMemcpyDefault));
   }
 
   void freeAll() override {

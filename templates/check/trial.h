@@ -82,8 +82,8 @@ struct Term {
 // A weighted sum of some of a gradient's elements, and what differences of the forward kernel say it is.
 struct Probe {
   std::vector<Term> terms;
-  double expected = 0, tolerance = 0;
-  double scale = 0;  // what errors are quoted relative to
+  double expected = 0, tolerance = 0;  // an infinite tolerance allows anything
+  double scale = 0;                    // what errors are quoted relative to
 };
 
 enum class Duty : std::uint8_t {
@@ -91,6 +91,8 @@ enum class Duty : std::uint8_t {
   None,
   AddGradient,  // to what it held
   HoldGradient,
+  HoldTangent,
+  HoldResults,  // of the forward function
 };
 
 struct Buffer {
@@ -102,6 +104,7 @@ struct Buffer {
   std::vector<Probe> probes;  // together they cover every floating-point member once, but for these:
   std::vector<std::uint32_t>
       hiddenIntegers;  // sorted offsets of floats whose bits are an integer's, or of their adjoints
+  Bytes results;       // what all that no probe covers must become, if that is not what it was
 };
 
 // Where in an argument a buffer's address goes.
@@ -118,6 +121,7 @@ struct Trial {
   std::string title;
   int signature = 0;
   Shape shape{};
+  bool isManaged = false;  // host code may touch the buffers
   std::vector<Buffer> buffers;
   std::vector<Value> arguments;
 };
@@ -130,7 +134,7 @@ struct Result {
 class Device {
  public:
   virtual void call(Call& call) = 0;  // and wait for its kernels
-  virtual void* allocate(const std::string& name, Size bytes, Size elementBytes) = 0;
+  virtual void* allocate(const std::string& name, Size bytes, Size elementBytes, bool isManaged) = 0;
   virtual void* addressOf(const void* standIn) = 0;
   virtual void upload(void* to, const Bytes& from) = 0;
   virtual void download(Bytes& to, const void* from) = 0;
@@ -145,8 +149,9 @@ class Placement {
  public:
   Placement(Device& device, const Trial& trial) : device_(device), trial_(trial), values_(trial.arguments) {
     for (const Buffer& buffer : trial.buffers) {
-      buffers_.push_back(buffer.variable < 0 ? device.allocate(buffer.name, buffer.bytes.size(), buffer.elementBytes)
-                                             : findVariable(buffer.variable));
+      buffers_.push_back(buffer.variable < 0
+                             ? device.allocate(buffer.name, buffer.bytes.size(), buffer.elementBytes, trial.isManaged)
+                             : findVariable(buffer.variable));
       device.upload(buffers_.back(), buffer.bytes);
     }
     for (Value& value : values_) {
@@ -194,7 +199,7 @@ inline Result run(Device& device, const Trial& trial, Workspace workspace) {
   Call call = placement.prepare(Action::SizeWorkspace);
   if (workspace == Workspace::Given) device.call(call);
   if (call.workspaceBytes != 0) {
-    call.workspace = device.allocate("the workspace", call.workspaceBytes, 1);
+    call.workspace = device.allocate("the workspace", call.workspaceBytes, 1, false);
     device.upload(call.workspace, Bytes(call.workspaceBytes, kPoison));
   }
   call.action = Action::Adjoint;
@@ -237,7 +242,12 @@ inline std::string describeMismatch(const Buffer& buffer, const Probe& probe, do
   const std::string subject = probe.terms.size() == 1 ? element
                                                       : "a weighted sum of " + element + " and " +
                                                             std::to_string(probe.terms.size() - 1) + " other elements";
-  return "wrong gradient: " + subject + " gets " + figure(actual / first.weight, 7) + ", and finite differences give " +
+  const bool isResult = buffer.duty == Duty::HoldResults;
+  return (isResult                           ? "wrong result: "
+          : buffer.duty == Duty::HoldTangent ? "wrong tangent: "
+                                             : "wrong gradient: ") +
+         subject + " gets " + figure(actual / first.weight, 7) +
+         (isResult ? ", and the function itself gives " : ", and finite differences give ") +
          figure(probe.expected / first.weight, 7);
 }
 
@@ -245,6 +255,7 @@ inline Verdict judgeProbes(const Buffer& buffer, const std::vector<Probe>& probe
   Verdict verdict;
   double worstShare = -1;
   for (const Probe& probe : probes) {
+    if (std::isinf(probe.tolerance)) continue;
     const double actual = measure(buffer, probe, after);
     const double error = std::isnan(actual) ? HUGE_VAL : std::fabs(actual - probe.expected);
     const double share = error == 0 ? 0 : error / probe.tolerance;
@@ -257,24 +268,26 @@ inline Verdict judgeProbes(const Buffer& buffer, const std::vector<Probe>& probe
 }
 
 inline bool holdsGradient(const Buffer& buffer) {
-  return buffer.duty == Duty::AddGradient || buffer.duty == Duty::HoldGradient;
+  return buffer.duty == Duty::AddGradient || buffer.duty == Duty::HoldGradient || buffer.duty == Duty::HoldTangent;
 }
 
 inline Verdict judge(const Buffer& buffer, const Bytes& after) {
   if (buffer.duty == Duty::None) return {};
   Verdict verdict = judgeProbes(buffer, buffer.probes, after);
+  const Bytes& wanted = buffer.results.empty() ? buffer.bytes : buffer.results;
   Bytes rest = after;
   for (const Probe& probe : buffer.probes)
     for (const Term& term : probe.terms)
-      std::memcpy(&rest[term.real.offset], &buffer.bytes[term.real.offset], term.real.size);
+      std::memcpy(&rest[term.real.offset], &wanted[term.real.offset], term.real.size);
   if (holdsGradient(buffer))
-    for (const std::uint32_t offset : buffer.hiddenIntegers)
-      std::memcpy(&rest[offset], &buffer.bytes[offset], sizeof(float));
-  const auto changed =
-      static_cast<Size>(std::mismatch(rest.begin(), rest.end(), buffer.bytes.begin()).first - rest.begin());
-  if (changed != rest.size() && verdict.failure.empty())
-    verdict.failure = "the launcher changes " + std::string(buffer.probes.empty() ? "" : "an integer member of ") +
-                      nameAt(buffer, changed, buffer.elementBytes) + ", which it must leave as it was";
+    for (const std::uint32_t offset : buffer.hiddenIntegers) std::memcpy(&rest[offset], &wanted[offset], sizeof(float));
+  const auto changed = static_cast<Size>(std::mismatch(rest.begin(), rest.end(), wanted.begin()).first - rest.begin());
+  if (changed == rest.size() || !verdict.failure.empty()) return verdict;
+  const std::string element = nameAt(buffer, changed, buffer.elementBytes);
+  verdict.failure = buffer.duty == Duty::HoldResults
+                        ? "wrong result: " + element + " is not what the function itself makes it"
+                        : "the launcher changes " + std::string(buffer.probes.empty() ? "" : "an integer member of ") +
+                              element + ", which it must leave as it was";
   return verdict;
 }
 

@@ -17,9 +17,11 @@ struct Argument {
   Role role = kConstant;
   Span primal, adjoint;
   bool is_written = false, is_overwritten = false, is_optional = false, is_value = false;
+  bool is_tangent = false;  // its adjoint is the tangent of an input, and only read
 
   Argument written() const { return with(&Argument::is_written); }
   Argument overwrite() const { return with(&Argument::is_overwritten); }
+  Argument tangent() const { return with(&Argument::is_tangent); }
   Argument optional() const { return with(&Argument::is_optional); }
 
  private:

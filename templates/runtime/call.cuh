@@ -135,9 +135,9 @@ class Call {
   }
 
   void check_overlaps(const Argument& a, const Argument& b) {
-    forbid_overlap(a.adjoint, b.primal);
+    if (!a.is_tangent || b.is_written) forbid_overlap(a.adjoint, b.primal);
     if (&a == &b) return;
-    forbid_overlap(b.adjoint, a.primal);
+    if (!b.is_tangent || a.is_written) forbid_overlap(b.adjoint, a.primal);
     if (a.is_written || b.is_written) forbid_overlap(a.primal, b.primal);
     const bool are_one_input =
         a.primal.start == b.primal.start && a.adjoint.start == b.adjoint.start && a.is_overwritten == b.is_overwritten;
@@ -253,6 +253,7 @@ class Call {
   }
 
   void prepare(Memory& memory) {
+    if (memory.address) return;
     memory.address = free_;
     if (memory.bytes == 0) return;
     free_ += total_bytes(memory);

@@ -23,6 +23,18 @@ struct Launch {
         workspace_bytes(static_cast<size_t>(memory_bytes)) {}
 };
 
+// For a host function.
+struct Context {
+  cudaStream_t stream = nullptr;
+  void* workspace = nullptr;   // null: taken from the stream's memory pool
+  size_t workspace_bytes = 0;  // also the budget for checkpoints, with or without a workspace; 0: adgen chooses
+
+  Context() = default;
+  template <class WorkspaceBytes = size_t>
+  Context(cudaStream_t on, void* memory = nullptr, WorkspaceBytes memory_bytes = 0)
+      : stream(on), workspace(memory), workspace_bytes(static_cast<size_t>(memory_bytes)) {}
+};
+
 namespace detail {
 inline thread_local char error_text[512];
 }

@@ -36,6 +36,14 @@ Memory copy_of(const T* source, long long count) {
   return {bytes_for(count, sizeof(T)), Memory::kOnce, source ? Memory::kCopy : Memory::kZeros, source};
 }
 
+// An `optional` tangent, or zeros in its place.
+template <class T>
+Memory or_zeros(T* given, long long count) {
+  Memory memory = zeros<T>(given ? 0 : count);
+  memory.address = given;
+  return memory;
+}
+
 // Passed for a Grid parameter: the kernel gets only as many blocks as the GPU holds at once.
 struct WalkGrid {};
 inline WalkGrid walk_grid() { return {}; }

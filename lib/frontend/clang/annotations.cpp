@@ -62,17 +62,13 @@ Annotations::Annotations(clang::Preprocessor& preprocessor, const clang::ASTCont
   preprocessor.setTokenWatcher([this](const clang::Token& token) { notice(token); });
 }
 
-std::string Annotations::trailer(const std::vector<std::string>& reverseFlags,
-                                 const std::vector<std::string>& checkFlags) {
+std::string Annotations::trailer(const std::vector<std::string>& directives) {
   std::string text;
-  const auto add = [&](const std::string& directive, std::string flag) {
-    std::ranges::replace_if(flag, [](char c) { return c == '\n' || c == '\r' || c == '\\'; }, ' ');
-    text += "#pragma adgen " + directive + " " + flag + "\n";
-  };
-  for (const std::string& flag : reverseFlags) add("reverse", flag);
-  for (const std::string& flag : checkFlags) add("check", flag);
-  add(kEndOfFlags, "");
-  return text;
+  for (std::string line : directives) {
+    std::ranges::replace_if(line, [](char c) { return c == '\n' || c == '\r' || c == '\\'; }, ' ');
+    text += "#pragma adgen " + line + "\n";
+  }
+  return text + "#pragma adgen " + kEndOfFlags + "\n";
 }
 
 void Annotations::rethrowMistake() const {
@@ -148,7 +144,8 @@ void Annotations::attach(const Pragma& pragma, const Declarations& declarations)
   } else if (directive.kind != Directive::Kind::Check) {
     addTarget(directive, *llvm::cast<clang::FunctionDecl>(declaration));
   } else if (targets_.empty() || targets_.back().function->getCanonicalDecl() != declaration->getCanonicalDecl()) {
-    refuse(directive.location, "this 'check' has no 'reverse' line above it", "add one before the same function");
+    refuse(directive.location, "this 'check' has no 'reverse' or 'forward' line above it",
+           "add one before the same function");
   } else {
     targets_.back().checks.push_back(directive.check);
   }
@@ -158,7 +155,7 @@ void Annotations::attachFlag(const Directive& flag, const Declarations& declarat
   const auto& [name, location] = flag.target.value();
   if (flag.kind == Directive::Kind::Check) {
     const auto isMeant = [&](const Target& target) {
-      const auto& launcher = target.directive.reverse.name;
+      const auto& launcher = target.directive.clauses.name;
       return isNamed(*target.function, name) || (launcher && launcher->text == name);
     };
     if (llvm::none_of(targets_, isMeant))
@@ -185,32 +182,34 @@ void Annotations::attachFlag(const Directive& flag, const Declarations& declarat
 
 void Annotations::addTarget(const Directive& directive, const clang::FunctionDecl& function) {
   const std::string name = quote(function.getNameAsString());
-  if (!function.hasAttr<clang::CUDAGlobalAttr>() && !function.hasAttr<clang::CUDADeviceAttr>())
-    refuse(sources_.locate(function.getLocation()), name + " is a host function, which adgen doesn't support yet",
-           "put the line before the __global__ function, and call its launcher");
   if (llvm::isa<clang::CXXMethodDecl>(function) || !function.getIdentifier() || function.isVariadic())
     refuse(sources_.locate(function.getLocation()),
            name + " is a member, an operator or variadic, so its adjoint would have no name to call",
-           "put the line before a plain __device__ function that calls it");
-  const std::vector<ClauseText>& instances = directive.reverse.instances;
+           "put the line before a plain function that calls it");
+  const std::vector<ClauseText>& instances = directive.clauses.instances;
   if (function.getDescribedFunctionTemplate() && instances.empty())
     refuse(directive.location, name + " is a template", "say which instances you need: instantiate(<float>, <double>)");
   if (!function.getDescribedFunctionTemplate() && !instances.empty())
     refuse(instances.front().location, name + " is not a template", "remove 'instantiate'");
-  if (directive.kind == Directive::Kind::Adjoint &&
-      (function.hasAttr<clang::CUDAGlobalAttr>() || !function.getReturnType()->isVoidType()))
-    refuse(directive.location, name + " is no adjoint", "put the line before a __device__ function that returns void");
-  (directive.kind == Directive::Kind::Adjoint ? adjoints_ : targets_).push_back({directive, {}, &function});
+  if (directive.kind == Directive::Kind::Supply && !isHostFunction(function)) {
+    if (directive.mode == Mode::Forward)
+      refuse(directive.location, "'tangent' is for host functions",
+             "supply the adjoint of a __device__ function, or give it a rule: either serves both modes");
+    if (function.hasAttr<clang::CUDAGlobalAttr>() || !function.getReturnType()->isVoidType())
+      refuse(directive.location, name + " is no adjoint",
+             "put the line before a __device__ function that returns void");
+  }
+  (directive.kind == Directive::Kind::Supply ? adjoints_ : targets_).push_back({directive, {}, &function});
 }
 
 std::string Annotations::instanceName(const Target& target, std::size_t entry) const {
-  const bool isAdjoint = target.directive.kind == Directive::Kind::Adjoint;
+  const bool isAdjoint = target.directive.kind == Directive::Kind::Supply;
   return (isAdjoint ? "adgen_adjoint_" : "adgen_instance_") +
          std::to_string(&target - (isAdjoint ? adjoints_ : targets_).data()) + "_" + std::to_string(entry);
 }
 
 void Annotations::requestInstances(const Target& target) {
-  for (const auto& [entry, arguments] : llvm::enumerate(target.directive.reverse.instances)) {
+  for (const auto& [entry, arguments] : llvm::enumerate(target.directive.clauses.instances)) {
     std::string text = "static auto " + instanceName(target, entry) + " = &" + target.function->getNameAsString() +
                        arguments.text + ";";
     const std::vector<std::string> spaces = namespacesOf(*target.function);
@@ -223,7 +222,7 @@ void Annotations::requestInstances(const Target& target) {
 }
 
 std::vector<const clang::FunctionDecl*> Annotations::instancesOf(const Target& target) const {
-  std::vector<const clang::FunctionDecl*> instances(target.directive.reverse.instances.size());
+  std::vector<const clang::FunctionDecl*> instances(target.directive.clauses.instances.size());
   if (instances.empty()) return {target.function};
   forEachDeclaration(*context_.getTranslationUnitDecl(), [&](const clang::DeclaratorDecl& declaration) {
     for (std::size_t entry = 0; entry < instances.size(); ++entry) {
@@ -259,6 +258,11 @@ void Annotations::refuseStraysIn(const clang::FunctionDecl& function) const {
         !startsStatement(body, pragma.next, false))
       refuse(pragma.directive.location, "this line doesn't stand before a statement",
              "move it to just above the statement that it is meant for");
+}
+
+// Clang makes a constexpr function one of the device's too.
+bool isHostFunction(const clang::FunctionDecl& function) {
+  return !function.hasAttr<clang::CUDAGlobalAttr>() && !function.hasAttr<clang::CUDADeviceAttr>();
 }
 
 std::string fullNameOf(const clang::FunctionDecl& function) {

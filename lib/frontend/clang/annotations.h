@@ -12,7 +12,7 @@
 
 namespace adgen {
 
-// A `reverse` line with its `check` lines, or an `adjoint` line.
+// A `reverse` or `forward` line with its `check` lines, or an `adjoint` or `tangent` line.
 struct Target {
   Directive directive;
   std::vector<CheckCase> checks;
@@ -24,7 +24,7 @@ class Annotations {
   Annotations(clang::Preprocessor& preprocessor, const clang::ASTContext& context, SourceMap& sources);
 
   // The text to parse after the user's: the flags as pragmas, then the cue to resolve everything.
-  static std::string trailer(const std::vector<std::string>& reverseFlags, const std::vector<std::string>& checkFlags);
+  static std::string trailer(const std::vector<std::string>& directives);
 
   // A mistake can't be thrown through Clang, so it waits for this call.
   void rethrowMistake() const;
@@ -66,6 +66,8 @@ class Annotations {
   std::set<const clang::Decl*> inactive_;
   std::exception_ptr mistake_;
 };
+
+bool isHostFunction(const clang::FunctionDecl& function);
 
 // "::space::Class::name", without anonymous and inline namespaces.
 std::string fullNameOf(const clang::FunctionDecl& function);

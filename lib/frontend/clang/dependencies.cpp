@@ -27,10 +27,10 @@ bool isGenerated(const IncludeGraph::MissingHeader& header) { return header.name
 std::set<std::string> wordsInClauses(const Annotations& annotations) {
   std::set<std::string> words;
   for (const Target& target : annotations.targets()) {
-    for (const SizeClause& size : target.directive.reverse.sizes)
+    for (const SizeClause& size : target.directive.clauses.sizes)
       for (const Token& token : size.expression)
         if (token.kind == Token::Kind::Word) words.insert(token.text);
-    for (const RoleClause& role : target.directive.reverse.roles)
+    for (const RoleClause& role : target.directive.clauses.roles)
       for (const llvm::StringRef part : llvm::split(llvm::StringRef(role.name.text).split('.').first, "::"))
         words.insert(part.str());
   }

@@ -80,7 +80,8 @@ std::optional<Value> Importer::callCollective(const clang::FunctionDecl& functio
     return unrepeatable(
         name, {}, {}, function.getReturnType(),
         {builder_.location, "the gradient depends on __activemask(), which depends on how the lanes are scheduled",
-         "compute the mask with __ballot_sync before the lanes diverge"});
+         "compute the mask with __ballot_sync before the lanes diverge"},
+        asWritten(function, {}));
   const Collective kind = collectiveNamed(name);
   if (kind == Collective::None) return std::nullopt;
 
@@ -99,13 +100,17 @@ std::optional<Value> Importer::callCollective(const clang::FunctionDecl& functio
 
 Value Importer::callAtomic(const clang::FunctionDecl& function, const Arguments& arguments) {
   const std::string name = function.getNameAsString();
-  std::vector<Var> updates = builder_.variablesAt(pointee(value(arguments.front())));
+  const std::vector<Value> passed = operands(function, arguments);
+  std::vector<Expr> reads;
+  for (const Value& operand : llvm::drop_begin(passed))
+    for (const Value& part : operand.scalar ? std::vector{operand} : operand.parts) reads.push_back(part.scalar);
   return unrepeatable(
-      name, scalars({arguments.begin() + 1, arguments.end()}), std::move(updates), function.getReturnType(),
+      name, std::move(reads), builder_.variablesAt(pointee(passed.front())), function.getReturnType(),
       {builder_.location,
        "the gradient depends on the outcome of this " + name + ", which depends on the order in which threads run",
        "only a sum, minimum, maximum or bitwise update whose result is unused can be repeated: do the rest in a kernel "
-       "of its own"});
+       "of its own"},
+      asWritten(function, passed));
 }
 
 // True if this is an atomic whose order doesn't matter, given that the caller discards its result.

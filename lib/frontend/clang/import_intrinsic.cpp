@@ -91,7 +91,13 @@ std::optional<Value> Importer::callToolkit(const clang::FunctionDecl& function, 
     return unrepeatable(
         name, {}, {}, function.getReturnType(),
         {builder_.location, "the gradient depends on " + quote(name) + ", which gives another value each time",
-         "pass the value in as a parameter"});
+         "pass the value in as a parameter"},
+        asWritten(function, {}));
+  if (mode_ == Mode::Forward && startsWithAny(name, {"__threadfence", "__trap"}))
+    builder_.emit(
+        Invoke{call(std::make_shared<const Callee>(Callee{.name = name, .meaning = Meaning::Fence, .hasEffects = true}),
+                    {}, intType()),
+               {}});
   if (startsWithAny(name, {"__threadfence", "__trap", "__brkpt", "__nanosleep", "__builtin_trap",
                            "__builtin_unreachable", "__builtin_assume"}) &&
       function.getReturnType()->isVoidType())

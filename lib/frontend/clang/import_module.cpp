@@ -63,7 +63,7 @@ void addResult(const clang::FunctionDecl& function, Signature& signature, Import
     refuse(signature.kernelLocation,
            quote(signature.kernelName) + " returns a pointer or a reference, which has no seed",
            "return the value itself");
-  if (type->isVoidType() || !holdsFloats(context.types.import(type))) return;
+  if (type->isVoidType() || (signature.mode == Mode::Reverse && !holdsFloats(context.types.import(type)))) return;
   std::set<std::string> taken = context.module.macroNames;
   for (const Parameter& parameter : signature.parameters) taken.insert(parameter.name);
   signature.parameters.push_back(
@@ -71,15 +71,20 @@ void addResult(const clang::FunctionDecl& function, Signature& signature, Import
 }
 
 Signature signatureOf(const Target& target, const clang::FunctionDecl& kernel, ImportContext& context) {
-  const std::optional<ClauseText>& launcher = target.directive.reverse.name;
+  const std::optional<ClauseText>& launcher = target.directive.clauses.name;
+  const Mode mode = target.directive.mode;
   Signature signature{.location = target.directive.location,
                       .kernelLocation = context.sources.locate(kernel.getLocation()),
                       .namespaces = namespacesOf(kernel),
                       .kernelName = kernel.getNameAsString(),
-                      .launcherName = launcher ? launcher->text : kernel.getNameAsString() + "_grad",
+                      .launcherName = launcher
+                                          ? launcher->text
+                                          : kernel.getNameAsString() + (mode == Mode::Reverse ? "_grad" : "_tangent"),
                       .templateArguments = templateArgumentsOf(kernel, context),
                       .checks = target.checks,
-                      .isDeviceFunction = !kernel.hasAttr<clang::CUDAGlobalAttr>()};
+                      .isDeviceFunction = kernel.hasAttr<clang::CUDADeviceAttr>(),
+                      .isHostFunction = isHostFunction(kernel),
+                      .mode = mode};
   for (const clang::ParmVarDecl* parameter : kernel.parameters()) {
     std::string name = parameter->getNameAsString();
     if (name.empty() || parameter->isParameterPack()) name = "unnamed_" + std::to_string(signature.parameters.size());
@@ -88,7 +93,7 @@ Signature signatureOf(const Target& target, const clang::FunctionDecl& kernel, I
              "the parameter " + quote(name) + " has the name of a macro, which would replace it in the adjoint",
              "#undef the macro at the end of the file, or rename one of them");
     const clang::QualType type = parameter->getType().getNonReferenceType();
-    if (parameter->getType()->isReferenceType() && !signature.isDeviceFunction)
+    if (parameter->getType()->isReferenceType() && kernel.hasAttr<clang::CUDAGlobalAttr>())
       refuse(context.sources.locate(parameter->getLocation()), "a kernel's reference parameter is not supported",
              "pass " + quote(name) + " by value or as a pointer");
     const Passing passing = !parameter->getType()->isReferenceType() ? Passing::Value
@@ -156,7 +161,7 @@ Kernel importKernel(const Target& target, const clang::FunctionDecl& declared, I
   if (!function)
     refuse(context.sources.locate(declared.getLocation()),
            quote(declared.getNameAsString()) + " has no body in this file", "give adgen the file that defines it");
-  Kernel kernel{signatureOf(target, *function, context), target.directive.reverse.roles.empty()};
+  Kernel kernel{signatureOf(target, *function, context), target.directive.clauses.roles.empty()};
   for (const Parameter& parameter : kernel.signature.parameters) {
     kernel.roots.push_back(std::make_shared<const Root>(
         Root{.name = parameter.name, .type = parameter.type, .isReference = parameter.isReference()}));
@@ -169,7 +174,7 @@ Kernel importKernel(const Target& target, const clang::FunctionDecl& declared, I
         forEachDeclaration(
             *part, [&](const clang::DeclaratorDecl& inner) { context.hidingNames.insert(inner.getNameAsString()); });
 
-  const ReverseClauses& clauses = target.directive.reverse;
+  const FunctionClauses& clauses = target.directive.clauses;
   std::set<std::string> namesWithRoles;
   for (const RoleClause& clause : clauses.roles) {
     namesWithRoles.insert(clause.name.text);
@@ -178,7 +183,7 @@ Kernel importKernel(const Target& target, const clang::FunctionDecl& declared, I
   Findings findings;
   std::vector<std::pair<DeviceVariable, RootPtr>> variables;
   Importer::settle(context, [&](Importer& importer) {
-    kernel.body = importer.importKernel(*function, kernel.roots, namesWithRoles);
+    kernel.body = importer.importKernel(*function, kernel.roots, namesWithRoles, kernel.signature.mode);
     kernel.volatileReads = importer.volatileReads();
     variables = importer.deviceVariables();
     findings = importer.findings();

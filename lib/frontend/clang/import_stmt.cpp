@@ -113,7 +113,8 @@ void Importer::settle(ImportContext& context, llvm::function_ref<void(Importer&)
 }
 
 Block Importer::importKernel(const clang::FunctionDecl& kernel, const std::vector<RootPtr>& roots,
-                             std::set<std::string> namesWithRoles) {
+                             std::set<std::string> namesWithRoles, Mode mode) {
+  mode_ = mode;
   builder_.namesWithRoles = std::move(namesWithRoles);
   const Findings known = findings();
   builder_.location = context_.sources.locate(kernel.getLocation());

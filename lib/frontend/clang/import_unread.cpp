@@ -104,25 +104,63 @@ Value Importer::callInactive(const clang::FunctionDecl& function, const Argument
   if (asScalarFunction(function))
     return callScalar(std::make_shared<const Callee>(Callee{.name = name}), function, arguments);
   std::vector<Var> updates;
+  std::vector<Value> passed;
+  const auto isWritten = [](const clang::ParmVarDecl* parameter) {
+    const clang::QualType pointee = parameter->getType()->getPointeeType();
+    return !pointee.isNull() && !pointee.isConstQualified();
+  };
+  const bool isMade = mode_ == Mode::Forward && !function.isVariadic();
   for (std::size_t i = 0; i < arguments.size(); ++i) {
-    const clang::QualType type = i < function.getNumParams() ? function.getParamDecl(i)->getType() : clang::QualType();
-    const clang::QualType written = type.isNull() ? type : type->getPointeeType();
-    if (!written.isNull() && !written.isConstQualified()) {
-      if (const Value pointer = operand(arguments[i], type); pointer.target)
-        llvm::append_range(updates, builder_.variablesAt(*pointer.target));
-    } else {
+    const bool changes = i < function.getNumParams() && isWritten(function.getParamDecl(i));
+    if (!changes && !isMade) {
       discard(arguments[i]);
+      continue;
     }
+    passed.push_back(after(passed, [&] { return operand(arguments[i], function.getParamDecl(i)->getType()); }));
+    if (changes && passed.back().target) llvm::append_range(updates, builder_.variablesAt(*passed.back().target));
   }
   return unrepeatable(
       name, {}, std::move(updates), function.getReturnType(),
       {builder_.location, "the adjoint needs what " + quote(name) + " produces, and can't call it again",
-       "include its definition, or pass the values in as parameters"});
+       "include its definition, or pass the values in as parameters"},
+      asWritten(function, passed));
+}
+
+// Only a tangent makes such a call. Nothing if generated code can't spell the arguments.
+std::optional<CallForm> Importer::asWritten(const clang::FunctionDecl& function, const std::vector<Value>& arguments) {
+  const TypePtr result = typeOf(function.getReturnType());
+  if (mode_ != Mode::Forward || function.isVariadic() ||
+      !(function.getReturnType()->isVoidType() || isNumberOrHandle(result)))
+    return std::nullopt;
+  CallForm form;
+  form.add(context_.spell(function) + "(");
+  for (const auto& [parameter, argument] : llvm::zip(function.parameters(), arguments)) {
+    const TypePtr type = typeOf(parameter->getType());
+    if (parameter != function.parameters().front()) form.add(", ");
+    if (argument.scalar && isNumberOrHandle(type)) {
+      form.add(builder_.inactive || context_.annotations.isInactive(function) ? detach(argument.scalar)
+                                                                              : argument.scalar);
+      continue;
+    }
+    if (!argument.target || !isNumberOrHandle(type->element)) return std::nullopt;
+    std::optional<Place> element = builder_.settled(*argument.target);
+    if (!element)  // as for a compare-and-swap on the bits of a float
+      element = builder_.settled(
+          builder_.reinterpreted(*argument.target, type->element->bytes == sizeof(float) ? floatType() : doubleType()));
+    if (!element || !element->alternatives.empty() || !isNumberOrHandle(element->type)) return std::nullopt;
+    const bool isCast = !sameType(element->type, type->element);
+    form.add(parameter->getType()->isPointerType() ? "" : "*");
+    form.add(isCast ? "reinterpret_cast<" + spell(type) + ">(&" : "&");
+    form.add(builder_.scalarAt(*element));
+    form.add(isCast ? ")" : "");
+  }
+  form.add(")");
+  return form;
 }
 
 // A call that the adjoint can neither differentiate nor make again. `reason` is reported if it would have to.
 Value Importer::unrepeatable(const std::string& name, std::vector<Expr> reads, std::vector<Var> updates,
-                             clang::QualType result, Diagnostic reason) {
+                             clang::QualType result, Diagnostic reason, std::optional<CallForm> written) {
   Value returned;
   if (!result->isVoidType()) {
     const Place held = builder_.declare("outcome", typeOf(result), Standing::Named);
@@ -131,9 +169,19 @@ Value Importer::unrepeatable(const std::string& name, std::vector<Expr> reads, s
   }
   if (builder_.inactive)
     for (Expr& read : reads) read = detach(read);
-  auto callee = std::make_shared<const Callee>(
-      Callee{.name = name, .unknown = std::move(reason), .hasEffects = true, .isUnrepeatable = true});
-  if (!updates.empty()) builder_.emit(Invoke{call(std::move(callee), std::move(reads), intType()), std::move(updates)});
+  Callee callee{.name = name, .unknown = std::move(reason), .hasEffects = true, .isUnrepeatable = true};
+  if (written) {
+    callee.form = std::move(written->callee.form);
+    reads = std::move(written->operands);
+    if (returned.scalar) {
+      callee.form.front().insert(0, " = ");
+      callee.form.insert(callee.form.begin(), "");
+      reads.insert(reads.begin(), returned.scalar);
+    }
+  }
+  if (!updates.empty())
+    builder_.emit(Invoke{call(std::make_shared<const Callee>(std::move(callee)), std::move(reads), intType()),
+                         std::move(updates)});
   return returned;
 }
 

@@ -7,6 +7,7 @@
 #include <llvm/Support/SaveAndRestore.h>
 
 #include "frontend/builder.h"
+#include "frontend/call_form.h"
 #include "frontend/clang/annotations.h"
 #include "frontend/clang/types.h"
 #include "frontend/rule_call.h"
@@ -38,7 +39,7 @@ class Importer {
   static void settle(ImportContext& context, llvm::function_ref<void(Importer&)> attempt);
 
   Block importKernel(const clang::FunctionDecl& kernel, const std::vector<RootPtr>& roots,
-                     std::set<std::string> namesWithRoles);
+                     std::set<std::string> namesWithRoles, Mode mode);
   const Findings& findings() const { return builder_.findings; }
   const std::vector<std::pair<DeviceVariable, RootPtr>>& deviceVariables() const { return deviceVariables_; }
   const VarMap<Location>& volatileReads() const { return volatileReads_; }
@@ -150,7 +151,8 @@ class Importer {
   Value callUnread(const clang::FunctionDecl& function, const std::vector<Value>& arguments, Diagnostic reason);
   Value callInactive(const clang::FunctionDecl& function, const Arguments& arguments);
   Value unrepeatable(const std::string& name, std::vector<Expr> reads, std::vector<Var> updates, clang::QualType result,
-                     Diagnostic reason);
+                     Diagnostic reason, std::optional<CallForm> written = std::nullopt);
+  std::optional<CallForm> asWritten(const clang::FunctionDecl& function, const std::vector<Value>& arguments);
 
   // import_assembly.cpp
   void importAssembly(const clang::GCCAsmStmt& stmt);
@@ -176,6 +178,7 @@ class Importer {
 
   ImportContext& context_;
   Builder builder_;
+  Mode mode_ = Mode::Reverse;  // a tangent takes the place of its function, and so must have all its effects
   Frame* frame_ = nullptr;
   std::string unrollHint_;
   std::map<const clang::Decl*, Place> globals_;

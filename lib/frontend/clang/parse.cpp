@@ -111,8 +111,7 @@ class ImportConsumer : public clang::ASTConsumer {
 
   bool shouldSkipFunctionBody(clang::Decl* declaration) override {
     const clang::FunctionDecl* function = declaration->getAsFunction();
-    return function && !function->hasAttr<clang::CUDADeviceAttr>() && !function->hasAttr<clang::CUDAGlobalAttr>() &&
-           !parse_.hostBodies.contains(function->getNameAsString());
+    return function && isHostFunction(*function) && !parse_.hostBodies.contains(function->getNameAsString());
   }
 
   void HandleTranslationUnit(clang::ASTContext& ast) override {
@@ -199,7 +198,7 @@ llvm::IntrusiveRefCntPtr<llvm::vfs::FileSystem> builtInFiles(const SourceRequest
                      llvm::MemoryBuffer::getMemBuffer(text));
   std::string flags;
   for (const std::string& path : request.includedAhead) flags += "#include \"" + path + "\"\n";
-  flags += Annotations::trailer(request.reverseFlags, request.checkFlags);
+  flags += Annotations::trailer(request.directives);
   builtIn->addFile(kFlagsPath, 0, llvm::MemoryBuffer::getMemBufferCopy(flags, kFlagsPath));
   return builtIn;
 }

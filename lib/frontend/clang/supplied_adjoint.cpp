@@ -90,7 +90,7 @@ void checkRole(const RoleClause& clause, const clang::ParmVarDecl& parameter, Im
 
 // The parameters that the adjoint should have are added to `wanted`, as far as they can be told.
 std::optional<SuppliedAdjoint> match(const clang::FunctionDecl& function, const clang::FunctionDecl& adjoint,
-                                     const ReverseClauses& clauses, ImportContext& context,
+                                     const FunctionClauses& clauses, ImportContext& context,
                                      std::vector<clang::QualType>& wanted) {
   SuppliedAdjoint supplied{&adjoint};
   for (const clang::ParmVarDecl* parameter : function.parameters()) {
@@ -145,7 +145,7 @@ std::optional<SuppliedAdjoint> findSuppliedAdjoint(const clang::FunctionDecl& fu
       wanted.clear();
       // One template serves another with the same arguments, which their parameters' types needn't show.
       const auto *own = function.getTemplateSpecializationArgs(), *given = adjoint->getTemplateSpecializationArgs();
-      std::optional<SuppliedAdjoint> fitting = match(function, *adjoint, target.directive.reverse, context, wanted);
+      std::optional<SuppliedAdjoint> fitting = match(function, *adjoint, target.directive.clauses, context, wanted);
       const bool isOtherInstance = own && given &&
                                    !std::ranges::equal(own->asArray(), given->asArray(),
                                                        std::mem_fn(&clang::TemplateArgument::structurallyEquals));

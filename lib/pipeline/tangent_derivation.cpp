@@ -1,0 +1,77 @@
+#include "pipeline/tangent_derivation.h"
+
+#include <llvm/ADT/STLExtras.h>
+
+#include "analysis/roles.h"
+#include "derive/forward.h"
+#include "normalize/normalize.h"
+#include "plan/launch.h"
+#include "plan/refusals.h"
+#include "plan/shared_memory.h"
+#include "plan/tangents.h"
+#include "tidy/tidy.h"
+#include "tree/uses.h"
+#include "tree/verify.h"
+
+namespace adgen {
+namespace {
+
+// A sum into an element reads its tangent, though it needs nothing of its adjoint.
+ActivityQuestion tangentQuestionFor(const Kernel& kernel) {
+  Assumptions sensible;  // as settleRoles, which has refused what this would lose
+  const Accesses accesses(kernel, &sensible);
+  ActivityQuestion question = questionFor(kernel, Prover(accesses, &sensible));
+  std::erase_if(question.neverReadBack, [&](const Var& var) {
+    const Argument* argument = argumentOf(kernel, var);
+    return var->isShared() || (argument && argument->isOutput()) ||
+           (argument && argument->role == Role::Scratch && Prover(accesses, nullptr).isReadBack(var));
+  });
+  return question;
+}
+
+AdjointKernel tangentKernel(Kernel kernel, const Module& module, HelperAdjoints& helpers, Assumptions* assumptions) {
+  guardCarvedMemory(kernel, assumptions);
+  const Activity activity(kernel.body, tangentQuestionFor(kernel));
+  activity.refuseUnknownDerivatives(kernel.body);
+  const Accesses accesses(kernel, nullptr);
+  KernelParameters parameters(kernel, module.macroNames);
+  const TangentPlan plan = planTangents(kernel, Prover(accesses, nullptr), activity, parameters);
+
+  AdjointKernel tangent{.body = forward(kernel.body, {activity, helpers, plan.tangents, plan.isPassed}).body};
+  verify(tangent.body, "linearising");
+  tidy(tangent.body, {.stores = true});
+  shareSubexpressions(tangent.body);
+  tidy(tangent.body, {.stores = true});
+  refuseUnrepeatableCalls(tangent.body, Mode::Forward);
+
+  const bool isDeviceFunction = kernel.signature.isDeviceFunction;
+  if (llvm::any_of(mentionsOf(tangent.body), [](const Var& var) { return var->isShared() && var->root->startsAsZero; }))
+    fenceSharedMemory(tangent.body);
+  placeSharedMemory(tangent, parameters, assumptions, isDeviceFunction, Mode::Forward);
+  if (isDeviceFunction)
+    refuseLauncherWork(kernel, tangent, parameters);
+  else
+    spareRegisters(tangent, parameters);
+  planWalk(tangent, parameters, /*mayStandStill=*/false);
+  verify(tangent.body, "planning");
+  tangent.parameters = parameters.usedBy(tangent, /*adjointsAreDistinct=*/true);
+  return tangent;
+}
+
+}  // namespace
+
+std::vector<Path> deriveTangent(const Kernel& kernel, const Module& module, HelperAdjoints& helpers) {
+  Path usual{"", "launches that pass its tests"};
+  usual.kernel =
+      tangentKernel(kernel, module, helpers, kernel.signature.isDeviceFunction ? nullptr : &usual.assumptions);
+  if (usual.assumptions.empty()) return {std::move(usual)};
+  requireSmallUnsigned(usual.kernel, usual.assumptions);
+  // Its blocks may walk over the grid, and so must keep all their threads.
+  Kernel converged = kernel;
+  convergeThreads(converged);
+  Path general{"general", "any launch", {}, tangentKernel(std::move(converged), module, helpers, nullptr)};
+  general.kernel.capacity.reset();
+  return {std::move(usual), std::move(general)};
+}
+
+}  // namespace adgen
