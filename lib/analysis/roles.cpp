@@ -52,23 +52,7 @@ void checkRole(const Argument& argument, const Usage& usage, const Location& cla
     refuse(usage.oldRead->stmt->origin->location,
            name + " is declared 'saved', but this may read what it held before the launch",
            "remove saved(" + argument.name + "): it is for arrays that the kernel only writes");
-  const bool hasAdjoint = argument.role != Role::Constant && argument.role != Role::Scratch;
-  if (argument.optional && !hasAdjoint)
-    refuse(clause, name + " is 'optional', but has no adjoint", "give it a role, or remove the clause");
-  if (argument.overwrite && argument.role != Role::In)
-    refuse(clause, "'overwrite' is for 'in' parameters, which " + name + " is not", "remove it from the clause");
-  if (argument.overwrite && argument.isArray() && !argument.size)
-    refuse(clause, "'overwrite' needs the size of " + name, "add size(" + argument.name + ": COUNT)");
-}
-
-void nameAdjoints(Signature& signature) {
-  std::set<std::string> taken;
-  for (const Parameter& parameter : signature.parameters) taken.insert(parameter.name);
-  for (Parameter& parameter : signature.parameters)
-    for (Argument& argument : parameter.arguments) {
-      if (argument.role == Role::Constant || argument.role == Role::Scratch) continue;
-      argument.adjointName = claimName("d_" + argument.identifier(), taken);
-    }
+  checkClauses(argument, clause);
 }
 
 void refuseLostDerivatives(const Kernel& kernel, const Prover& prover, const Activity& activity) {
@@ -90,6 +74,27 @@ void refuseLostDerivatives(const Kernel& kernel, const Prover& prover, const Act
 }
 
 }  // namespace
+
+void checkClauses(const Argument& argument, const Location& clause) {
+  const std::string name = quote(argument.name);
+  const bool hasAdjoint = argument.role != Role::Constant && argument.role != Role::Scratch;
+  if (argument.optional && !hasAdjoint)
+    refuse(clause, name + " is 'optional', but has no adjoint", "give it a role, or remove the clause");
+  if (argument.overwrite && argument.role != Role::In)
+    refuse(clause, "'overwrite' is for 'in' parameters, which " + name + " is not", "remove it from the clause");
+  if (argument.overwrite && argument.isArray() && !argument.size)
+    refuse(clause, "'overwrite' needs the size of " + name, "add size(" + argument.name + ": COUNT)");
+}
+
+void nameAdjoints(Signature& signature) {
+  std::set<std::string> taken;
+  for (const Parameter& parameter : signature.parameters) taken.insert(parameter.name);
+  for (Parameter& parameter : signature.parameters)
+    for (Argument& argument : parameter.arguments) {
+      if (argument.role == Role::Constant || argument.role == Role::Scratch) continue;
+      argument.adjointName = claimName("d_" + argument.identifier(), taken);
+    }
+}
 
 ActivityQuestion questionFor(const Kernel& kernel, const Prover& prover) {
   ActivityQuestion question;

@@ -6,6 +6,10 @@
 
 namespace adgen {
 
+// Refuses an `optional` or `overwrite` that doesn't suit the argument's role.
+void checkClauses(const Argument& argument, const Location& clause);
+void nameAdjoints(Signature& signature);
+
 // The kernel's inputs and outputs by their roles.
 ActivityQuestion questionFor(const Kernel& kernel, const Prover& prover);
 

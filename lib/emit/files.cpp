@@ -8,7 +8,9 @@
 
 #include "emit/declarations.h"
 #include "emit/device_functions.h"
+#include "emit/host_function.h"
 #include "emit/launcher.h"
+#include "emit/local_types.h"
 #include "emit/macro_guard.h"
 #include "emit/print_body.h"
 #include "emit/support_code.h"
@@ -110,11 +112,21 @@ std::string definitionsOf(const AdjointModule& module) {
   for (const AdjointHelper& helper : module.helpers) takenNames.insert(helper.name);
   for (const Adjoint& adjoint : module.adjoints)
     parts.push_back(adjoint.signature.isDeviceFunction ? printDeviceFunction(adjoint, module.macroNames, takenNames)
-                                                       : printLauncher(adjoint, module.macroNames, takenNames));
+                    : adjoint.signature.isHostFunction ? printHostFunction(adjoint, module.macroNames, takenNames)
+                                                       : printLauncher(adjoint, module.macroNames, takenNames).text);
   // A helper's call may have been tidied away, and an unused one would draw a warning.
   for (const AdjointHelper& helper : llvm::reverse(module.helpers))
     if (llvm::any_of(parts, [&](const std::string& part) { return mentionsWord(part, helper.name); }))
       parts.insert(parts.begin(), printHelper(helper, module.macroNames));
+  // Host code adds and copies 16-bit derivatives as floats.
+  for (const TypePtr& narrow : {halfType(), bfloatType()})
+    if (const auto first = llvm::find_if(parts,
+                                         [&](llvm::StringRef part) {
+                                           return part.contains("adgen::reals<" + narrow->name) ||
+                                                  part.contains("adgen::real_at<" + narrow->name);
+                                         });
+        first != parts.end())
+      first->insert(0, printConversions(narrow));
   return formatted(llvm::join(parts, "\n"));
 }
 

@@ -4,6 +4,7 @@
 #include <llvm/Support/FormatVariadic.h>
 
 #include "emit/declarations.h"
+#include "emit/dispatch.h"
 #include "emit/local_types.h"
 #include "emit/print_body.h"
 #include "emit/print_expr.h"
@@ -11,28 +12,6 @@
 
 namespace adgen {
 namespace {
-
-// "adgen::in("x", x, "d_x", d_x, n)"
-std::string checkedArgument(const Argument& argument) {
-  const std::string& name = argument.name;
-  std::string text = llvm::formatv("\"{0}\"", name);
-  const auto typed = [&](const std::string& pointer) {
-    return argument.element()->bytes > 0 ? pointer : "reinterpret_cast<const char*>(" + pointer + ")";
-  };
-  if (argument.isArray()) text += ", " + typed(argument.addressInLauncher());
-  if (!argument.adjointName.empty())
-    text += llvm::formatv(", \"{0}\", {1}", argument.adjointName, typed(argument.adjointName));
-  if (argument.size) text += ", " + argument.sizeInLauncher;
-  const char* function = !argument.isArray()            ? "value"
-                         : argument.role == Role::In    ? "in"
-                         : argument.role == Role::Out   ? "out"
-                         : argument.role == Role::InOut ? "inout"
-                                                        : "array";
-  return llvm::formatv("adgen::{0}({1}){2}{3}{4}{5}", function, text,
-                       argument.mode == Mode::Forward && argument.role == Role::In ? ".tangent()" : "",
-                       argument.written && argument.adjointName.empty() ? ".written()" : "",
-                       argument.overwrite ? ".overwrite()" : "", argument.optional ? ".optional()" : "");
-}
 
 std::string asComment(const std::string& sentence) {
   constexpr std::size_t kLongestLine = 120;
@@ -52,10 +31,8 @@ class LauncherPrinter {
         signature_(adjoint.signature),
         macroNames_(macroNames),
         parameters_(adjointParameters(signature_)),
-        host_([this](const Var& var) { return hostName(var); }) {
-    std::string stem = signature_.launcherName;
-    for (const TemplateArgument& argument : signature_.templateArguments) stem += "_" + argument.value;
-    std::ranges::replace_if(stem, [](char c) { return llvm::isASCII(c) && !llvm::isAlnum(c); }, '_');
+        host_([this](const Var& var) { return launchName(var, launch_); }) {
+    const std::string stem = stemOf(signature_);
     for (const Path& path : adjoint.paths)
       kernelNames_[&path] = claimName(stem + (path.label.empty() ? "" : "_" + path.label) + "_kernel", takenNames);
     dispatchName_ = claimName(stem + "_dispatch", takenNames);
@@ -70,18 +47,16 @@ class LauncherPrinter {
   std::string print() const {
     std::string text;
     for (const Path& path : adjoint_.paths) text += opening(path) + (path.kernel.routine ? "" : kernel(path)) + "\n";
-    text += dispatch() + "\n" + entry("cudaError_t", "", "kRun", "status") + "\n" +
-            entry("size_t", "_workspace", "kMeasure", "workspace_bytes");
+    text += dispatch();
+    if (!signature_.isInternal)
+      text += "\n" + entry("cudaError_t", "", "kRun", "status") + "\n" +
+              entry("size_t", "_workspace", "kMeasure", "workspace_bytes");
     return inNamespace(signature_, text);
   }
 
- private:
-  std::string hostName(const Var& var) const {
-    if (var == dynamicSharedBytes()) return launch_ + ".shared_bytes";
-    if (var->root == builtin(Builtin::GridDim, 0)->root) return launch_ + ".grid";
-    return var->root == builtin(Builtin::BlockDim, 0)->root ? launch_ + ".block" : var->root->name;
-  }
+  const std::string& dispatchName() const { return dispatchName_; }
 
+ private:
   std::string effects() const {
     if (signature_.mode == Mode::Forward)
       return "// It does all that the kernel does, and carries the tangents along.\n";
@@ -186,43 +161,18 @@ class LauncherPrinter {
   }
 
   std::string dispatch() const {
-    std::vector<std::string> checked;
-    for (const Argument* argument : signature_.arguments())
-      if (argument->isArray() || argument->mode == Mode::Reverse) checked.push_back(checkedArgument(*argument));
-
-    std::string body;
-    for (const Argument* argument : signature_.arguments())
-      if (argument->isVariable)
-        body += llvm::formatv("const auto* {0} = {1}.address_of(::{2});\n", argument->addressInLauncher(), call_,
-                              llvm::StringRef(argument->name).ltrim(':'));
-    body += llvm::formatv("const adgen::Argument {0}[] = {{{1}};\n", arguments_,
-                          checked.empty() ? "{}" : llvm::join(checked, ", "));
+    std::string body = printArgumentList(signature_, arguments_, call_ + ".address_of");
     body += llvm::formatv("if (!{0}.accepts({1})) return;\n", call_, arguments_);
     for (const Path& path : adjoint_.paths) body += attempt(path);
-    for (const TemplateArgument& argument : llvm::reverse(signature_.templateArguments))
-      if (mentionsWord(body, argument.parameter)) body.insert(0, argument.declaration() + "\n");
-    return "static void " + dispatchName_ + "(adgen::Call& " + call_ + usedParameters(body) + ") {\n" + body + "}\n";
-  }
-
-  // Every parameter, named only if the body uses it.
-  std::string usedParameters(const std::string& body) const {
-    const auto named = [&](const std::string& name) { return mentionsWord(body, name) ? name : "/*" + name + "*/"; };
-    std::string text = ", const adgen::Launch& " + named(launch_);
-    for (AdjointParameter parameter : parameters_) {
-      if (parameter.opened) parameter.type = parameter.opened;
-      if (parameter.opened && !parameter.type->isPointer()) parameter.passing = Passing::ConstReference;
-      text += ", " + parameter.declaration(named(parameter.name));
-    }
-    return text;
+    return printDispatch(signature_, dispatchName_,
+                         "adgen::Call& " + call_ + ", const adgen::Launch& " +
+                             (mentionsWord(body, launch_) ? launch_ : "/*" + launch_ + "*/"),
+                         parameters_, body);
   }
 
   std::string entry(const char* result, const char* suffix, const char* purpose, const char* answer) const {
     const std::string name = signature_.launcherName + suffix;
-    std::string declared, passed;
-    for (const AdjointParameter& parameter : parameters_) {
-      declared += ", " + parameter.declaration(parameter.name);
-      passed += ", " + (parameter.opened ? asOpened(parameter.name, parameter.type, parameter.opened) : parameter.name);
-    }
+    const auto [declared, passed] = forwardedLists(parameters_);
     std::string text = signature_.templateArguments.empty() ? "" : "template <>\n";
     text += llvm::formatv("{0} {1}{2}(const adgen::Launch& {3}{4}) {{\n", result, name, signature_.templateSuffix(),
                           launch_, declared);
@@ -242,10 +192,17 @@ class LauncherPrinter {
 
 }  // namespace
 
-std::string printLauncher(const Adjoint& adjoint, const std::set<std::string>& macroNames,
-                          std::set<std::string>& takenNames) {
+std::string launchName(const Var& var, const std::string& launch) {
+  if (var == dynamicSharedBytes()) return launch + ".shared_bytes";
+  if (var->root == builtin(Builtin::GridDim, 0)->root) return launch + ".grid";
+  return var->root == builtin(Builtin::BlockDim, 0)->root ? launch + ".block" : var->root->name;
+}
+
+PrintedLauncher printLauncher(const Adjoint& adjoint, const std::set<std::string>& macroNames,
+                              std::set<std::string>& takenNames) {
   const std::string types = printLocalTypes(adjoint, takenNames);
-  return types + LauncherPrinter(adjoint, macroNames, takenNames).print();
+  const LauncherPrinter printer(adjoint, macroNames, takenNames);
+  return {types + printer.print(), printer.dispatchName()};
 }
 
 }  // namespace adgen

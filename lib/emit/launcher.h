@@ -5,8 +5,16 @@
 
 namespace adgen {
 
+// How host code spells a parameter, or a part of the configuration that is called `launch`.
+std::string launchName(const Var& var, const std::string& launch);
+
+struct PrintedLauncher {
+  std::string text;
+  std::string dispatchName;  // of the function that chooses a kernel, which is all that an internal launcher has
+};
+
 // `takenNames` are those of the file's functions so far, which this adds to.
-std::string printLauncher(const Adjoint& adjoint, const std::set<std::string>& macroNames,
-                          std::set<std::string>& takenNames);
+PrintedLauncher printLauncher(const Adjoint& adjoint, const std::set<std::string>& macroNames,
+                              std::set<std::string>& takenNames);
 
 }  // namespace adgen

@@ -46,6 +46,13 @@ bool needsConversions(const AdjointKernel& kernel, const TypePtr& narrow) {
 
 }  // namespace
 
+std::string printConversions(const TypePtr& narrow) {
+  return llvm::formatv(std::string(resource("templates/runtime/conversions.cuh.in")).c_str(), narrow->name,
+                       widenerOf(narrow), narrowerOf(narrow))
+             .str() +
+         "\n";
+}
+
 std::string printLocalTypes(const Adjoint& adjoint, std::set<std::string>& takenNames) {
   std::string mirrors, conversions;
   for (const AdjointParameter& parameter : adjointParameters(adjoint.signature))
@@ -55,10 +62,7 @@ std::string printLocalTypes(const Adjoint& adjoint, std::set<std::string>& taken
       defineMirrors(parameter.type(), takenNames, mirrors);
     for (const TypePtr& narrow : {halfType(), bfloatType()})
       if (needsConversions(path.kernel, narrow) && takenNames.insert("conversions of " + narrow->name).second)
-        conversions += llvm::formatv(std::string(resource("templates/runtime/conversions.cuh.in")).c_str(),
-                                     narrow->name, widenerOf(narrow), narrowerOf(narrow))
-                           .str() +
-                       "\n";
+        conversions += printConversions(narrow);
   }
   if (mirrors.empty()) return conversions;
   return conversions +

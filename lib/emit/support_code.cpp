@@ -24,7 +24,7 @@ const std::vector<Piece>& pieces() {
       {"workspace", {}},
       {"call", {}},
       {"arithmetic", {"least", "greatest", "quotient", "trip_count"}},
-      {"times", {"times"}},
+      {"times", {"times", "Recorder"}},
       {"blank", {"Blank"}},
       {"collisions", {"never_collide"}},
       {"threads", {}},
@@ -53,6 +53,14 @@ const std::vector<Piece>& pieces() {
       {"in_float", {"sums_in_float", "update_in_float", "copy_of_in_float"}},
       {"journal", {"Journal", "Footprint"}},
       {"footprint", {"Footprint"}},
+      {"host/spans", {"Recorder", "Sweep"}},
+      {"host/reals", {"Recorder", "Sweep"}},
+      {"host/uses", {"Recorder", "Sweep"}},
+      {"host/run", {"Recorder", "Sweep"}},
+      {"host/sweep", {"Sweep"}},
+      {"host/slope", {"Recorder"}},
+      {"host/schedule", {"Recorder"}},
+      {"host/recorder", {"Recorder"}},
   };
   return kPieces;
 }
@@ -72,10 +80,12 @@ std::string supportCodeFor(const std::string& code) {
   const auto isUsed = [&](const std::string& name) { return code.find("adgen::" + name) != std::string::npos; };
   const std::string version = namespaceName();
   std::string text = "#include <cmath>\n#include <cstdint>\n#include <cstdio>\n#include <type_traits>\n\n";
+  if (isUsed("Recorder") || isUsed("Sweep")) text += std::string(resource("templates/runtime/host/includes.h")) + "\n";
   text += llvm::formatv("namespace adgen {{\ninline namespace {0} {{\n", version);
   for (const Piece& piece : pieces()) {
     if (!piece.neededBy.empty() && llvm::none_of(piece.neededBy, isUsed)) continue;
-    const std::string guard = llvm::StringRef("ADGEN_" + version + "_" + piece.file).upper();
+    std::string guard = llvm::StringRef("ADGEN_" + version + "_" + piece.file).upper();
+    std::ranges::replace(guard, '/', '_');
     text += llvm::formatv("\n#ifndef {0}\n#define {0}\n{1}#endif\n", guard, textOf(piece));
   }
   return text + llvm::formatv("\n}  // namespace {0}\n}  // namespace adgen\n", version).str();

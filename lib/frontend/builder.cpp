@@ -66,6 +66,10 @@ void Builder::refuse(std::string message, std::string remedy) const {
 }
 
 void Builder::refuseType(const TypePtr& type) const {
+  if (type->isForeign)
+    refuse("adgen can't see into objects of type " + quote(type->name),
+           "keep what the gradient depends on in numbers, pointers, sized std::vectors and classes of these, with no "
+           "virtual functions and destructors that only free things");
   refuse("values of type " + quote(spell(type)) + " are not supported",
          "use numbers, pointers, and arrays, unions and classes of these, without bit-fields, virtual functions or a "
          "destructor that does something");
@@ -102,6 +106,10 @@ Place Builder::bind(const void* key, const std::string& name, const TypePtr& typ
   if (isConstant) value.scalar = cast(value.scalar, arithmeticType(type));
   if (value.target && value.target->alternatives.empty() && !value.target->grain)
     for (Expr& index : value.target->indices) index = pin(cast(index, offsetType()), name + "_offset");
+  if (value.target && value.target->base && standing == Standing::Named) {
+    const Var base = makeLocal(name, value.target->base->type);
+    emit(Declare{base, std::exchange(value.target->base, refTo(base))});
+  }
   pin(value, name);
   return {std::make_shared<Object>(
               Object{.name = name, .type = type, .age = ++locals_, .inactive = inactive, .fixed = value, .key = key}),
@@ -136,15 +144,15 @@ void Builder::declareParts(const Place& place, const std::string& name, Standing
     for (std::size_t i = 0; i < elements.size(); ++i)
       if (const Value& part = value->parts[i]; !part.scalar || !isZero(part.scalar)) storeParts(elements[i], part);
   } else if (type->isPointer()) {
-    declarePointer(place, name, value);
-  } else {
+    declarePointer(place, name, standing, value);
+  } else if (!type->isForeign) {
     refuseType(type);
   }
 }
 
 void Builder::notePrivate(const Place& place, const Field& field) {
   const Object& object = *place.object;
-  if (field.isPublic || !object.root || object.root->isShared) return;
+  if (field.isPublic || !object.root || object.root->isShared || object.region) return;
   if (object.storage != Storage::Parameter)
     refuse("the adjoint can't reach the private member " + quote(field.name) + " of " + quote(object.name),
            "make it public, or pass the data to the kernel as a parameter");
@@ -198,6 +206,7 @@ std::vector<Place> Builder::partsOf(const Place& whole) {
 
 Expr Builder::scalarAt(const Place& place) {
   if (!place.type->isLeaf()) refuseType(place.type);
+  if (place.object->region && place.alternatives.empty()) return elementInRegion(place);
   if (!place.alternatives.empty() || place.grain || release(*place.object))
     refuse("adgen can't tell which variable this is", "use a local variable here, and copy it");
   if (place.object->isCarved) return carvedScalarAt(place);
@@ -216,6 +225,7 @@ Expr Builder::scalarAt(const Place& place) {
 }
 
 std::vector<Var> Builder::variablesAt(const Place& place) {
+  if (place.type->isForeign) return {};
   if (place.type->isArray()) return variablesAt(firstElement(place));
   if (!place.type->isStruct() && place.alternatives.empty())
     return place.grain ? variablesUnder(place) : std::vector{scalarAt(place)->var};
@@ -237,7 +247,8 @@ Value Builder::load(const Place& place) {
     for (const Place& part : partsOf(place)) whole.parts.push_back(load(part));
     return whole;
   }
-  if (place.grain) return loadThrough(place);
+  if (place.type->isForeign) return {};
+  if (place.grain && !place.object->region) return loadThrough(place);
   if (place.object->fixed) return *place.object->fixed;
   if (place.type->isPointer()) return loadPointer(place);
   const Expr value = cast(scalarAt(place), arithmeticType(place.type));
@@ -272,12 +283,13 @@ void Builder::branchOver(const Place& place, llvm::function_ref<void(const Place
 }
 
 void Builder::storeParts(const Place& place, const Value& value) {
+  if (place.type->isForeign) return;
   if (place.object->storage == Storage::Parameter && !place.isBehindPointer()) {
     findings.assignedParameters.insert(place.object->name);
   } else if (place.type->isStruct() || place.type->isArray()) {
     const std::vector<Place> parts = partsOf(place);
     for (std::size_t i = 0; i < parts.size(); ++i) storeParts(parts[i], value.parts[i]);
-  } else if (place.grain) {
+  } else if (place.grain && !place.object->region) {
     storeThrough(place, value);
   } else if (release(*place.object)) {
     return;
@@ -301,7 +313,7 @@ void Builder::addToAdjoint(const Place& place, const Expr& value) {
 
 Value Builder::zero(const TypePtr& type) const {
   if (type->isLeaf()) return {literal(0, arithmeticType(type))};
-  if (type->kind == TypeKind::Opaque) refuseType(type);
+  if (type->kind == TypeKind::Opaque && !type->isForeign) refuseType(type);
   Value whole;
   for (const Field& field : type->fields) whole.parts.push_back(zero(field.type));
   if (type->isArray()) whole.parts.assign(std::min(type->length, kMostElementsAsValue + 1), zero(type->element));
@@ -330,9 +342,14 @@ void Builder::pin(Place& place, const std::string& name) {
     index = !place.grain ? pinIndex(index)
                          : (isInFlatRegion(place) ? steps.inOneTerm() : steps).withEachTerm(pinIndex).in(1);
   }
+  const Expr base = place.base;
+  if (base) place.base = pin(base, name);
   for (Place& alternative : place.alternatives) {
     alternative.when = pin(alternative.when, name + "_chosen");
+    // The targets of one pointer have one base.
+    const bool sharesBase = base && alternative.base && equal(alternative.base, base);
     pin(alternative, name);
+    if (sharesBase) alternative.base = place.base;
   }
 }
 

@@ -13,6 +13,7 @@
 #include <set>
 
 #include "frontend/byte_offset.h"
+#include "tree/host.h"
 #include "tree/mirrors.h"
 #include "tree/stmt.h"
 
@@ -31,6 +32,7 @@ struct Place {
   // A view is a place that is known by its address alone: see views.cpp. Its path leads to the start of its region, and
   // its one index counts steps of this many bytes from there. 0 for any other place.
   std::uint64_t grain = 0;
+  Expr base;  // in a host function's region, the address at which that starts
   // Around a supplied adjoint: whether it stands for the adjoint of what is there, and the parameter that led to it.
   bool isAdjoint = false;
   int parameter = -1;
@@ -84,6 +86,7 @@ struct PointerSlot {
   std::vector<Place> targets;  // what it has been seen to point into; their indices are `offsets`
   bool mayBeNull = false;
   std::vector<Var> offsets;
+  Var base;    // in host code: that of the present target
   Var choice;  // the present target's position, or -1 for null
 };
 
@@ -94,6 +97,7 @@ struct Object {
   RootPtr root;      // null for a local
   Storage storage = Storage::Local;
   bool inactive = false;
+  bool isGlobal = false;               // a variable of the host's
   bool isStandIn = false;              // a copy, whose address says nothing
   bool isCarved = false;               // shared memory that is used as several types: see shared_memory.h
   std::map<std::string, Var> scalars;  // by path; in carved memory, by type
@@ -101,6 +105,7 @@ struct Object {
   std::map<std::string, TypePtr> carvedTypes;  // with the keys of `scalars`
   std::optional<Value> fixed;  // what a local holds for good, unless its `key` turns out to be reassigned
   const void* key = nullptr;
+  std::shared_ptr<Region> region;  // of a host function: see regions.cpp
 };
 
 // What comes to light too late to be acted on, so that the code must be imported again.
@@ -122,6 +127,8 @@ class Builder {
   bool inactive = false;  // under `#pragma adgen inactive`
   Findings findings;
   std::set<std::string> namesWithRoles;
+  bool isOnHost = false;
+  std::vector<std::shared_ptr<Region>> regions;
   // These three are set only around a supplied adjoint: see import_supplied.cpp.
   Var tie;  // what an addition to an adjoint hangs on
   // Gives what a store of a float to a leaf must store in its place.
@@ -169,6 +176,14 @@ class Builder {
   // The place as variables name it, or nothing if it is only a piece of one, or has another type there.
   std::optional<Place> settled(const Place& place);
 
+  // regions.cpp
+  // The first element of a region, which `key` tells from the others.
+  Place regionAt(const std::string& key, Region region, const Expr& base);
+  // As an expression of this pointer type. `isChecked`: see offsetAddress.
+  Expr addressIn(const Value& pointer, const TypePtr& type, bool isChecked = false) const;
+  // None unless all that it may point into are regions.
+  static std::vector<RegionPtr> regionsOf(const Value& pointer);
+
   // byte_copies.cpp
   // memcpy and memset, between pointers of the types that they had before they became void*.
   void copyBytes(const Place& to, const Place& from, const Expr& bytes);
@@ -183,7 +198,7 @@ class Builder {
 
  private:
   void declareParts(const Place& place, const std::string& name, Standing standing, const Value* value);
-  void declarePointer(const Place& place, const std::string& name, const Value* value);
+  void declarePointer(const Place& place, const std::string& name, Standing standing, const Value* value);
   std::vector<Place> partsOf(const Place& whole);
   bool release(Object& object);
   void notePrivate(const Place& place, const Field& field);
@@ -195,6 +210,10 @@ class Builder {
   void addToAdjoint(const Place& place, const Expr& value);
   [[noreturn]] void refuseType(const TypePtr& type) const;
 
+  Place regionBehind(const Place& pointer);
+  Expr elementInRegion(const Place& place);
+  static Expr baseOf(const Value& pointer, const TypePtr& type);
+
   struct Leaf;
   void notePointee(const Place& place, const TypePtr& type);
   Place named(const Place& view);
@@ -205,6 +224,7 @@ class Builder {
   std::vector<Var> variablesUnder(const Place& view);
 
   Block* block_ = nullptr;
+  std::map<std::string, std::shared_ptr<Object>> regionObjects_;
   unsigned locals_ = 0;
   unsigned oldestWidened_ = 0;  // the least age of the pointers that gained a target in the present loop
 };

@@ -58,6 +58,8 @@ class ClauseApplier {
       if (solePointerIn(*find(entry.parameter->name)) == &entry && !isSpelledOut)
         argument.alias = entry.parameter->name;
       if (argument.isVariable) addSizeOfVariable(argument);
+      if (signature_.isHostFunction && isWhole && entry.parameter->isReference())
+        argument.size = {argument.sizeInLauncher = "1", signature_.location};
     }
     for (const SizeClause& size : clauses.sizes) addSize(size);
     // These two mean nothing in forward mode, and are allowed so that one list of clauses serves both.

@@ -5,6 +5,7 @@
 #include <ranges>
 
 #include "frontend/builder.h"
+#include "tree/lists.h"
 #include "tree/walk.h"
 
 namespace adgen {
@@ -19,6 +20,8 @@ std::optional<Place> choosePlace(const Expr& condition, const std::optional<Plac
     Place both = *then;
     for (const auto& [index, other] : llvm::zip(both.indices, otherwise->indices))
       index = select(condition, cast(index, offsetType()), cast(other, offsetType()));
+    if (both.base && !equal(both.base, otherwise->base))
+      both.base = select(condition, both.base, convertAddress(otherwise->base, both.base->type->pointer));
     return both;
   }
   std::vector<Place> options;
@@ -86,6 +89,7 @@ Expr passedPointerTo(const Place& target) {
 
 Expr isNullParameter(const Place& target) {
   static const Expr kNull = verbatim("nullptr", opaqueType("pointer"));
+  if (target.base) return binary(Op::Equal, target.base, literal(0, target.base->type));
   return isPassed(target) ? binary(Op::Equal, passedPointerTo(target), kNull) : boolLiteral(false);
 }
 
@@ -126,13 +130,17 @@ Value choose(const Expr& condition, Value then, const Value& otherwise) {
 }
 
 // Tidying removes the variables that turn out not to be needed.
-void Builder::declarePointer(const Place& place, const std::string& name, const Value* value) {
+void Builder::declarePointer(const Place& place, const std::string& name, Standing standing, const Value* value) {
   if (!place.indices.empty()) refuse("a long array of pointers is not supported", "keep indices in their place");
   PointerSlot& slot = place.object->pointers[place.path];
   const Value start = value ? *value : Value{};
   while (slot.offsets.size() < std::max(kDeepestTarget, depthOf(start))) {
     const Expr offset = offsetOf(start, slot.offsets.size());
     emit(Declare{slot.offsets.emplace_back(makeLocal(name + "_offset", offsetType(), Standing::Temporary)), offset});
+  }
+  if (isOnHost) {
+    slot.base = makeLocal(name, addressType(place.type), standing);
+    emit(Declare{slot.base, baseOf(start, place.type)});
   }
   slot.choice = makeLocal(name + "_choice", intType(), Standing::Temporary);
   emit(Declare{slot.choice, value ? admit(place, start) : integerLiteral(0)});
@@ -150,6 +158,7 @@ Expr Builder::admit(const Place& pointer, const Value& value) {
         refuse("this pointer's target is nested too deeply in arrays", "initialise a new pointer with it");
       known = slot.targets.insert(known, one);
       for (const auto& [index, offset] : llvm::zip(known->indices, slot.offsets)) index = refTo(offset);
+      if (known->base) known->base = refTo(slot.base);
       widen();
     }
     return integerLiteral(known - slot.targets.begin());
@@ -169,12 +178,13 @@ Value Builder::loadPointer(const Place& place) {
     if (place.object->storage != Storage::Parameter || !place.indices.empty())
       refuse("a pointer that is read from memory or from an array is not supported: it could point into any array",
              "pass the array that it points to as a parameter");
+    if (isOnHost) return {.target = regionBehind(place)};
     const auto pointee = findings.pointees.find(place.name());
     if (pointee == findings.pointees.end()) return {.target = place.entered()};
     return {.target = viewAt(retyped(place, pointerTo(pointee->second)).entered(), {}, place.type->element)};
   }
   const PointerSlot& slot = place.object->pointers.at(place.path);
-  if (slot.targets.empty() && !slot.mayBeNull)
+  if (slot.targets.empty() && !slot.mayBeNull && !isOnHost)
     refuse(quote(place.object->name) + " is used before it points anywhere", "initialise it");
   const auto isChosen = [&](std::int64_t position) {
     return binary(Op::Equal, refTo(slot.choice), integerLiteral(position));
@@ -186,7 +196,9 @@ Value Builder::loadPointer(const Place& place) {
     const Expr when = isChosen(std::ssize(target.alternatives));
     target.alternatives.emplace_back(earlier).when = when;
   }
-  return {.target = std::move(target), .nullWhen = slot.mayBeNull ? isChosen(-1) : nullptr};
+  // A null pointer's base is null.
+  const bool hasBase = llvm::all_of(slot.targets, [](const Place& one) { return one.base != nullptr; });
+  return {.target = std::move(target), .nullWhen = slot.mayBeNull && !hasBase ? isChosen(-1) : nullptr};
 }
 
 void Builder::storePointer(const Place& place, Value value) {
@@ -194,8 +206,11 @@ void Builder::storePointer(const Place& place, Value value) {
   const PointerSlot& slot = place.object->pointers.at(place.path);
   if (depthOf(value) > 1) pin(value, place.object->name);
   const Expr choice = pin(admit(place, value), place.object->name + "_choice");
+  const Expr base = slot.base ? pin(baseOf(value, place.type), place.object->name) : nullptr;
   for (std::size_t level = 0; level < depthOf(value); ++level)
     emit(Assign{refTo(slot.offsets[level]), offsetOf(value, level)});
+  if (base && !value.target) emit(Assign{refTo(slot.offsets.front()), literal(0, offsetType())});
+  if (base) emit(Assign{refTo(slot.base), base});
   emit(Assign{refTo(slot.choice), choice});
 }
 
@@ -228,6 +243,10 @@ Expr Builder::relate(Op op, const Value& a, const Value& b) const {
     const Expr areNull = isNull(a.target ? a : b);
     return op == Op::Equal ? areNull : unary(Op::Not, areNull);
   }
+  if (const TypePtr type = a.target ? pointerTo(a.target->type, true) : nullptr;
+      !regionsOf(a).empty() && !regionsOf(b).empty())
+    return op == Op::Subtract ? spelledAs({"((", ") - (", "))"}, {addressIn(a, type), addressIn(b, type)}, offsetType())
+                              : binary(op, addressOf(a), addressOf(b));
   if (a.target && b.target && !a.nullWhen && !b.nullWhen && a.target->alternatives.empty() &&
       b.target->alternatives.empty()) {
     const Place &first = *a.target, &second = *b.target;
@@ -255,6 +274,8 @@ Expr Builder::addressOf(const Value& pointer) const {
   Expr null = integerLiteral(0, offsetType());
   if (!pointer.target) return null;
   static const auto kAsNumber = std::make_shared<const Callee>(Callee{.name = "reinterpret_cast<long long>"});
+  if (!regionsOf(pointer).empty())
+    return call(kAsNumber, {addressIn(pointer, pointerTo(pointer.target->type, true))}, offsetType());
   const Expr address = selectOver(*pointer.target, [&](const Place& one) {
     if (!isPassed(one))
       refuse("this needs the address of " + quote(one.object->name) + ", which lies elsewhere in the adjoint",

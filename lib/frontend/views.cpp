@@ -43,7 +43,9 @@ bool isUntyped(const TypePtr& type) { return type->name == "void" || (type->byte
 
 Place startOfRegion(const Place& place) {
   if (!place.isBehindPointer()) return {place.object, place.object->type};
-  return Place{place.object, place.levels.front(), place.path.substr(0, place.path.find("[]"))}.entered();
+  Place start = Place{place.object, place.levels.front(), place.path.substr(0, place.path.find("[]"))}.entered();
+  start.base = place.base;
+  return start;
 }
 
 ByteOffset offsetInRegion(const Place& place) {

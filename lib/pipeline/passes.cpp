@@ -6,6 +6,9 @@
 #include "fast/contraction.h"
 #include "fast/indices.h"
 #include "fast/rows.h"
+#include "host/checks.h"
+#include "host/host_derivation.h"
+#include "host/roles.h"
 #include "normalize/normalize.h"
 #include "pipeline/derivation.h"
 #include "pipeline/tangent_derivation.h"
@@ -105,6 +108,23 @@ Adjoint deriveDeviceCode(Kernel kernel, const Module& module, HelperAdjoints& he
   return {kernel.signature, holdsBlockBarrier(kernel.body), PathFinder(kernel, module, helpers).run(fastPaths)};
 }
 
+Adjoint deriveHostCode(Kernel function, Module& module, HelperAdjoints& helpers, bool fastPaths) {
+  refuseStoresOutside(function);
+  foldZeros(function.body);
+  dropUnknowableExits(function.body);
+  Results results;
+  for (const RegionPtr& region : function.regions)
+    if (argumentOf(function, *region))
+      llvm::copy(llvm::make_second_range(region->variables), std::inserter(results.variables, results.variables.end()));
+  normalize(function.body, results);
+  const KernelPasses passes{[](Kernel& kernel) { normalize(kernel.body, {.stores = true}); },
+                            [&](Kernel kernel, bool mayBeSlow) {
+                              return deriveDeviceCode(std::move(kernel), module, helpers, fastPaths && !mayBeSlow);
+                            }};
+  Steps steps(function.signature.mode, passes, module.globalNames);
+  return deriveHostFunction(std::move(function), helpers, steps);
+}
+
 }  // namespace
 
 AdjointModule differentiate(Module module, bool fastPaths) {
@@ -116,6 +136,10 @@ AdjointModule differentiate(Module module, bool fastPaths) {
   HelperAdjoints helpers(module.globalNames);
   AdjointModule result;
   for (Kernel& kernel : module.kernels) {
+    if (kernel.signature.isHostFunction) {
+      result.adjoints.push_back(deriveHostCode(std::move(kernel), module, helpers, fastPaths));
+      continue;
+    }
     normalize(kernel.body, {.stores = true});
     result.adjoints.push_back(deriveDeviceCode(std::move(kernel), module, helpers, fastPaths));
   }

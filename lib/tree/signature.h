@@ -56,6 +56,7 @@ struct Argument {
   bool overwrite = false;
   bool saved = false;
   bool optional = false;
+  bool isMixed = false;  // a host function has a pointer that may point into it or into another array
   bool read = false;     // the kernel may use what it held before the launch
   bool written = false;  // the kernel may store to it
 

@@ -36,6 +36,7 @@ struct Type {
   std::uint64_t bytes = 0;
   std::uint64_t alignment = 1;  // of a struct
   bool isMirror = false;        // a struct that the generated file defines: see mirrors.h
+  bool isForeign = false;       // an opaque class that host code may have objects of, such as a stream of text
   bool isSigned = false;
   bool isEnum = false;
   TypePtr pointer;            // that an address stands for

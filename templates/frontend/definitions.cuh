@@ -118,3 +118,6 @@ ADGEN_MATH(ceil, ceilf(a)) ADGEN_MATH(floor, floorf(a)) ADGEN_MATH(rint, rintf(a
 }  // namespace narrow
 
 }  // namespace adgen_definitions
+
+// What Clang takes <<<...>>> to call, when it isn't told the toolkit's version.
+extern "C" int cudaConfigureCall(dim3 grid, dim3 block, size_t shared_bytes = 0, cudaStream_t stream = nullptr);

@@ -18,10 +18,12 @@ struct Argument {
   Span primal, adjoint;
   bool is_written = false, is_overwritten = false, is_optional = false, is_value = false;
   bool is_tangent = false;  // its adjoint is the tangent of an input, and only read
+  bool is_mixed = false;    // a host function has a pointer that may point into it or into another
 
   Argument written() const { return with(&Argument::is_written); }
   Argument overwrite() const { return with(&Argument::is_overwritten); }
   Argument tangent() const { return with(&Argument::is_tangent); }
+  Argument mixed() const { return with(&Argument::is_mixed); }
   Argument optional() const { return with(&Argument::is_optional); }
 
  private:

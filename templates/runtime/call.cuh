@@ -9,8 +9,11 @@ class Call {
  public:
   enum Purpose { kRun, kMeasure };
 
-  Call(const char* name, const Launch& launch, Purpose purpose)
-      : name_(name), launch_(launch), runs_(purpose == kRun), shape_{launch.grid, launch.block} {
+  // The last two are for a host function, and for the launches that it makes.
+  enum Checks { kCheckArguments, kAllowHostMemory, kTrustArguments };
+
+  Call(const char* name, const Launch& launch, Purpose purpose, Checks checks = kCheckArguments)
+      : name_(name), launch_(launch), runs_(purpose == kRun), checks_(checks), shape_{launch.grid, launch.block} {
     if (runs_) detail::error_text[0] = '\0';
   }
 
@@ -32,7 +35,7 @@ class Call {
     arguments_ = arguments;
     count_ = kCount;
     for (size_t i = 0; i < kCount; ++i) {
-      if (runs_) check_pointers(arguments[i]);
+      if (runs_ && checks_ != kTrustArguments) check_pointers(arguments[i]);
       for (size_t j = 0; j <= i; ++j) check_overlaps(arguments[j], arguments[i]);
     }
     if (status_ != cudaSuccess) return false;
@@ -92,8 +95,7 @@ class Call {
   }
 
  private:
-  static constexpr size_t kTapeBudget = 1000 * 1000 * 1000;
-  static constexpr size_t kAlignment = 256, kPoolChunk = 32 << 20;
+  static constexpr size_t kAlignment = 256;
   static constexpr size_t kSharedWithoutAsking = 48 * 1024;
 
   static size_t smaller(size_t a, size_t b) { return a < b ? a : b; }
@@ -121,8 +123,8 @@ class Call {
   }
 
   void check_pointers(const Argument& argument) {
-    check_on_device(argument.primal);
-    check_on_device(argument.adjoint);
+    if (checks_ == kCheckArguments) check_on_device(argument.primal);
+    if (checks_ == kCheckArguments || argument.is_value) check_on_device(argument.adjoint);
     const bool is_needed =
         argument.adjoint.bytes && !argument.is_optional && (argument.is_value || argument.primal.start);
     if (is_needed && !argument.adjoint.start)
@@ -131,7 +133,7 @@ class Call {
   }
 
   void forbid_overlap(const Argument::Span& a, const Argument::Span& b) {
-    if (a.overlaps(b)) fail(cudaErrorInvalidValue, "must not overlap ", a.name, b.name);
+    if (checks_ != kTrustArguments && a.overlaps(b)) fail(cudaErrorInvalidValue, "must not overlap ", a.name, b.name);
   }
 
   void check_overlaps(const Argument& a, const Argument& b) {
@@ -218,27 +220,14 @@ class Call {
   template <class T>
   void reserve(const T&) {}
 
-  // By default a pool hands all its free memory back at each synchronisation, and getting it again takes far longer
-  // than a launch. So the pool is asked to keep as much as this call needs, unless it keeps more already.
-  void take_from_pool() {
-    cudaStreamCaptureStatus capture = cudaStreamCaptureStatusNone;
-    cudaMemPool_t pool = nullptr;
-    int device = 0;
-    uint64_t kept = 0, wanted = (workspace_bytes_ + kPoolChunk - 1) / kPoolChunk * kPoolChunk;
-    if (succeeds(cudaMallocAsync(&pooled_, workspace_bytes_, launch_.stream)) && workspace_bytes_ <= kTapeBudget &&
-        succeeds(cudaStreamIsCapturing(launch_.stream, &capture)) && capture == cudaStreamCaptureStatusNone &&
-        succeeds(cudaGetDevice(&device)) && succeeds(cudaDeviceGetMemPool(&pool, device)) &&
-        succeeds(cudaMemPoolGetAttribute(pool, cudaMemPoolAttrReleaseThreshold, &kept)) && kept < wanted)
-      succeeds(cudaMemPoolSetAttribute(pool, cudaMemPoolAttrReleaseThreshold, &wanted));
-  }
-
   bool acquire_workspace() {
     if (workspace_bytes_ == 0) return true;
     const Argument::Span given{"workspace", launch_.workspace, workspace_bytes_};
-    if (!given.start) take_from_pool();
+    if (!given.start && succeeds(cudaMallocAsync(&pooled_, workspace_bytes_, launch_.stream)))
+      succeeds(keep_in_pool(workspace_bytes_, launch_.stream));
     if (given.start && launch_.workspace_bytes < workspace_bytes_)
       fail(cudaErrorInvalidValue, "is too small; ask the launcher's _workspace function for its size", given.name);
-    check_on_device(given);
+    if (checks_ == kCheckArguments) check_on_device(given);
     for (size_t i = 0; i < count_; ++i) {
       forbid_overlap(given, arguments_[i].primal);
       forbid_overlap(given, arguments_[i].adjoint);
@@ -295,6 +284,7 @@ class Call {
   const char* name_;
   const Launch& launch_;
   bool runs_;
+  Checks checks_;
   Box shape_;
   unsigned long long assigned_ = 0;  // a bit for each argument
   cudaError_t status_ = cudaSuccess;

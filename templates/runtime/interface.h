@@ -12,8 +12,8 @@ struct Launch {
   size_t workspace_bytes = 0;
 
   Launch() = default;
-  template <class SharedBytes = size_t, class WorkspaceBytes = size_t>
-  Launch(dim3 blocks, dim3 threads, SharedBytes shared = 0, cudaStream_t on = nullptr, void* memory = nullptr,
+  template <class Grid = dim3, class Block = dim3, class SharedBytes = size_t, class WorkspaceBytes = size_t>
+  Launch(Grid blocks, Block threads, SharedBytes shared = 0, cudaStream_t on = nullptr, void* memory = nullptr,
          WorkspaceBytes memory_bytes = 0)
       : grid(blocks),
         block(threads),

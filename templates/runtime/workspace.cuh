@@ -36,6 +36,27 @@ Memory copy_of(const T* source, long long count) {
   return {bytes_for(count, sizeof(T)), Memory::kOnce, source ? Memory::kCopy : Memory::kZeros, source};
 }
 
+constexpr size_t kTapeBudget = 1000 * 1000 * 1000;
+
+// By default a pool hands all its free memory back at each synchronisation, and getting it again takes far longer than
+// a launch. So the pool is asked to keep as much as a call needs, unless it keeps more already.
+inline cudaError_t keep_in_pool(size_t bytes, cudaStream_t stream) {
+  constexpr size_t kChunk = 32 << 20;
+  cudaStreamCaptureStatus capture = cudaStreamCaptureStatusNone;
+  cudaMemPool_t pool = nullptr;
+  int device = 0;
+  uint64_t kept = 0, wanted = (bytes + kChunk - 1) / kChunk * kChunk;
+  if (bytes > kTapeBudget) return cudaSuccess;
+  cudaError_t status = cudaStreamIsCapturing(stream, &capture);
+  if (status != cudaSuccess || capture != cudaStreamCaptureStatusNone) return status;
+  if (status == cudaSuccess) status = cudaGetDevice(&device);
+  if (status == cudaSuccess) status = cudaDeviceGetMemPool(&pool, device);
+  if (status == cudaSuccess) status = cudaMemPoolGetAttribute(pool, cudaMemPoolAttrReleaseThreshold, &kept);
+  return status == cudaSuccess && kept < wanted
+             ? cudaMemPoolSetAttribute(pool, cudaMemPoolAttrReleaseThreshold, &wanted)
+             : status;
+}
+
 // An `optional` tangent, or zeros in its place.
 template <class T>
 Memory or_zeros(T* given, long long count) {

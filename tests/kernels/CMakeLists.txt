@@ -1,7 +1,7 @@
 # One test a file, named FOLDER/NAME. test-kernel says what each outcome demands.
 
-# These need host functions or compare-and-swap, and must be refused at a line.
-set(unsupported core/host_launch core/host_occupancy pitfalls/atomic_max_by_swap pitfalls/host_refills_input)
+# This needs compare-and-swap, and must be refused at a line.
+set(unsupported pitfalls/atomic_max_by_swap)
 
 find_program(ADGEN_HOST_CXX g++ REQUIRED)
 
@@ -20,7 +20,7 @@ function(add_kernel_tests group folder usual_outcome)
   endforeach()
 endfunction()
 
-foreach(group core pitfalls rules features fast)
+foreach(group core pitfalls rules features fast host)
   add_kernel_tests(${group} ${group} passes)
 endforeach()
 add_kernel_tests(bench ${PROJECT_SOURCE_DIR}/tests/bench/kernels passes)

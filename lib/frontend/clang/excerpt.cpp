@@ -46,11 +46,11 @@ class ExcerptWriter {
     return llvm::is_contained(reach_.namespaces(), space.getEnclosingNamespaceContext());
   }
 
-  // A launcher never calls the forward kernel.
+  // Only the derivative of a host function launches the source's kernels.
   bool isCopied(const Item& item) const {
     const auto isKernel = [](const clang::Decl* one) { return subjectOf(*one).hasAttr<clang::CUDAGlobalAttr>(); };
     return !provided_.contains(file_.includes.entryOf(file_.text.start(item.span))) &&
-           (kind_ == Excerpt::WithKernels || !llvm::all_of(item.declarations, isKernel));
+           (kind_ == Excerpt::WithKernels || reach_.launchesKernels() || !llvm::all_of(item.declarations, isKernel));
   }
 
   // Those that a macro opens inside `span` are part of the text.

@@ -3,6 +3,7 @@
 #include <clang/AST/Attr.h>
 #include <llvm/ADT/ScopeExit.h>
 
+#include "frontend/clang/host_importer.h"
 #include "frontend/clang/importer.h"
 #include "frontend/clang/purity.h"
 #include "tree/collectives.h"
@@ -65,7 +66,9 @@ std::optional<ScalarFunction> Importer::asScalarFunction(const clang::FunctionDe
   return result;
 }
 
-Value Importer::callValue(const clang::CallExpr& expr) {
+Value Importer::callValue(const clang::CallExpr& expr) { return host_ ? host_->call(expr) : plainCall(expr); }
+
+Value Importer::plainCall(const clang::CallExpr& expr) {
   const clang::FunctionDecl* function = expr.getDirectCallee();
   if (!function && expr.getCallee()->getType()->isFunctionPointerType()) {
     try {
@@ -189,6 +192,7 @@ Value Importer::callScalar(CalleePtr callee, const clang::FunctionDecl& function
 
 // Null if the function has to be inlined.
 CalleePtr Importer::helperFor(const clang::FunctionDecl& function) {
+  if (host_) return nullptr;
   if (const auto known = context_.helpers.find(function.getCanonicalDecl()); known != context_.helpers.end())
     return known->second;
   if (!asScalarFunction(function) || !context_.sources.isUserCode(function.getLocation())) return nullptr;
@@ -259,6 +263,7 @@ const clang::FunctionDecl& Importer::definitionOf(const clang::FunctionDecl& fun
 Value Importer::inlineCall(const clang::FunctionDecl& function, std::vector<Value> arguments,
                            std::optional<Place> self) {
   const clang::FunctionDecl& definition = definitionOf(function);
+  if (host_) host_->refuseDeviceBranches(definition);
   context_.callStack.push_back(&definition);
   const llvm::scope_exit leave([&] { context_.callStack.pop_back(); });
   const llvm::SaveAndRestore inactive(builder_.inactive,

@@ -69,7 +69,8 @@ std::optional<Value> Importer::callByRule(const clang::FunctionDecl& function, c
   if (rule->builtIn && llvm::all_of(signature->parameters, isInteger) &&
       (isInteger(signature->result) || name.starts_with("__")))
     return std::nullopt;
-  if (isToolkit) signature->name = context_.hidingNames.contains(name) ? "::" + name : name;
+  if (isToolkit && !(host_ && function.isInStdNamespace()))
+    signature->name = context_.hidingNames.contains(name) ? "::" + name : name;
 
   const auto findOverloads = [&](const std::string& wanted) {
     std::vector<ScalarFunction> overloads;

@@ -57,17 +57,29 @@ std::vector<TemplateArgument> templateArgumentsOf(const clang::FunctionDecl& ker
   return result;
 }
 
+TypeImporter& typesFor(const Signature& signature, ImportContext& context) {
+  return signature.isHostFunction ? context.hostTypes : context.types;
+}
+
+// A host function's status is none: its derivative returns one of its own.
 void addResult(const clang::FunctionDecl& function, Signature& signature, ImportContext& context) {
   const clang::QualType type = function.getReturnType();
+  const TypePtr result = typesFor(signature, context).import(type);
   if (!type->getPointeeType().isNull())
     refuse(signature.kernelLocation,
            quote(signature.kernelName) + " returns a pointer or a reference, which has no seed",
            "return the value itself");
-  if (type->isVoidType() || (signature.mode == Mode::Reverse && !holdsFloats(context.types.import(type)))) return;
+  if (type->isVoidType() || (signature.mode == Mode::Reverse && !holdsFloats(result)) ||
+      (signature.isHostFunction && result->isEnum))
+    return;
   std::set<std::string> taken = context.module.macroNames;
   for (const Parameter& parameter : signature.parameters) taken.insert(parameter.name);
-  signature.parameters.push_back(
-      {claimName("result", taken), pointerTo(context.types.import(type)), {}, Passing::Result});
+  signature.parameters.push_back({claimName("result", taken), pointerTo(result), {}, Passing::Result});
+}
+
+bool holdsAddresses(const TypePtr& type) {
+  return type->isPointer() || type->isAddress() || type->isForeign ||
+         llvm::any_of(type->fields, [](const Field& field) { return holdsAddresses(field.type); });
 }
 
 Signature signatureOf(const Target& target, const clang::FunctionDecl& kernel, ImportContext& context) {
@@ -96,10 +108,12 @@ Signature signatureOf(const Target& target, const clang::FunctionDecl& kernel, I
     if (parameter->getType()->isReferenceType() && kernel.hasAttr<clang::CUDAGlobalAttr>())
       refuse(context.sources.locate(parameter->getLocation()), "a kernel's reference parameter is not supported",
              "pass " + quote(name) + " by value or as a pointer");
-    const Passing passing = !parameter->getType()->isReferenceType() ? Passing::Value
-                            : type.isConstant(context.ast)           ? Passing::ConstReference
-                                                                     : Passing::Reference;
-    const TypePtr imported = context.types.import(type);
+    const TypePtr imported = typesFor(signature, context).import(type);
+    // Host code hands over its buffers and settings in structs, which its derivative only reads.
+    const bool isContainer = signature.isHostFunction && holdsAddresses(imported);
+    const Passing passing = !parameter->getType()->isReferenceType()      ? Passing::Value
+                            : type.isConstant(context.ast) || isContainer ? Passing::ConstReference
+                                                                          : Passing::Reference;
     signature.parameters.push_back({name, passing == Passing::Reference ? pointerTo(imported) : imported, {}, passing});
   }
   addResult(kernel, signature, context);
@@ -135,6 +149,8 @@ void refuseRoleOnConstant(const ClauseText& name, const Signature& signature, co
 void addDeviceVariables(Kernel& kernel, std::vector<std::pair<DeviceVariable, RootPtr>> variables,
                         const std::vector<RoleClause>& roles) {
   std::set<RootPtr> changed;
+  for (const auto& [variable, root] : variables)
+    if (kernel.signature.isInternal) changed.insert(root);
   forEachStmt(kernel.body, [&](const Stmt& stmt) {
     for (const Var& var : ownWrites(stmt)) changed.insert(var->root);
   });
@@ -155,13 +171,15 @@ void addDeviceVariables(Kernel& kernel, std::vector<std::pair<DeviceVariable, Ro
   }
 }
 
-Kernel importKernel(const Target& target, const clang::FunctionDecl& declared, ImportContext& context) {
+Kernel importKernel(const Target& target, const clang::FunctionDecl& declared, ImportContext& context,
+                    bool isLaunched = false) {
   const clang::FunctionDecl* function = declared.getDefinition();
   context.sources.refuseErrorsIn(function ? *function : declared);
   if (!function)
     refuse(context.sources.locate(declared.getLocation()),
            quote(declared.getNameAsString()) + " has no body in this file", "give adgen the file that defines it");
   Kernel kernel{signatureOf(target, *function, context), target.directive.clauses.roles.empty()};
+  kernel.signature.isInternal = isLaunched;
   for (const Parameter& parameter : kernel.signature.parameters) {
     kernel.roots.push_back(std::make_shared<const Root>(
         Root{.name = parameter.name, .type = parameter.type, .isReference = parameter.isReference()}));
@@ -183,12 +201,19 @@ Kernel importKernel(const Target& target, const clang::FunctionDecl& declared, I
   Findings findings;
   std::vector<std::pair<DeviceVariable, RootPtr>> variables;
   Importer::settle(context, [&](Importer& importer) {
-    kernel.body = importer.importKernel(*function, kernel.roots, namesWithRoles, kernel.signature.mode);
+    kernel.body = importer.importKernel(*function, kernel.roots, namesWithRoles, kernel.signature);
+    kernel.regions.assign(importer.regions().begin(), importer.regions().end());
     kernel.volatileReads = importer.volatileReads();
     variables = importer.deviceVariables();
     findings = importer.findings();
   });
 
+  for (const auto [own, parameter] : llvm::zip(function->parameters(), kernel.signature.parameters))
+    if (kernel.signature.mode == Mode::Forward && parameter.passing == Passing::ConstReference &&
+        findings.assignedParameters.contains(parameter.name))
+      refuse(context.sources.locate(own->getLocation()),
+             "the function changes " + quote(parameter.name) + ", which its tangent can't hand back",
+             "pass its pointers by value, and each number that changes by a reference of its own");
   for (Parameter& parameter : kernel.signature.parameters) {
     const auto isItOrMember = [&](const std::string& name) {
       return name == parameter.name || name.starts_with(parameter.name + ".");
@@ -217,6 +242,37 @@ void addDeclarations(const clang::DeclContext& scope, clang::DeclarationName nam
 
 }  // namespace
 
+const LaunchedKernel& importLaunched(const clang::FunctionDecl& kernel, Mode mode, ImportContext& context) {
+  LaunchedKernel& launched = context.launched[{kernel.getCanonicalDecl(), mode}];
+  if (launched.kernel) return launched;
+  const Target target{{.mode = mode, .location = context.sources.locate(kernel.getLocation())}};
+  try {
+    launched.kernel = std::make_shared<const Kernel>(importKernel(target, kernel, context, /*isLaunched=*/true));
+  } catch (const Refusal& refusal) {
+    Kernel unread{signatureOf(target, kernel, context)};
+    applyClauses({}, unread.signature, {}, [](const std::string&) { return true; });
+    launched = {std::make_shared<const Kernel>(std::move(unread)), refusal.first()};
+  }
+  return launched;
+}
+
+Signature suppliedSignature(const clang::FunctionDecl& function, const Target& line,
+                            const std::vector<std::string>& names, ImportContext& context) {
+  Signature signature{.location = line.directive.location,
+                      .kernelLocation = line.directive.location,
+                      .namespaces = namespacesOf(*line.function),
+                      .kernelName = function.getNameAsString(),
+                      .isHostFunction = true,
+                      .mode = Mode::Forward};  // which has a parameter for any result
+  for (const auto [parameter, name] : llvm::zip_equal(function.parameters(), names))
+    signature.parameters.push_back({name, context.hostTypes.import(parameter->getType().getNonReferenceType())});
+  addResult(function, signature, context);
+  signature.mode = line.directive.mode;
+  applyClauses(line.directive.clauses, signature, {},
+               [&](const std::string& name) { return isDeclaredNear(signature, name, context); });
+  return signature;
+}
+
 std::string ImportContext::spell(const clang::NamedDecl& declaration) const {
   std::string name;
   llvm::raw_string_ostream out(name);
@@ -243,7 +299,7 @@ std::vector<const clang::NamedDecl*> ImportContext::lookUp(llvm::StringRef name)
 
 Module importTargets(const clang::ASTContext& ast, const clang::Preprocessor& preprocessor, SourceMap& sources,
                      const Annotations& annotations, const RuleSet& rules) {
-  ImportContext context{ast, sources, annotations, rules, TypeImporter(ast)};
+  ImportContext context{ast, sources, annotations, rules, TypeImporter(ast, false), TypeImporter(ast, true)};
   for (const auto& [identifier, state] : preprocessor.macros())
     if (const clang::MacroInfo* macro = preprocessor.getMacroInfo(identifier); macro && macro->isObjectLike())
       context.module.macroNames.insert(identifier->getName().str());

@@ -1,6 +1,7 @@
 // Lvalues, and the assignments that yield them.
 #include <clang/AST/Attr.h>
 
+#include "frontend/clang/host_importer.h"
 #include "frontend/clang/importer.h"
 #include "tree/walk.h"
 
@@ -131,6 +132,7 @@ Place Importer::variablePlace(const clang::ValueDecl& declaration) {
 
 Place Importer::globalPlace(const clang::VarDecl& variable) {
   if (const auto known = globals_.find(variable.getCanonicalDecl()); known != globals_.end()) return known->second;
+  if (host_) return globals_[variable.getCanonicalDecl()] = host_->globalPlace(variable);
   if (variable.hasAttr<clang::CUDASharedAttr>()) return globals_[variable.getCanonicalDecl()] = sharedPlace(variable);
   const std::string name = context_.spell(variable);
   const auto* constantSpace = variable.getAttr<clang::CUDAConstantAttr>();

@@ -1,6 +1,7 @@
 // Statements. Every way of leaving early becomes a Jump, and every loop a Loop that tests before each trip.
 #include <clang/AST/Attr.h>
 
+#include "frontend/clang/host_importer.h"
 #include "frontend/clang/importer.h"
 #include "frontend/shared_memory.h"
 #include "tree/uses.h"
@@ -113,8 +114,10 @@ void Importer::settle(ImportContext& context, llvm::function_ref<void(Importer&)
 }
 
 Block Importer::importKernel(const clang::FunctionDecl& kernel, const std::vector<RootPtr>& roots,
-                             std::set<std::string> namesWithRoles, Mode mode) {
-  mode_ = mode;
+                             std::set<std::string> namesWithRoles, const Signature& signature) {
+  std::optional<Host> host;
+  const llvm::SaveAndRestore onHost(host_, signature.isHostFunction ? &host.emplace(*this, signature) : nullptr);
+  if (!host) mode_ = signature.mode;
   builder_.namesWithRoles = std::move(namesWithRoles);
   const Findings known = findings();
   builder_.location = context_.sources.locate(kernel.getLocation());
@@ -134,11 +137,13 @@ Block Importer::importKernel(const clang::FunctionDecl& kernel, const std::vecto
       frame.variables.emplace(parameter, where);
     }
     const Value result = runBody(kernel);
+    if (host) host->checkResult(kernel, result);
     if (roots.size() == kernel.getNumParams()) return;
     if (const auto* block = llvm::cast<clang::CompoundStmt>(kernel.getBody()); !block->body_empty())
       setOrigin(*block->body_back());
     builder_.store(pointee(builder_.load(Builder::external(roots.back(), Storage::Parameter))), result);
   });
+  if (host) host->finish(body);
   // Only a body that was imported on the right assumptions shows all of its accesses.
   if (findings() == known)
     for (const std::shared_ptr<Object>& memory : carved_) findCarriers(*memory, body, builder_.findings);
@@ -183,6 +188,7 @@ void Importer::dispatchStmt(const clang::Stmt& stmt, const std::vector<const Dir
     refuse((*hint)->location, "'loop' doesn't stand before a loop", "move it to the line above one");
 
   if (const auto* expr = llvm::dyn_cast<clang::Expr>(&stmt)) return discard(expr);
+  if (host_ && host_->importStmt(stmt)) return;
   switch (stmt.getStmtClass()) {
     case clang::Stmt::NullStmtClass: return;
     case clang::Stmt::CompoundStmtClass:
@@ -212,6 +218,7 @@ void Importer::importDeclaration(const clang::Decl& declaration) {
   const clang::QualType type = variable->getType();
   if (variable->hasAttr<clang::CUDASharedAttr>()) return;  // it comes into being when it is used
 
+  if (host_ && host_->importDeclaration(*variable)) return;
   if (!variable->hasLocalStorage() && !(variable->hasInit() && type.isConstant(context_.ast)))
     builder_.refuse("the static variable " + quote(name) + " is not supported",
                     "make it const, or pass it as a parameter");

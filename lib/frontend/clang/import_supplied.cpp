@@ -366,7 +366,7 @@ class Importer::SuppliedCall {
 };
 
 std::optional<Value> Importer::callSupplied(const clang::FunctionDecl& function, const Arguments& arguments) {
-  if (builder_.inactive) return std::nullopt;
+  if (builder_.inactive || host_) return std::nullopt;
   std::optional<SuppliedAdjoint> supplied = findSuppliedAdjoint(function, context_, builder_.location);
   if (!supplied) return std::nullopt;
   return SuppliedCall(*this, function, std::move(*supplied), operands(function, arguments)).import();

@@ -1,6 +1,7 @@
 // Rvalues. Side effects are emitted as statements, in C++'s order, and what is left is a pure expression.
 #include <clang/AST/Attr.h>
 
+#include "frontend/clang/host_importer.h"
 #include "frontend/clang/importer.h"
 #include "tree/uses.h"
 
@@ -51,7 +52,7 @@ Value Importer::value(const clang::Expr* expr) {
     }
   }
   const Place where = place(expr);
-  if (!expr->getType().isVolatileQualified()) return builder_.load(where);
+  if (!expr->getType().isVolatileQualified() || host_) return builder_.load(where);
   const auto isGlobal = [](const Place& option) { return option.object->root && !option.object->root->isShared; };
   if (llvm::any_of(optionsOf(where), isGlobal) || (!where.type->isScalar() && where.object->root))
     builder_.refuse(
@@ -131,6 +132,7 @@ Expr Importer::constant(const clang::Expr& expr) {
 }
 
 Value Importer::dispatchValue(const clang::Expr& expr) {
+  if (const std::optional<Value> result = host_ ? host_->value(expr) : std::nullopt) return *result;
   if (const auto* conversion = llvm::dyn_cast<clang::CastExpr>(&expr)) return castValue(*conversion);
   if (const auto* operation = llvm::dyn_cast<clang::UnaryOperator>(&expr)) return unaryValue(*operation);
   if (const auto* operation = llvm::dyn_cast<clang::BinaryOperator>(&expr)) return binaryValue(*operation);
@@ -147,7 +149,9 @@ Value Importer::dispatchValue(const clang::Expr& expr) {
     const Place elements = place(list->getSubExpr());
     const TypePtr& count = typeOf(expr.getType())->fields.at(1).type;
     return {.parts = {{.target = Builder::firstElement(elements)},
-                      {literal(static_cast<double>(elements.type->length), count)}}};
+                      {literal(static_cast<double>(
+                                   context_.ast.getAsConstantArrayType(list->getSubExpr()->getType())->getZExtSize()),
+                               count)}}};
   }
   if (const auto* copy = llvm::dyn_cast<clang::ArrayInitLoopExpr>(&expr)) return arrayCopy(*copy);
   if (llvm::isa<clang::ArrayInitIndexExpr>(expr)) return {frame_->arrayPosition};
@@ -165,6 +169,7 @@ Value Importer::dispatchValue(const clang::Expr& expr) {
 }
 
 Value Importer::castValue(const clang::CastExpr& expr) {
+  if (const std::optional<Value> result = host_ ? host_->cast(expr) : std::nullopt) return *result;
   const clang::Expr* from = expr.getSubExpr();
   switch (expr.getCastKind()) {
     case clang::CK_LValueToRValue:

@@ -15,17 +15,25 @@
 
 namespace adgen {
 
+// A kernel that a host function launches. Every pointer, device variable and floating-point value is an argument of it.
+struct LaunchedKernel {
+  std::shared_ptr<const Kernel> kernel;
+  std::optional<Diagnostic> unknown;  // why it has no body
+};
+
 // What the importers of one file share.
 struct ImportContext {
   const clang::ASTContext& ast;
   SourceMap& sources;
   const Annotations& annotations;
   const RuleSet& rules;
-  TypeImporter types;
+  TypeImporter types, hostTypes;
   Module module;
   std::map<const clang::FunctionDecl*, CalleePtr> helpers;  // null for one that is inlined
   std::vector<const clang::FunctionDecl*> callStack;
   std::set<std::string> hidingNames;  // names that hide a global one in generated code
+
+  std::map<std::pair<const clang::FunctionDecl*, Mode>, LaunchedKernel> launched;
 
   // A function or variable at namespace scope, as generated code must spell it.
   std::string spell(const clang::NamedDecl& declaration) const;
@@ -33,13 +41,20 @@ struct ImportContext {
   std::vector<const clang::NamedDecl*> lookUp(llvm::StringRef name) const;
 };
 
+// import_module.cpp
+const LaunchedKernel& importLaunched(const clang::FunctionDecl& kernel, Mode mode, ImportContext& context);
+// The signature of a function for which a line supplies the derivative, with these names for its parameters.
+Signature suppliedSignature(const clang::FunctionDecl& function, const Target& line,
+                            const std::vector<std::string>& names, ImportContext& context);
+
 class Importer {
  public:
   // Runs `attempt` with a fresh importer until one makes no new finding.
   static void settle(ImportContext& context, llvm::function_ref<void(Importer&)> attempt);
 
   Block importKernel(const clang::FunctionDecl& kernel, const std::vector<RootPtr>& roots,
-                     std::set<std::string> namesWithRoles, Mode mode);
+                     std::set<std::string> namesWithRoles, const Signature& signature);
+  const std::vector<std::shared_ptr<Region>>& regions() const { return builder_.regions; }
   const Findings& findings() const { return builder_.findings; }
   const std::vector<std::pair<DeviceVariable, RootPtr>>& deviceVariables() const { return deviceVariables_; }
   const VarMap<Location>& volatileReads() const { return volatileReads_; }
@@ -57,6 +72,8 @@ class Importer {
     LabelPtr onReturn, onBreak, onContinue;
   };
   using Arguments = std::vector<const clang::Expr*>;
+
+  class Host;  // what only host code has: see host_importer.h
 
   // import_stmt.cpp
   void importStmt(const clang::Stmt* stmt);
@@ -120,6 +137,7 @@ class Importer {
 
   // import_call.cpp. A call that returns a reference yields a pointer.
   Value callValue(const clang::CallExpr& expr);
+  Value plainCall(const clang::CallExpr& expr);
   Value callAssignment(const clang::FunctionDecl& function, const Arguments& arguments);
   Value callFunction(const clang::FunctionDecl& function, const Arguments& arguments);
   Value inlineOrCall(const clang::FunctionDecl& function, const std::vector<Value>& arguments);
@@ -170,7 +188,7 @@ class Importer {
   bool importAtomicUpdate(const clang::CallExpr& expr);
   void updateAtomically(const std::string& name, const Place& element, const Value& term);
 
-  TypePtr typeOf(clang::QualType type) { return context_.types.import(type); }
+  TypePtr typeOf(clang::QualType type) { return (host_ ? context_.hostTypes : context_.types).import(type); }
   TypePtr scalarTypeOf(clang::QualType type);
   // Points refusals at this location until the result goes out of scope. The toolkit's own code is passed over.
   llvm::SaveAndRestore<Location> pointAt(clang::SourceLocation location);
@@ -179,6 +197,7 @@ class Importer {
   ImportContext& context_;
   Builder builder_;
   Mode mode_ = Mode::Reverse;  // a tangent takes the place of its function, and so must have all its effects
+  Host* host_ = nullptr;
   Frame* frame_ = nullptr;
   std::string unrollHint_;
   std::map<const clang::Decl*, Place> globals_;

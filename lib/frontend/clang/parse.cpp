@@ -21,6 +21,8 @@ constexpr const char* kDefinitionsPath = "/adgen/definitions.cuh";
 // Searched before the toolkit's headers, some of which it replaces.
 constexpr const char* kStandInFolder = "/adgen/include";
 
+constexpr const char* kAllHostBodies = "*";
+
 // One run of Clang. Exceptions can't cross Clang's frames, so they are handed over in `failure`.
 struct Parse {
   const SourceRequest& request;
@@ -111,7 +113,8 @@ class ImportConsumer : public clang::ASTConsumer {
 
   bool shouldSkipFunctionBody(clang::Decl* declaration) override {
     const clang::FunctionDecl* function = declaration->getAsFunction();
-    return function && isHostFunction(*function) && !parse_.hostBodies.contains(function->getNameAsString());
+    return function && isHostFunction(*function) && !parse_.hostBodies.contains(function->getNameAsString()) &&
+           !parse_.hostBodies.contains(kAllHostBodies);
   }
 
   void HandleTranslationUnit(clang::ASTContext& ast) override {
@@ -138,6 +141,8 @@ class ImportConsumer : public clang::ASTConsumer {
       refuseLostDeclaration(file, mistake.first().location);
       throw;
     }
+    const auto isOnHost = [](const Target& target) { return isHostFunction(*target.function); };
+    if (llvm::any_of(annotations.targets(), isOnHost) && parse_.hostBodies.insert(kAllHostBodies).second) return;
     const Dependencies dependencies(file, annotations, parse_.rules);
     Module module = importTargets(ast, file.preprocessor, sources, annotations, parse_.rules);
     dependencies.refuseUncertainMacros(parse_.request);
@@ -224,7 +229,7 @@ void run(Parse& parse) {
 Imported importModule(const SourceRequest& request, const RuleSet& rules) {
   const auto source = llvm::MemoryBuffer::getFile(request.path);
   if (!source) throw UsageError("can't read " + quote(request.path) + ": " + source.getError().message());
-  // Host functions are slow to parse and the likeliest to be broken, so each waits until an excerpt is seen to need it.
+  // Host functions are slow to parse and the likeliest to be broken, so they wait until they are seen to be needed.
   for (std::set<std::string> hostBodies;;) {
     const std::size_t known = hostBodies.size();
     Parse parse{request, rules, (*source)->getBuffer(), hostBodies, builtInFiles(request)};

@@ -55,6 +55,13 @@ void Reach::addWords(const std::set<std::string>& words) {
   close();
 }
 
+bool Reach::launchesKernels() const {
+  return llvm::any_of(names_, [](clang::DeclarationName name) {
+    return llvm::is_contained({"__cudaPushCallConfiguration", "cudaConfigureCall", "cudaLaunchKernel"},
+                              name.getAsString());
+  });
+}
+
 void Reach::insert(const clang::Decl* declaration) {
   if (!declaration || contains(*declaration)) return;
   // What a function declares is followed with it, but for the instances of a generic lambda.

@@ -36,6 +36,8 @@ class Reach {
   // The names of the host functions that are called, but whose bodies Clang skipped.
   const std::set<std::string>& skippedCallees() const { return skippedCallees_; }
 
+  bool launchesKernels() const;
+
  private:
   void insert(const clang::Decl* declaration);
   void insertCallee(const clang::FunctionDecl& function);

@@ -139,7 +139,7 @@ std::optional<SuppliedAdjoint> findSuppliedAdjoint(const clang::FunctionDecl& fu
   std::optional<SuppliedAdjoint> found;
   const Target* named = nullptr;
   for (const Target& target : context.annotations.adjoints()) {
-    if (fullNameOf(function) != target.directive.of.value().text) continue;
+    if (fullNameOf(function) != target.directive.of.value().text || isHostFunction(*target.function)) continue;
     named = &target;
     for (const clang::FunctionDecl* adjoint : context.annotations.instancesOf(target)) {
       wanted.clear();

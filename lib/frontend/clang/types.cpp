@@ -8,6 +8,7 @@
 
 #include "frontend/byte_offset.h"
 #include "frontend/clang/annotations.h"
+#include "frontend/clang/host_effects.h"
 
 namespace adgen {
 namespace {
@@ -51,7 +52,8 @@ std::string nameOf(const clang::FieldDecl& field) {
 
 }  // namespace
 
-TypeImporter::TypeImporter(const clang::ASTContext& context) : context_(context), policy_(context.getLangOpts()) {
+TypeImporter::TypeImporter(const clang::ASTContext& context, bool isForHost)
+    : context_(context), isForHost_(isForHost), policy_(context.getLangOpts()) {
   policy_.SuppressUnwrittenScope = true;
   policy_.SuppressTagKeyword = true;
   policy_.FullyQualifiedName = true;
@@ -78,8 +80,13 @@ TypePtr TypeImporter::importUncached(clang::QualType type) {
   if (type == context_.FloatTy) return floatType();
   if (type == context_.DoubleTy) return doubleType();
   if (type->isNullPtrType()) return pointerTo(opaqueType("void"));
-  if ((type->isPointerType() || type->isReferenceType()) && !type->getPointeeType()->isFunctionType())
-    return pointerTo(import(type->getPointeeType()), type->getPointeeType().isConstQualified());
+  if ((type->isPointerType() || type->isReferenceType()) && !type->getPointeeType()->isFunctionType()) {
+    const clang::QualType pointee = type->getPointeeType();
+    const TypePtr pointer = pointerTo(import(pointee), pointee.isConstQualified());
+    const bool isHandle =
+        pointee->isRecordType() && (pointee->isIncompleteType() || pointer->element->name == "_IO_FILE");
+    return isForHost_ && type->isPointerType() && isHandle ? addressType(pointer) : pointer;
+  }
   if (const auto* array = context_.getAsConstantArrayType(type)) return importArray(*array);
   // Clang tells types that have no name apart by where they stand, which must not bring a path into the output.
   static const llvm::Regex kFolder(" at [^():]*/");
@@ -88,14 +95,17 @@ TypePtr TypeImporter::importUncached(clang::QualType type) {
     if (result.name == narrow->name) return narrow;
   if (const clang::TagDecl* tag = type->getAsTagDecl()) result.forwardDeclaration = forwardDeclaration(*tag);
   const clang::CXXRecordDecl* record = type->getAsCXXRecordDecl();
-  if (type->isIncompleteType() || type->isReferenceType() || (record && record->isInvalidDecl()))
+  if (type->isIncompleteType() || type->isReferenceType() || (record && record->isInvalidDecl())) {
+    result.isForeign = isForHost_ && record;
     return std::make_shared<const Type>(result);
+  }
   result.bytes = context_.getTypeSizeInChars(type).getQuantity();
   if (type->isIntegralOrEnumerationType() && result.bytes <= sizeof(std::int64_t)) {
     result.kind = TypeKind::Integer;
     result.isSigned = type->isSignedIntegerOrEnumerationType();
     result.isEnum = type->isEnumeralType();
-  } else if (record && addFields(*record->getDefinition(), 0, true, result)) {
+  } else if (record && (!isForHost_ || canDissolveOnHost(*record)) &&
+             addFields(*record->getDefinition(), 0, true, result)) {
     const bool isGenerator = result.name.starts_with("curandState") && result.name != "curandStateMtgp32";  // a block's
     result.kind = isGenerator ? TypeKind::Handle : TypeKind::Struct;
     result.alignment = context_.getTypeAlignInChars(type).getQuantity();
@@ -104,6 +114,7 @@ TypePtr TypeImporter::importUncached(clang::QualType type) {
       result.fields[0] = {result.fields[0].name, narrow, 0, false};
   } else {
     result.fields.clear();
+    result.isForeign = isForHost_ && record;
   }
   return std::make_shared<const Type>(std::move(result));
 }

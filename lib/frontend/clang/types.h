@@ -11,7 +11,8 @@ namespace adgen {
 
 class TypeImporter {
  public:
-  explicit TypeImporter(const clang::ASTContext& context);
+  // In host code, a pointer to an incomplete class is an address, and most of the libraries' classes are foreign.
+  TypeImporter(const clang::ASTContext& context, bool isForHost);
 
   // A reference is a pointer. Never fails: what the tree can't describe is opaque, and is refused only if a kernel uses
   // it.
@@ -32,6 +33,7 @@ class TypeImporter {
                                             std::string& needed);
 
   const clang::ASTContext& context_;
+  bool isForHost_;
   clang::PrintingPolicy policy_;
   std::map<const clang::Type*, TypePtr> imported_;
 };

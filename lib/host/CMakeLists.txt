@@ -1,0 +1,1 @@
+adgen_library(host DEPENDS adgen_derive adgen_plan)
