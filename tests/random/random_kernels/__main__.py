@@ -1,4 +1,4 @@
-"""Checks the adjoints of random kernels against finite differences."""
+"""Checks the adjoints and tangents of random kernels against finite differences."""
 
 import argparse
 import os
@@ -17,7 +17,7 @@ from .printer import print_file
 from .runner import EXCUSED, Outcome, Result, Runner
 from .shrink import shrink
 from .statements import ALWAYS, COOPERATIVE, LANGUAGE, PLAIN, SOLO
-from .tree import Kernel
+from .tree import FORWARD, REVERSE, Kernel
 
 _GROUPS = {
     "all": SOLO + COOPERATIVE + PATTERNS,
@@ -28,6 +28,7 @@ _GROUPS = {
     "patterns": PATTERNS,
 }
 _FAMILIES = _GROUPS | {family: (family,) for family in (ALWAYS, *SOLO, *COOPERATIVE, *PATTERNS)}
+_MODES = {REVERSE: (REVERSE,), FORWARD: (FORWARD,), "both": (REVERSE, FORWARD)}
 _TOO_MANY_EXCUSED = 0.02
 
 
@@ -53,6 +54,7 @@ def _parse() -> argparse.Namespace:
     add("--seed", type=int, default=0, help="the first kernel's seed; the others follow it (default: 0)")
     add("--count", type=_positive, default=200, help="kernels (default: 200)")
     add("--families", type=_families, default="all", metavar="A,B", help=f"from {', '.join(_FAMILIES)} (default: all)")
+    add("--mode", choices=_MODES, default=REVERSE, help="the derivatives to check (default: reverse)")
     add("--adgen", default=Path(__file__).parents[3] / "build/adgen", help="the program (default: build/adgen)")
     add("--jobs", type=_positive, default=os.cpu_count(), help="runs of adgen at a time (default: one for each core)")
     add("--per-file", type=_positive, default=10, metavar="N", help="kernels in one run of adgen (default: 10)")
@@ -119,7 +121,8 @@ def _batches(kernels: list[Kernel], size: int) -> list[list[Kernel]]:
 
 def main() -> int:
     options, started = _parse(), time.monotonic()
-    kernels = [generate(seed, options.families) for seed in range(options.seed, options.seed + options.count)]
+    seeds = range(options.seed, options.seed + options.count)
+    kernels = [replace(generate(seed, options.families), modes=_MODES[options.mode]) for seed in seeds]
     if options.print:
         print(print_file(kernels)[0], end="")
         return 0

@@ -65,7 +65,7 @@ def _is_filled(parameter: Parameter) -> bool:
     return bool(parameter.count) and parameter.value not in ("", "nullptr")
 
 
-def _pragmas(launches: Sequence[str], signature: Sequence[Parameter], template: Sequence[Parameter]) -> list[str]:
+def _pragmas(kernel: Kernel, signature: Sequence[Parameter], template: Sequence[Parameter]) -> list[str]:
     parameters = [member for p in signature for member in p.members or (p,)]
     roles = "".join(
         _clause(role, (p.name for p in parameters if p.role == role)) for role in ("in", "out", "inout", "scratch")
@@ -75,14 +75,14 @@ def _pragmas(launches: Sequence[str], signature: Sequence[Parameter], template: 
     sizes = _clause("size", (f"{p.name}: {p.count}" for p in parameters if p.count))
     values = [p for p in parameters if p.value and not _is_filled(p)]
     fills = _clause("fill", (f"{p.name}: {p.value}" for p in parameters if _is_filled(p)))
-    lines = [f"#pragma adgen reverse{roles}{sizes}"]
-    for launch in launches:
+    instance = f" instantiate(<{', '.join(p.value for p in template)}>)" if template else ""
+    lines = [f"#pragma adgen {mode}{roles}{sizes}{instance}" for mode in kernel.modes]
+    for launch in (kernel.launch, *kernel.other_launches):
         named = words(" ".join(re.findall(r"\b(?:alias|let)\((.*?)\)", launch)))
         if named <= {p.name for p in parameters}:  # the body may have no use for a parameter
             lets = _clause("let", (f"{p.name} = {p.value}" for p in values if f"let({p.name} =" not in launch))
             lines.append(f"#pragma adgen check {launch}{lets}{fills}")
     if template:
-        lines[0] += f" instantiate(<{', '.join(p.value for p in template)}>)"
         lines.append(f"template <{', '.join(f'{p.type} {p.name}' for p in template)}>")
     return lines
 
@@ -103,7 +103,7 @@ def print_kernel(kernel: Kernel, namespace: str) -> str:
     signature = ", ".join(f"{p.type} {p.name}" for p in parameters)
     lines = [
         *_lines(used_definitions(kernel.definitions, kernel.body, words(signature))),
-        *_pragmas((kernel.launch, *kernel.other_launches), parameters, [p for p in kernel.template if p.name in used]),
+        *_pragmas(kernel, parameters, [p for p in kernel.template if p.name in used]),
         f"__global__ void kernel({signature}) {{",
         *body,
         "}",

@@ -13,14 +13,15 @@ from .tree import Kernel
 
 _SOURCE = "random.cu"
 _PLAIN = "--no-fast-paths"
+_MISMATCH = re.compile(r"wrong (?:gradient|tangent|result):|fail the dot-product test")
 
 
 class Outcome(Enum):
     PASSED = "passed"
     REFUSED = "refused"
     ILL_CONDITIONED = "ill-conditioned"
-    WRONG = "wrong gradient"
-    FAULT = "fault in the adjoint"
+    WRONG = "wrong derivative"
+    FAULT = "fault in the derivative"
     CRASH = "crash or timeout"
     INVALID = "invalid kernel"
 
@@ -41,14 +42,17 @@ class Result:
     def symptom(self) -> tuple[Outcome, str]:
         """What two failures with one cause probably share: the message without its names and numbers."""
         if self.outcome is Outcome.WRONG:
-            return self.outcome, self.only
+            return self.outcome, " ".join((*_MISMATCH.findall(self.message), self.only))
         text = self.message.partition("error: ")[2] or self.message
         return self.outcome, " ".join(re.sub(r"'[^']*'|\w*\d\w*|\W", " ", text).split()[:8])
 
 
 def _judge_case(error: str) -> Result:
-    """Classifies the error that goes with a FAIL line without a comparison."""
-    return Result(Outcome.INVALID if "in the forward kernel" in error else Outcome.FAULT, error)
+    """Classifies the error that goes with a FAIL line."""
+    if _MISMATCH.search(error):
+        return Result(Outcome.WRONG, error)
+    faulty = re.search(r"in the forward kernel|in the function itself", error)
+    return Result(Outcome.INVALID if faulty else Outcome.FAULT, error)
 
 
 def _judge_stop(error: str) -> Result:
@@ -57,8 +61,8 @@ def _judge_stop(error: str) -> Result:
         return Result(Outcome.CRASH, error)
     if "sit on a kink" in error:
         return Result(Outcome.ILL_CONDITIONED, error)
-    faulty = re.search(r"leaves NaN|can't be launched|undeclared identifier|expected |no matching|redefinition", error)
-    return Result(Outcome.INVALID if faulty else Outcome.REFUSED, error)
+    faulty = r"leaves NaN|can't be launched|fails in this case|undeclared identifier|expected |no matching|redefinition"
+    return Result(Outcome.INVALID if re.search(faulty, error) else Outcome.REFUSED, error)
 
 
 def _judge_forms(fast: Result, plain: Result) -> Result:
@@ -85,7 +89,7 @@ def _judge_cases(report: list[str], errors: list[str], spans: Sequence[range]) -
         return results
     for line, error in zip(failed, errors, strict=True):
         if (at := _owner(line, spans)) is not None:
-            results.setdefault(at, Result(Outcome.WRONG, error) if "tolerance" in line else _judge_case(error))
+            results.setdefault(at, _judge_case(error))
     for line in report:
         if line.startswith("ok") and (at := _owner(line, spans)) is not None:
             results.setdefault(at, Result(Outcome.PASSED))

@@ -16,6 +16,7 @@ from dataclasses import dataclass, field
 
 INT, BOOL, PLACE = "int", "bool", "place"
 FLOAT, DOUBLE = "float", "double"
+REVERSE, FORWARD = "reverse", "forward"
 
 _identities = itertools.count()
 
@@ -69,6 +70,7 @@ class Kernel:
     widened: bool = False  # printed with double for float
     pattern: str = ""  # the family and the near miss, if the kernel comes from `patterns`
     other_launches: tuple[str, ...] = ()  # each is a further `check` line, and may `let` one value of its own
+    modes: tuple[str, ...] = (REVERSE,)  # each is a directive; they share the `check` lines
 
 
 def words(text: str) -> set[str]:
