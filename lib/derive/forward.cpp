@@ -78,10 +78,10 @@ void Linearizer::appendAssignment(const Stmt& stmt, Block& out) {
 void Linearizer::appendInvocation(const Stmt& stmt, Block& out) {
   const auto& [made, updates] = *stmt.as<Invoke>();
   if (made->is(Meaning::TakeSeeds)) {
-    out.push_back({Assign{probedSeed_, literal(1, probedSeed_->type)}, stmt.origin});
+    out.push_back({Assign{probe_.seed, probe_.value}, stmt.origin});
   } else if (made->is(Meaning::Pull)) {
     const Expr term = timesUnlessZero(made->operands[1], tangentOf(stmt, made->operands[0]));
-    out.push_back({Assign{probedLink_, plus(probedLink_, cast(term, probedLink_->type))}, stmt.origin});
+    out.push_back({Assign{probe_.sum, plus(probe_.sum, cast(term, probe_.sum->type))}, stmt.origin});
   } else if (!made->is(Meaning::Tie)) {
     out.push_back(stmt);
     // No derivative passes through the call, so what it sets is a constant.
@@ -99,11 +99,7 @@ void Linearizer::appendSupplied(const Stmt& branch, Block& out) {
     if (stmt.as<Invoke>() && stmt.as<Invoke>()->call->is(Meaning::TakeSeeds)) pairs = stmt.as<Invoke>()->updates;
   });
   for (std::size_t i = 0; i < pairs.size(); i += 2) {
-    if (!hasTangent(pairs[i + 1])) continue;
-    if (holdsCollective(branch))
-      refuse(branch.origin->location, "forward mode can't use this call's supplied adjoint, in which threads cooperate",
-             "leave the 'adjoint' line out with #ifdef, so that adgen differentiates the function's body");
-    append(out, probeSupplied(branch, tangentAt(refTo(pairs[i + 1])), pairs[i]));
+    if (hasTangent(pairs[i + 1])) append(out, probeSupplied(branch, tangentAt(refTo(pairs[i + 1])), pairs[i]));
   }
 }
 
@@ -116,9 +112,38 @@ Block Linearizer::probeSupplied(const Stmt& branch, const Expr& link, const Var&
     const Counter counter = upTo(output, integerLiteral(static_cast<std::int64_t>(link->type->length)));
     return {{Loop{counter, nullptr, probeSupplied(branch, refTo(link->var, indices), seeds)}, branch.origin}};
   }
-  const llvm::SaveAndRestore output(probedLink_, link), seed(probedSeed_, refTo(seeds, link->operands));
+  const Expr seed = refTo(seeds, link->operands);
+  if (holdsCollective(branch)) return probeEachThread(branch, link, seed);
+  const llvm::SaveAndRestore probe(probe_, Probe{seed, literal(1, seed->type), link});
   appendBlock(branch.as<If>()->then, body);
   return cloned(body);
+}
+
+// Where threads cooperate, one thread's row is spread over the block. So each takes its turn, and all sum for it.
+Block Linearizer::probeEachThread(const Stmt& branch, const Expr& link, const Expr& seed) {
+  const Expr turn = refTo(makeLocal("turn", unsignedType())), zero = literal(0, link->type);
+  const Expr isOwn = binary(Op::Equal, turn, call("adgen::thread_rank", {}, unsignedType()));
+  const Expr share = refTo(makeAdjoint("share", link->type, Standing::Named));
+  const Expr total = refTo(makeShared("d_total", arrayOf(link->type, 1), /*isAdjoint=*/true), {integerLiteral(0)});
+  Block body;
+  const auto emit = [&](decltype(Stmt::node) node) { body.push_back({std::move(node), branch.origin}); };
+  emit(Declare{share->var, zero});
+  emit(If{isOwn, {{Assign{total, zero}, branch.origin}}, {}});
+  emit(Barrier{});
+  const llvm::SaveAndRestore probe(probe_, Probe{seed, cast(isOwn, seed->type), share});
+  appendBlock(branch.as<If>()->then, body);
+  emit(Assign{total,
+              std::make_shared<const Expression>(Expression{.kind = ExprKind::Binary,
+                                                            .type = total->type,
+                                                            .operands = {total, share},
+                                                            .op = Op::Add,
+                                                            .keepsShape = true}),
+              true});
+  emit(Barrier{});
+  emit(If{isOwn, {{Assign{link, total}, branch.origin}}, {}});
+  emit(Barrier{});
+  return {{Loop{upTo(turn->var, call("adgen::block_threads", {}, unsignedType())), nullptr, cloned(body)},
+           branch.origin, false, "The supplied adjoint runs once for each thread's output."}};
 }
 
 bool Linearizer::hasTangent(const Var& var) const {

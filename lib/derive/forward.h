@@ -30,7 +30,8 @@ struct Linearized {
   VarMap<Var> tangents;  // of locals
 };
 
-// `body` has no jumps, and every active call in it has a derivative. Throws Refusal.
+// `body` has no jumps, and every active call in it has a derivative. All threads of a block reach any supplied adjoint
+// in which they cooperate. Throws Refusal.
 Linearized forward(const Block& body, const ForwardInputs& inputs);
 
 }  // namespace adgen

@@ -19,6 +19,7 @@ class Linearizer {
   void appendInvocation(const Stmt& stmt, Block& out);
   void appendSupplied(const Stmt& branch, Block& out);
   Block probeSupplied(const Stmt& branch, const Expr& link, const Var& seeds);
+  Block probeEachThread(const Stmt& branch, const Expr& link, const Expr& seed);
   bool hasTangent(const Var& var) const;
   Expr tangentAt(const Expr& reference);
 
@@ -33,8 +34,11 @@ class Linearizer {
 
   const ForwardInputs& inputs_;
   VarMap<Var> localTangents_;
-  VarSet unbounded_;              // the variables that may be infinite while the outputs are not
-  Expr probedLink_, probedSeed_;  // within a supplied adjoint: the output whose tangent is being found, and its seed
+  VarSet unbounded_;  // the variables that may be infinite while the outputs are not
+  // Within a supplied adjoint: the seed that is set, what it is set to, and where the row's product goes.
+  struct Probe {
+    Expr seed, value, sum;
+  } probe_;
 };
 
 // The product, or zero if either factor is, even if the other is infinite or NaN.

@@ -66,7 +66,37 @@ cudaError_t allocate(void** pointer, std::size_t bytes) {
   return cudaSuccess;
 }
 
+// What is taken from the pool, so that tests can see its peak and its leaks.
+struct Pool {
+  std::map<void*, std::uint64_t> blocks;
+  std::uint64_t used = 0, most = 0;
+};
+
+Pool& pool() {
+  static Pool only;
+  return only;
+}
+
+cudaError_t allocateFromPool(void** pointer, std::size_t bytes) {
+  if (const cudaError_t error = allocate<false>(pointer, bytes)) return error;
+  pool().most = std::max(pool().most, pool().used += pool().blocks[*pointer] = bytes);
+  return cudaSuccess;
+}
+
+cudaError_t poolAttribute(cudaMemPool_t, cudaMemPoolAttr attribute, std::uint64_t* value) {
+  *value = attribute == cudaMemPoolAttrUsedMemCurrent ? pool().used
+           : attribute == cudaMemPoolAttrUsedMemHigh  ? pool().most
+                                                      : 0;
+  return cudaSuccess;
+}
+
+cudaError_t setPoolAttribute(cudaMemPool_t, cudaMemPoolAttr attribute) {
+  if (attribute == cudaMemPoolAttrUsedMemHigh) pool().most = 0;
+  return cudaSuccess;
+}
+
 cudaError_t release(void* pointer) {
+  if (const auto block = pool().blocks.extract(pointer)) pool().used -= block.mapped();
   return !pointer || memory().free(toAddress(pointer)) ? cudaSuccess : cudaErrorInvalidValue;
 }
 
@@ -271,7 +301,10 @@ std::vector<Symbol> runtimeSymbols() {
   define("cudaGetLastError", getLastError);
   define("cudaPeekAtLastError", peekAtLastError);
   define("cudaGetErrorName cudaGetErrorString", errorName);
-  define("cudaMalloc cudaMallocAsync", kApi<allocate<false>>);
+  define("cudaMalloc", kApi<allocate<false>>);
+  define("cudaMallocAsync", kApi<allocateFromPool>);
+  define("cudaMemPoolGetAttribute", kApi<poolAttribute>);
+  define("cudaMemPoolSetAttribute", kApi<setPoolAttribute>);
   define("cudaMallocManaged cudaMallocHost cudaHostAlloc", kApi<allocate<true>>);
   define("cudaFree cudaFreeAsync cudaFreeHost", kApi<release>);
   define("cudaMemcpy cudaMemcpyAsync", kApi<copy>);
@@ -297,7 +330,7 @@ std::vector<Symbol> runtimeSymbols() {
   define("cudaOccupancyMaxActiveBlocksPerMultiprocessor", kApi<residentBlocks>);
   define("cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags", kApi<residentBlocks>);
   define("cudaLaunchKernel", kApi<launchKernel>);
-  define("cudaStreamIsCapturing cudaDeviceGetMemPool cudaMemPoolGetAttribute cudaMemPoolSetAttribute", kApi<succeed>);
+  define("cudaStreamIsCapturing cudaDeviceGetMemPool", kApi<succeed>);
   define("cudaStreamCreate cudaStreamCreateWithFlags cudaEventCreate cudaEventCreateWithFlags", kApi<createHandle>);
   define("cudaSetDevice cudaDeviceSynchronize cudaStreamSynchronize cudaStreamWaitEvent cudaStreamDestroy",
          kApi<succeed>);

@@ -64,11 +64,21 @@ Expr spelledOffset(const Expr& node, const Signature& signature) {
   return spelledAs({"", " + ", ""}, {wrap(node->operands[0]), wrap(offset)}, node->type);
 }
 
+void addConjuncts(const Expr& condition, std::vector<Expr>& parts) {
+  if (!condition->is(Op::And)) return parts.push_back(condition);
+  for (const Expr& operand : condition->operands) addConjuncts(operand, parts);
+}
+
 // `c ? a : a` is a, and `c && d ? a : c ? a : b` is `c ? a : b`.
 Expr withoutIdleChoice(const Expr& choice) {
   const Expr &condition = choice->operands[0], &then = choice->operands[1], &otherwise = choice->operands[2];
-  const bool isImplied = otherwise->is(ExprKind::Select) && equal(then, otherwise->operands[1]) &&
-                         condition->is(Op::And) && equal(condition->operands[0], otherwise->operands[0]);
+  std::vector<Expr> own, later;
+  addConjuncts(condition, own);
+  if (otherwise->is(ExprKind::Select) && equal(then, otherwise->operands[1]))
+    addConjuncts(otherwise->operands[0], later);
+  const bool isImplied = !later.empty() && llvm::all_of(later, [&](const Expr& part) {
+    return llvm::any_of(own, [&](const Expr& known) { return equal(known, part); });
+  });
   return isImplied || equal(then, otherwise) ? otherwise : choice;
 }
 

@@ -10,6 +10,8 @@
 #include "plan/shared_memory.h"
 #include "plan/tangents.h"
 #include "tidy/tidy.h"
+#include "tree/collectives.h"
+#include "tree/supplied.h"
 #include "tree/uses.h"
 #include "tree/verify.h"
 
@@ -60,16 +62,24 @@ AdjointKernel tangentKernel(Kernel kernel, const Module& module, HelperAdjoints&
 
 }  // namespace
 
-std::vector<Path> deriveTangent(const Kernel& kernel, const Module& module, HelperAdjoints& helpers) {
+std::vector<Path> deriveTangent(Kernel kernel, const Module& module, HelperAdjoints& helpers) {
+  const bool cooperates = anyStmt(kernel.body, [&](const Stmt& stmt) {
+    if (!isSuppliedAdjoint(stmt) || !holdsCollective(stmt)) return false;
+    if (kernel.signature.isDeviceFunction && !holdsBlockBarrier(kernel.body))
+      refuse(stmt.origin->location,
+             "lanes cooperate in this call's supplied adjoint, so its tangent needs the whole block",
+             "put 'forward' on the kernel that calls it");
+    return true;
+  });
+  if (cooperates) convergeThreads(kernel);
   Path usual{"", "launches that pass its tests"};
   usual.kernel =
       tangentKernel(kernel, module, helpers, kernel.signature.isDeviceFunction ? nullptr : &usual.assumptions);
   if (usual.assumptions.empty()) return {std::move(usual)};
   requireSmallUnsigned(usual.kernel, usual.assumptions);
   // Its blocks may walk over the grid, and so must keep all their threads.
-  Kernel converged = kernel;
-  convergeThreads(converged);
-  Path general{"general", "any launch", {}, tangentKernel(std::move(converged), module, helpers, nullptr)};
+  if (!cooperates) convergeThreads(kernel);
+  Path general{"general", "any launch", {}, tangentKernel(std::move(kernel), module, helpers, nullptr)};
   general.kernel.capacity.reset();
   return {std::move(usual), std::move(general)};
 }

@@ -8,6 +8,6 @@ namespace adgen {
 
 // There is a second path only if the first needs more shared memory than a launch may find, or a proof that carved
 // memory lies apart. Throws Refusal.
-std::vector<Path> deriveTangent(const Kernel& kernel, const Module& module, HelperAdjoints& helpers);
+std::vector<Path> deriveTangent(Kernel kernel, const Module& module, HelperAdjoints& helpers);
 
 }  // namespace adgen

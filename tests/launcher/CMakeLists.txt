@@ -3,6 +3,8 @@ target_link_libraries(adgen_run_on_cpu PRIVATE adgen_executor)
 
 add_script_test(launcher/arguments test-program arguments)
 add_script_test(launcher/declarations test-program declarations)
+add_script_test(launcher/host_functions test-program host_functions)
+add_script_test(launcher/tangents test-program tangents)
 add_script_test(launcher/roundings test-program roundings)
 add_script_test(launcher/saved_maximum test-program saved_maximum)
 add_script_test(launcher/ties test-program ties)

@@ -27,6 +27,7 @@ class Schedule {
     Spans inputs;            // what must hold its value at `first`
     Spans written;
     size_t undo_bytes = 0;
+    std::vector<size_t> step_ends;  // a step ends with a piece that overwrites what an adjoint needs
 
     Spans state() const { return inputs & written; }
   };
@@ -35,7 +36,7 @@ class Schedule {
 
   // `wanted` must hold its value at `end`. Without `reverses`, that is all.
   Stretch examine(size_t first, size_t end, Spans wanted = {}, bool reverses = true) const {
-    Stretch stretch{first, end, std::vector<bool>(end - first), std::move(wanted), {}, 0};
+    Stretch stretch{first, end, std::vector<bool>(end - first), std::move(wanted), {}, 0, {}};
     for (size_t i = end; i-- > first;) {
       const Work& work = work_[i];
       if (!(stretch.inputs & work.writes).empty()) {
@@ -46,7 +47,11 @@ class Schedule {
       }
       if (reverses) stretch.inputs.add(work.needs);
     }
-    if (reverses) sweep(stretch, [&](size_t, const Spans& lost) { stretch.undo_bytes += lost.room(); });
+    if (!reverses) return stretch;
+    sweep(stretch, [&](size_t i, const Spans& lost) {
+      stretch.undo_bytes += lost.room();
+      if (!lost.empty()) stretch.step_ends.push_back(i + 1);
+    });
     return stretch;
   }
 
@@ -126,31 +131,28 @@ class Schedule {
 
   // It can be reversed in `bytes`, as a single piece always can.
   Stretch last_part_of(const Stretch& stretch, size_t bytes) const {
-    const size_t length = stretch.end - stretch.first;
-    const size_t state = examine(stretch.first + length / 2, stretch.end).state().room();
-    size_t count = length - best_first_part(length, bytes, state,
-                                            static_cast<double>(stretch.undo_bytes) / static_cast<double>(length));
-    for (;; count -= count / 8 + 1) {
+    const std::vector<size_t>& ends = stretch.step_ends;
+    const size_t state = examine(ends[ends.size() / 2], stretch.end).state().room();
+    const size_t first_part = best_first_part(ends.size() + 1, bytes, state, stretch.undo_bytes / ends.size());
+    for (size_t count = stretch.end - ends[first_part - 1];; count -= count / 8 + 1) {
       Stretch last = examine(stretch.end - count, stretch.end);
       if (last.undo_bytes <= bytes || last.state().room() <= bytes) return last;
     }
   }
 
-  // reach[c] is the most pieces that can be reversed with c further checkpoints taken, if none runs more than t times.
+  // reach[c] is the most steps that can be reversed with c further checkpoints taken, if none runs more than t times.
   // It is reach[c] for t - 1, which goes before the next checkpoint, plus reach[c + 1] for t, which follows it.
-  static size_t best_first_part(size_t length, size_t bytes, size_t state, double undo_each) {
-    const size_t levels = state && bytes / state < length ? bytes / state : length;
-    std::vector<double> reach(levels + 2, 0);
-    for (double after = 0;;) {
-      const double before = reach[0], was_after = after;
+  static size_t best_first_part(size_t steps, size_t bytes, size_t state, size_t undo_each) {
+    const size_t levels = state && bytes / state < steps ? bytes / state : steps;
+    std::vector<size_t> reach(levels + 1, 1);
+    reach.push_back(0);
+    for (size_t after = 1;;) {
+      const size_t before = reach[0], was_after = after;
       for (size_t c = levels + 1; c-- > 0;) {
-        after = (std::max)(std::floor(static_cast<double>(bytes - c * state) / undo_each) + 1,
-                           before > 0 ? reach[c + 1] : 0);
+        after = (std::min)((std::max)((bytes - c * state) / undo_each + 1, reach[c + 1]), steps);
         reach[c] += after;
       }
-      if (reach[0] < static_cast<double>(length)) continue;
-      const double first = (std::min)(before, static_cast<double>(length) - was_after);
-      return first < 1 ? 1 : static_cast<size_t>(first);
+      if (reach[0] >= steps) return (std::min)(before, steps - was_after);
     }
   }
 
