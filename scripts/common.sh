@@ -7,9 +7,9 @@ build=$root/build
 build_packages=(clang-22 libclang-22-dev libclang-cpp22-dev llvm-22-dev lld-22 g++ cmake ninja-build libcli11-dev
   nlohmann-json3-dev libboost-context-dev libgtest-dev libgmock-dev libglm-dev python3)
 
-# CUDA 13.0. Clang's own CUDA headers include one of cuRAND's.
+# CUDA 13.0. Clang's own CUDA headers include one of cuRAND's, and the tests call cuBLAS.
 cuda_wheels=(nvidia-cuda-nvcc==13.0.88 nvidia-nvvm==13.0.88 nvidia-cuda-crt==13.0.88 nvidia-cuda-runtime==13.0.96
-  nvidia-cuda-cccl==13.0.85 nvidia-curand==10.4.0.35)
+  nvidia-cuda-cccl==13.0.85 nvidia-curand==10.4.0.35 nvidia-cublas==13.1.0.3)
 
 say() { printf '\n== %s\n' "$*"; }
 
@@ -74,12 +74,13 @@ find_cuda() {
 fetch_cuda() {
   local download=$build/cuda-download
   install_packages python3-pip ca-certificates
-  say "No CUDA toolkit found. Fetching NVIDIA's packages from PyPI into $build/cuda (400 MB): ${cuda_wheels[*]}"
+  say "No CUDA toolkit found. Fetching NVIDIA's packages from PyPI into $build/cuda (1 GB): ${cuda_wheels[*]}"
   rm -rf "$download" "$build/cuda"
   PIP_ROOT_USER_ACTION=ignore python3 -m pip install --quiet --only-binary :all: --target "$download" "${cuda_wheels[@]}"
-  # A wheel can't hold links, and nvcc and CMake look for these two.
+  # A wheel can't hold links, and nvcc and CMake look for these.
   ln -s lib "$download/nvidia/cu13/lib64"
   ln -s libcudart.so.13 "$download/nvidia/cu13/lib/libcudart.so"
+  ln -s libcublas.so.13 "$download/nvidia/cu13/lib/libcublas.so"
   mv "$download/nvidia/cu13" "$build/cuda"  # last, so that an interrupted download is never taken for a toolkit
   rm -rf "$download"
 }
