@@ -1,9 +1,18 @@
-# One test a file, named FOLDER/NAME. test-kernel says what each outcome demands.
+# One test a file, named FOLDER/NAME, and forward/FOLDER/NAME in forward mode. test-kernel says what each outcome demands.
 
 # This needs compare-and-swap, and must be refused at a line.
 set(unsupported pitfalls/atomic_max_by_swap)
 
+# The files in host ask for both modes themselves, and fast is about adjoints.
+set(also_forward core pitfalls rules features)
+
 find_program(ADGEN_HOST_CXX g++ REQUIRED)
+
+function(add_kernel_test name)
+  add_test(NAME ${name} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/test-kernel ${ARGN})
+  set_tests_properties(${name} PROPERTIES LABELS kernels TIMEOUT 300 ENVIRONMENT
+    "ADGEN=$<TARGET_FILE:adgen>;${nvcc_environment};HOST_CXX=${ADGEN_HOST_CXX}")
+endfunction()
 
 function(add_kernel_tests group folder usual_outcome)
   file(GLOB files CONFIGURE_DEPENDS ${folder}/*.cu)
@@ -14,9 +23,10 @@ function(add_kernel_tests group folder usual_outcome)
     if(${group}/${stem} IN_LIST unsupported)
       set(outcome unsupported)
     endif()
-    add_test(NAME ${group}/${stem} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/test-kernel ${outcome} ${file})
-    set_tests_properties(${group}/${stem} PROPERTIES LABELS kernels TIMEOUT 300 ENVIRONMENT
-      "ADGEN=$<TARGET_FILE:adgen>;${nvcc_environment};HOST_CXX=${ADGEN_HOST_CXX}")
+    add_kernel_test(${group}/${stem} ${outcome} ${file})
+    if(group IN_LIST also_forward)
+      add_kernel_test(forward/${group}/${stem} ${outcome} ${file} forward)
+    endif()
   endforeach()
 endfunction()
 

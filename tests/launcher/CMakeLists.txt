@@ -2,6 +2,7 @@ add_executable(adgen_run_on_cpu run_on_cpu.cpp)
 target_link_libraries(adgen_run_on_cpu PRIVATE adgen_executor)
 
 add_script_test(launcher/arguments test-program arguments)
+add_script_test(launcher/cublas test-program cublas)
 add_script_test(launcher/declarations test-program declarations)
 add_script_test(launcher/host_functions test-program host_functions)
 add_script_test(launcher/tangents test-program tangents)

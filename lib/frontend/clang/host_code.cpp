@@ -95,6 +95,8 @@ Place Importer::Host::globalPlace(const clang::VarDecl& variable) {
   const TypePtr type = importer_.typeOf(variable.getType().getNonReferenceType());
   const std::string name = context_.spell(variable);
   if (isDeviceVariable(variable)) {
+    // A tag such as thrust::device, which is declared otherwise for the host.
+    if (!context_.sources.isUserCode(variable.getLocation())) return builder_.declare("tag", type, Standing::Named);
     if (!variable.hasAttr<clang::HIPManagedAttr>())
       builder_.refuse("host code uses the device variable " + quote(name) + " directly",
                       "use cudaMemcpyToSymbol or cudaGetSymbolAddress");

@@ -252,8 +252,10 @@ const clang::FunctionDecl& Importer::definitionOf(const clang::FunctionDecl& fun
         "write the product with loops, or keep it in a kernel of its own and write that kernel's backward pass");
   if (!definition || !definition->doesThisDeclarationHaveABody())
     builder_.refuse(name + " has no body here and no rule, so adgen can't tell what it does",
-                    "include its definition, give it a rule with --rules, or mark it '#pragma adgen inactive' if no "
-                    "derivative passes through it");
+                    "include its definition, " +
+                        std::string(builder_.isOnHost ? "supply its adjoint with '#pragma adgen adjoint'"
+                                                      : "give it a rule with --rules") +
+                        ", or mark it '#pragma adgen inactive' if no derivative passes through it");
   if (llvm::is_contained(context_.callStack, definition) || context_.callStack.size() > kDeepestCall)
     builder_.refuse("the call of " + name + " is recursive or nested too deeply",
                     "write it as a loop, or supply its adjoint with '#pragma adgen adjoint'");

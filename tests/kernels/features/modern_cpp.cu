@@ -115,3 +115,11 @@ __global__ void hierarchies(const float* x, float* y) {
   Accumulator{sum} << copy << base.weight;
   y[i] = sum;
 }
+
+#pragma adgen reverse in(a, b) out(y) size(a: 32, b: 32, y: 32)
+#pragma adgen check grid(1) block(32)
+__global__ void listed_pointers(const float* a, const float* b, float* y) {
+  float product = 1;
+  for (const float* array : {a, b, a}) product *= array[threadIdx.x];
+  y[threadIdx.x] = product;
+}
