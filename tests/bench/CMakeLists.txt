@@ -5,8 +5,8 @@ set_target_properties(adgen_bench PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_
 
 # Nothing is timed here: these keep the benchmark compiling.
 set(folder ${CMAKE_CURRENT_BINARY_DIR}/trial)
-add_test(NAME bench/write COMMAND adgen_bench ${folder} composite)
-add_test(NAME bench/build COMMAND ${folder}/run --build-only composite)
+add_test(NAME bench/write COMMAND adgen_bench ${folder} composite propagate)
+add_test(NAME bench/build COMMAND ${folder}/run --build-only composite propagate)
 set_tests_properties(bench/write PROPERTIES FIXTURES_SETUP bench_folder)
 set_tests_properties(bench/build PROPERTIES FIXTURES_REQUIRED bench_folder ENVIRONMENT NVCC=${CUDAToolkit_NVCC_EXECUTABLE})
 add_test(NAME bench/report COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/test-report)

@@ -69,15 +69,40 @@ __global__ void fillKernel(Scalar* data, size_t count, size_t scalarsPerElement,
   }
 }
 
-template <typename Scalar>
-__global__ void squaredDistanceKernel(const Scalar* a, const Scalar* b, size_t count, double* total) {
-  double sum = 0;
+struct Difference {
+  __device__ double operator()(double a, double b) const { return a - b; }
+};
+
+struct Product {
+  __device__ double operator()(double a, double b) const { return a * b; }
+};
+
+struct Sums {
+  double terms = 0, squares = 0;
+};
+
+template <typename Term, typename Scalar>
+__global__ void sumKernel(const Scalar* a, const Scalar* b, size_t count, Sums* total) {
+  Sums sums;
   for (size_t i = blockIdx.x * kThreads + threadIdx.x; i < count; i += kBlocks * kThreads) {
-    const double difference = static_cast<double>(a[i]) - static_cast<double>(b[i]);
-    sum += difference * difference;
+    const double term = Term()(static_cast<double>(a[i]), static_cast<double>(b[i]));
+    sums.terms += term;
+    sums.squares += term * term;
   }
-  for (int offset = 16; offset > 0; offset /= 2) sum += __shfl_down_sync(0xffffffff, sum, offset);
-  if (threadIdx.x % 32 == 0) atomicAdd(total, sum);
+  for (int offset = 16; offset > 0; offset /= 2) {
+    sums.terms += __shfl_down_sync(0xffffffff, sums.terms, offset);
+    sums.squares += __shfl_down_sync(0xffffffff, sums.squares, offset);
+  }
+  if (threadIdx.x % 32 != 0) return;
+  atomicAdd(&total->terms, sums.terms);
+  atomicAdd(&total->squares, sums.squares);
+}
+
+template <typename T>
+T firstOf(const T* array) {
+  T value{};
+  require(cudaMemcpy(&value, array, sizeof value, cudaMemcpyDeviceToHost), "reading a result");
+  return value;
 }
 
 class Array {
@@ -92,6 +117,7 @@ class Array {
   virtual void clear() = 0;
   virtual void keepAsReference() = 0;
   virtual double distanceFromReference() const = 0;
+  virtual Sums productsWithReference() const = 0;
 
  private:
   std::string name_;
@@ -121,17 +147,20 @@ class FilledArray : public Array {
     require(cudaMemcpy(reference_.get(), data(), count_ * sizeof(Scalar), cudaMemcpyDeviceToDevice), "copying");
   }
 
-  double distanceFromReference() const override {
-    const DeviceMemory<double> total = allocate<double>(1);
-    require(cudaMemset(total.get(), 0, sizeof(double)), "clearing a sum");
-    squaredDistanceKernel<Scalar><<<kBlocks, kThreads>>>(data(), reference_.get(), count_, total.get());
-    require(cudaGetLastError(), "comparing " + name());
-    double squared = 0;
-    require(cudaMemcpy(&squared, total.get(), sizeof(double), cudaMemcpyDeviceToHost), "comparing " + name());
-    return std::sqrt(squared);
-  }
+  double distanceFromReference() const override { return std::sqrt(sumWithReference<Difference>().squares); }
+
+  Sums productsWithReference() const override { return sumWithReference<Product>(); }
 
  private:
+  template <typename Term>
+  Sums sumWithReference() const {
+    const DeviceMemory<Sums> total = allocate<Sums>(1);
+    require(cudaMemset(total.get(), 0, sizeof(Sums)), "clearing a sum");
+    sumKernel<Term, Scalar><<<kBlocks, kThreads>>>(data(), reference_.get(), count_, total.get());
+    require(cudaGetLastError(), "comparing " + name());
+    return firstOf(total.get());
+  }
+
   size_t count_;
   size_t scalarsPerElement_;
   uint64_t seed_;

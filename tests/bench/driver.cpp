@@ -31,19 +31,27 @@ std::string elementCount(const Argument& argument, const Signature& signature) {
 
 Object array(const std::string& name, const TypePtr& element, const std::string& functor, const std::string& count) {
   const TypePtr& scalar = element->isStruct() ? element->fields.front().type : element;
-  return Object{
-      {"array", name}, {"element", spell(element)}, {"scalar", spell(scalar)}, {"functor", functor}, {"count", count}};
+  return Object{{"array", name},  {"element", spell(element)}, {"scalar", spell(scalar)}, {"functor", functor},
+                {"count", count}, {"lists", Array()}};
 }
+
+// `list` is a member of the driver's Subject.
+void enlist(Object& array, const char* list) { array.getArray("lists")->push_back(Object{{"list", list}}); }
 
 Array arrays(const Signature& signature, const CheckCase& size) {
   Array all;
   for (const Argument* argument : signature.arguments()) {
     const std::string count = elementCount(*argument, signature);
-    if (argument->isArray())
-      all.push_back(array(argument->name, argument->type->element, fillFunctor(*argument, size), count));
+    if (argument->isArray()) {
+      Object primal = array(argument->name, argument->type->element, fillFunctor(*argument, size), count);
+      if (argument->isOutput()) enlist(primal, "outputs");
+      all.push_back(std::move(primal));
+    }
     if (argument->adjointName.empty()) continue;
     Object adjoint = array(argument->adjointName, argument->adjointType()->element, "Noise", count);
-    adjoint["isGradient"] = argument->role == Role::In;
+    if (argument->role == Role::In) enlist(adjoint, "gradients");
+    if (argument->isInput()) enlist(adjoint, "ofInputs");
+    if (argument->isOutput()) enlist(adjoint, "ofOutputs");
     all.push_back(std::move(adjoint));
   }
   return all;
@@ -72,12 +80,16 @@ std::string forwardArguments(const Signature& signature) {
   return llvm::join(names, ", ");
 }
 
-std::string adjointArguments(const Signature& signature) {
+// The arrays of the adjoints hold the tangents too.
+std::string derivativeArguments(const Signature& signature, Mode mode) {
   std::vector<std::string> names;
   for (const Parameter& parameter : signature.parameters) {
     names.push_back(parameter.name);
-    for (const Argument& argument : parameter.arguments)
-      if (!argument.adjointName.empty()) names.push_back(argument.adjointName);
+    for (const Argument& argument : parameter.arguments) {
+      if (argument.adjointName.empty()) continue;
+      const bool isByValue = mode == Mode::Forward && !argument.isArray();
+      names.push_back(isByValue ? "firstOf(" + argument.adjointName + ")" : argument.adjointName);
+    }
   }
   return llvm::join(names, ", ");
 }
@@ -105,7 +117,8 @@ std::string renderDriver(llvm::StringRef pattern, const Signature& signature, co
       {"hasBaseline", hasBaseline},
       {"sizes", std::move(described)},
       {"forwardArguments", forwardArguments(signature)},
-      {"adjointArguments", adjointArguments(signature)},
+      {"adjointArguments", derivativeArguments(signature, Mode::Reverse)},
+      {"tangentArguments", derivativeArguments(signature, Mode::Forward)},
   };
   llvm::BumpPtrAllocator allocator;
   llvm::StringSaver saver(allocator);

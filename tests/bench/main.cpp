@@ -17,6 +17,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
+constexpr const char* kTimeLoop = "propagate";  // a host function, whose driver needs no filling in
+
 fs::path benchFile(const fs::path& name) { return ADGEN_BENCH_DIR / name; }
 
 std::string readFile(const fs::path& path) {
@@ -40,7 +42,7 @@ std::string readKernel(const std::string& name) {
 }
 
 std::set<std::string> allKernels() {
-  std::set<std::string> names;
+  std::set<std::string> names{kTimeLoop};
   for (const fs::directory_entry& entry : fs::directory_iterator(benchFile("kernels")))
     if (entry.path().stem().extension() == ".hand") names.insert(entry.path().stem().stem());
   for (const fs::directory_entry& entry : fs::directory_iterator(benchFile("variants")))
@@ -98,38 +100,51 @@ Signature writeAdjoint(const fs::path& folder, const std::string& stem, const st
   return generated.signatures.front();
 }
 
-// A second adjoint comes from a copy of the kernel in a namespace, so that both link into one program.
-void writeSecondAdjoint(const fs::path& folder, const std::string& name, const std::string& space,
-                        const std::string& kernel, const Request& request) {
+// A further derivative comes from a copy of the kernel in a namespace, so that all link into one program.
+void writeInNamespace(const fs::path& folder, const std::string& name, const std::string& space,
+                      const std::string& kernel, const Request& request) {
   writeAdjoint(folder, name + "." + space, "namespace " + space + " { " + kernel + "}\n", request);
 }
 
+std::string withDirective(std::string kernel, const std::string& directive) {
+  const std::string reverse = "#pragma adgen reverse";
+  return kernel.replace(kernel.find(reverse), reverse.size(), "#pragma adgen " + directive);
+}
+
 // Every gradient becomes `overwrite` and every output `saved`, which is how PyTorch's backward works.
-std::string withOverwriteAndSaved(std::string kernel, const Signature& signature) {
+std::string withOverwriteAndSaved(const std::string& kernel, const Signature& signature) {
   std::string clauses;
   for (const Argument* argument : signature.arguments()) {
     if (argument->role == Role::In) clauses += " overwrite(" + argument->name + ")";
     if (argument->role == Role::Out && !argument->read) clauses += " saved(" + argument->name + ")";
   }
-  const std::string directive = "#pragma adgen reverse";
-  return kernel.replace(kernel.find(directive), directive.size(), directive + clauses);
+  return withDirective(kernel, "reverse" + clauses);
 }
+
+// The `#pragma once` goes at the end, where it moves no line.
+std::string includedOnce(const std::string& kernel) { return kernel + "#pragma once\n"; }
 
 void writeKernel(const fs::path& folder, const std::string& name) {
   const std::string kernel = readKernel(name);
   const std::vector<SizeLine> lines = sizeLines(name, kernel);
   Request request;
   for (const SizeLine& line : lines) request.checkFlags.push_back(name + line.clauses);
-  const std::string source = kernel + "#pragma once\n";  // at the end, where it moves no line
-  const Signature signature = writeAdjoint(folder, name, source, request);
+  const Signature signature = writeAdjoint(folder, name, includedOnce(kernel), request);
+  writeInNamespace(folder, name, "tangent", withDirective(kernel, "forward"), {});
   if (hasBaseline(name)) {
     copyInto(folder, "kernels/" + name + ".hand.cu");
-    writeSecondAdjoint(folder, name, "overwriting", withOverwriteAndSaved(kernel, signature), {});
+    writeInNamespace(folder, name, "overwriting", withOverwriteAndSaved(kernel, signature), {});
   } else {
-    writeSecondAdjoint(folder, name, "general", kernel, {.fastPaths = false});
+    writeInNamespace(folder, name, "general", kernel, {.fastPaths = false});
   }
   writeFile(folder / (name + ".bench.cu"), renderDriver(readFile(benchFile("driver.cu.in")), signature,
                                                         parsedSizes(signature, lines), hasBaseline(name)));
+}
+
+void writeTimeLoop(const fs::path& folder, const std::string& name) {
+  writeFile(folder / "wave3d.cu", includedOnce(readKernel("wave3d")));
+  writeAdjoint(folder, name, readFile(benchFile("kernels/" + name + ".cu")), {});
+  copyInto(folder, name + ".bench.cu");
 }
 
 void writeFolder(const fs::path& folder, const std::set<std::string>& chosen) {
@@ -141,7 +156,7 @@ void writeFolder(const fs::path& folder, const std::set<std::string>& chosen) {
   for (const std::string& name : allKernels()) fs::remove(folder / (name + ".bench.cu"));
   for (const std::string& name : chosen.empty() ? allKernels() : chosen) {
     try {
-      writeKernel(folder, name);
+      (name == kTimeLoop ? writeTimeLoop : writeKernel)(folder, name);
       llvm::outs() << name << ": written\n";
     } catch (const Refusal& refusal) {
       llvm::outs() << name << ": skipped, since adgen refuses it: " << llvm::StringRef(refusal.what()).split('\n').first
@@ -152,7 +167,7 @@ void writeFolder(const fs::path& folder, const std::set<std::string>& chosen) {
 }
 
 int runCommand(int argc, char** argv) {
-  CLI::App app("Writes a self-contained folder that benchmarks adgen's adjoints on a GPU.");
+  CLI::App app("Writes a self-contained folder that benchmarks adgen's derivatives on a GPU.");
   std::string folder;
   std::set<std::string> chosen;
   app.add_option("folder", folder, "Where to write")->required();

@@ -32,14 +32,15 @@ struct Mismatch {
 };
 
 // `prepare` gives the arrays the contents that both start from.
-inline Mismatch compare(const Arrays& arrays, const Work& prepare, const Work& reference, const Work& candidate) {
+template <typename ArrayPointers>
+Mismatch compare(const ArrayPointers& arrays, const Work& prepare, const Work& reference, const Work& candidate) {
   prepare();
   runToEnd(reference, "running the reference");
   for (const auto& array : arrays) array->keepAsReference();
   prepare();
   std::vector<double> moved;
   for (const auto& array : arrays) moved.push_back(array->distanceFromReference());
-  runToEnd(candidate, "running the adjoint");
+  runToEnd(candidate, "running adgen's code");
   Mismatch mismatch;
   double allDistances = 0, allMoves = 0;
   for (size_t i = 0; i < moved.size(); ++i) {

@@ -30,6 +30,10 @@ struct Adjoint {
   }
 };
 
+inline void requireLaunch(cudaError_t status) {
+  if (status != cudaSuccess) require(status, std::string("launching adgen's code: ") + adgen::last_error());
+}
+
 template <typename Launcher, typename Sizer, typename... Arguments>
 Adjoint adjointOf(const adgen::Launch& shape, Launcher launcher, Sizer sizer, Arguments... arguments) {
   const size_t bytes = sizer(shape, arguments...);
@@ -37,8 +41,7 @@ Adjoint adjointOf(const adgen::Launch& shape, Launcher launcher, Sizer sizer, Ar
     adgen::Launch launch = shape;
     launch.workspace = workspace;
     launch.workspace_bytes = workspace ? bytes : 0;
-    const cudaError_t status = launcher(launch, arguments...);
-    if (status != cudaSuccess) require(status, std::string("launching the adjoint: ") + adgen::last_error());
+    requireLaunch(launcher(launch, arguments...));
   };
   return {bytes, call};
 }
@@ -47,11 +50,15 @@ Adjoint adjointOf(const adgen::Launch& shape, Launcher launcher, Sizer sizer, Ar
 struct Subject {
   Arrays arrays;
   std::vector<Array*> gradients;  // the adjoints of `in` parameters
+  std::vector<Array*> outputs;
+  std::vector<Array*> ofInputs, ofOutputs;  // adjoints, which serve as tangents too; an `inout` array's is in both
   bool hasBaseline = false;
   Work forward;
   Work reference;  // the baseline, or else the adjoint without fast paths
   Adjoint adjoint;
   Adjoint overwriting;  // with `overwrite` and `saved`; it may be missing
+  // A value's tangent is passed by value, so this reads it from its array. It may be missing.
+  std::function<Adjoint()> bindTangent;
 
   Work refill() const {
     return [this] { fillAll(arrays); };
@@ -122,6 +129,54 @@ inline bool checkAndTimeOverwriting(const std::string& part, const Subject& subj
   return agrees;
 }
 
+// Tests w . (J v) = (J^T w) . v for random w and v, with v in one input at a time. The difference is set against the
+// norm of the left side's terms, so it is about the tangent's relative error, however much those terms cancel.
+inline Mismatch compareDotProducts(const Subject& subject) {
+  fillAll(subject.arrays);
+  for (Array* direction : subject.ofInputs) direction->keepAsReference();
+  for (Array* seed : subject.ofOutputs) seed->keepAsReference();
+  for (Array* gradient : subject.gradients) gradient->clear();
+  runToEnd(subject.reference, "running the reference");
+  std::vector<double> expected;
+  for (const Array* gradient : subject.ofInputs) expected.push_back(gradient->productsWithReference().terms);
+
+  Mismatch mismatch;
+  for (size_t i = 0; i < expected.size(); ++i) {
+    fillAll(subject.arrays);
+    for (Array* tangent : subject.ofInputs) tangent->clear();
+    for (Array* tangent : subject.ofOutputs) tangent->clear();
+    subject.ofInputs[i]->fill();
+    runToEnd(subject.bindTangent().withWorkspace(), "running the tangent");
+    Sums total;
+    for (const Array* tangent : subject.ofOutputs) {
+      const Sums sums = tangent->productsWithReference();
+      total = {total.terms + sums.terms, total.squares + sums.squares};
+    }
+    const double error = std::abs(total.terms - expected[i]) / std::sqrt(total.squares);
+    if (std::isnan(error) || error > mismatch.error) mismatch = {error, subject.ofInputs[i]->name()};
+  }
+  return mismatch;
+}
+
+inline bool checkTangent(const std::string& part, const Subject& subject) {
+  const Mismatch products = compareDotProducts(subject);
+  const Mismatch outputs =
+      compare(subject.outputs, subject.refill(), subject.forward, subject.bindTangent().withWorkspace());
+  const bool agrees = printError(part, products.error, "the dot product for " + products.array);
+  return printError(part + ".outputs", outputs.error, outputs.array) && agrees;
+}
+
+inline bool checkAndTimeTangent(const std::string& part, const Subject& subject) {
+  if (!subject.bindTangent) return true;
+  const bool agrees = checkTangent(part, subject);
+  fillAll(subject.arrays);
+  const Adjoint tangent = subject.bindTangent();
+  print(part + ".workspace_bytes", tangent.workspaceBytes);
+  printTime(part + ".forward_ms", subject, subject.forward);
+  printTime(part + ".adgen_ms", subject, tangent.withWorkspace());
+  return agrees;
+}
+
 // The default pool gives its memory back at a synchronisation, so the call after one can cost far more than the rest.
 inline bool timeLauncher(const std::string& part, const Subject& subject) {
   const Work given = subject.adjoint.withWorkspace(), pooled = subject.adjoint.pooled();
@@ -153,9 +208,10 @@ struct Part {
 
 // Those of one size are adjacent, and share its arrays.
 constexpr Part kParts[] = {
-    {"full", "full", checkAndTime},   {"overwrite", "full", checkAndTimeOverwriting},
-    {"host", "full", timeLauncher},   {"profile", "full", runOnceForProfiler},
-    {"tenth", "tenth", checkAndTime}, {"long", "long", checkAndTimeOnce},
+    {"full", "full", checkAndTime},           {"overwrite", "full", checkAndTimeOverwriting},
+    {"host", "full", timeLauncher},           {"profile", "full", runOnceForProfiler},
+    {"tangent", "full", checkAndTimeTangent}, {"tenth", "tenth", checkAndTime},
+    {"long", "long", checkAndTimeOnce},
 };
 
 // Returns the program's exit status. A part is left out if the kernel lacks its size.

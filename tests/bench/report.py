@@ -125,7 +125,48 @@ def tables(results: Results) -> list[str]:
         table("The launcher on the host", kernels, at("host.given_us"), host),
         table("100,000 steps", kernels, at("long.adgen_ms"), [*times("long"), short, *checks("long")]),
         table("With `overwrite` and `saved`", kernels, overwriting, against_torch),
+        tangent_table(results),
+        loop_table(results),
     ]
+
+
+def tangent_table(results: Results) -> str:
+    def at(key: str) -> Figure:
+        return recorded(results, f"tangent.{key}")
+
+    columns = [
+        Column("Forward (ms)", at("forward_ms"), ".3f"),
+        Column("Tangent (ms)", at("adgen_ms"), ".3f"),
+        Column("Tangent / forward", ratio(at("adgen_ms"), at("forward_ms")), ".2f", has_mean=True),
+        Column("Workspace (bytes)", at("workspace_bytes"), ",.0f"),
+        Column("Error of the dot products", at("error"), ".0e"),
+        Column("Error of the outputs", at("outputs.error"), ".0e"),
+    ]
+    variants = sorted(kernel for kernel in results if kernel.endswith(VARIANT))
+    groups = {"Tangents": sorted(results.keys() - variants), "Variants' tangents": variants}
+    return "\n\n".join(filter(None, (table(title, group, at("adgen_ms"), columns) for title, group in groups.items())))
+
+
+def loop_table(results: Results) -> str:
+    def at(key: str) -> Figure:
+        return recorded(results, f"loop.{key}")
+
+    forward = at("forward_ms")
+    columns = [
+        Column("Forward (ms)", forward, ".1f"),
+        Column("Gradient (ms)", at("adgen_ms"), ".1f"),
+        Column("Gradient / forward", ratio(at("adgen_ms"), forward), ".2f"),
+        Column("With the default pool", ratio(at("pooled_ms"), forward), ".2f"),
+        Column("With the other budget", ratio(at("other_budget.adgen_ms"), forward), ".2f"),
+        Column("Tangent / forward", ratio(at("tangent_ms"), forward), ".2f"),
+        Column("Budget (bytes)", at("budget_bytes"), ",.0f"),
+        Column("Workspace (bytes)", at("workspace_bytes"), ",.0f"),
+        Column("The pool's peak (bytes)", at("peak_bytes"), ",.0f"),
+        Column("The other budget (bytes)", at("other_budget.bytes"), ",.0f"),
+        Column("Error of the dot products", at("error"), ".0e"),
+        Column("Error between the budgets", at("other_budget.error"), ".0e"),
+    ]
+    return table("A time loop", sorted(results), at("adgen_ms"), columns)
 
 
 def failures(results: Results) -> list[str]:
