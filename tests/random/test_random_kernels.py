@@ -13,8 +13,10 @@ from random_kernels.generate import generate
 from random_kernels.patterns import PATTERNS
 from random_kernels.printer import print_file
 from random_kernels.runner import Outcome, Runner
+from random_kernels.sequences import SEQUENCES
+from random_kernels.shrink import shrink
 from random_kernels.statements import COOPERATIVE, LANGUAGE, PLAIN, SOLO
-from random_kernels.tree import Kernel, Parameter, Stmt
+from random_kernels.tree import FORWARD, REVERSE, Kernel, Parameter, Stmt
 
 ADGEN = Path(os.environ["ADGEN"]).resolve()
 
@@ -33,7 +35,7 @@ def kernel_of(text: str) -> Kernel:
 class RandomKernelsTest(unittest.TestCase):
     def test_a_seed_always_gives_the_same_kernel(self) -> None:
         first, second = (command("--print", hash_seed=seed).stdout for seed in "12")
-        self.assertEqual(first.count("__global__"), 200)
+        self.assertEqual(first.count("// Seed "), 200)
         self.assertEqual(first, second)
 
     def test_families_select_constructs(self) -> None:
@@ -54,6 +56,20 @@ class RandomKernelsTest(unittest.TestCase):
             self.assertIn(family, [kernel.pattern for kernel in kernels])
             for word in (f"{family}, near miss: ", " overwrite(", " = 0) let("):
                 self.assertIn(word, print_file(kernels)[0])
+
+    def test_sequences_bring_in_their_constructs(self) -> None:
+        text = print_file([generate(seed, [SEQUENCES]) for seed in range(100)])[0]
+        for word in ("cudaFree(", "HostToDevice", "ToSymbol", "cudaMemset", "std::swap", " helper", "break", "scratch"):
+            self.assertIn(word, text)
+
+    def test_a_shrunk_sequence_keeps_its_allocations_whole(self) -> None:
+        def frees(kernel: Kernel) -> bool:
+            return "cudaFree(" in print_file([kernel])[0]
+
+        large = next(filter(frees, (generate(seed, [SEQUENCES]) for seed in range(100))))
+        text = print_file([shrink(large, lambda candidates: list(map(frees, candidates)), 60)])[0]
+        self.assertLess(len(text), len(print_file([large])[0]))
+        self.assertEqual(text.count("cudaMalloc("), text.count("cudaFree("))
 
     def test_a_pattern_is_checked_in_both_forms(self) -> None:
         kernel = replace(kernel_of("y[i] = x[i];"), pattern="elementwise")
@@ -84,8 +100,11 @@ class RandomKernelsTest(unittest.TestCase):
             "y[i] = x[i + 1];": Outcome.INVALID,
             "float v = x[i];\n#pragma adgen inactive\nv = v * v;\ny[i] = v + x[i];": Outcome.WRONG,
         }
-        results = Runner(ADGEN).check([kernel_of(text) for text in cases])
-        self.assertEqual([result.outcome for result in results], list(cases.values()))
+        kernels = [replace(kernel_of(text), modes=(mode,)) for mode in (REVERSE, FORWARD) for text in cases]
+        results = Runner(ADGEN).check(kernels)
+        self.assertEqual([result.outcome for result in results], [*cases.values()] * 2)
+        self.assertIn("wrong gradient", results[3].symptom[1])
+        self.assertIn("wrong tangent", results[7].symptom[1])
 
     def test_a_run_without_a_verdict_is_a_crash(self) -> None:
         kernels = [kernel_of("y[i] = x[i];")] * 2

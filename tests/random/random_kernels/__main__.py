@@ -15,19 +15,20 @@ from .generate import generate
 from .patterns import PATTERNS
 from .printer import print_file
 from .runner import EXCUSED, Outcome, Result, Runner
+from .sequences import SEQUENCES
 from .shrink import shrink
 from .statements import ALWAYS, COOPERATIVE, LANGUAGE, PLAIN, SOLO
 from .tree import FORWARD, REVERSE, Kernel
 
 _GROUPS = {
-    "all": SOLO + COOPERATIVE + PATTERNS,
+    "all": (*SOLO, *COOPERATIVE, *PATTERNS, SEQUENCES),
     "solo": SOLO,
     "plain": PLAIN,
     "language": LANGUAGE,
     "cooperative": COOPERATIVE,
     "patterns": PATTERNS,
 }
-_FAMILIES = _GROUPS | {family: (family,) for family in (ALWAYS, *SOLO, *COOPERATIVE, *PATTERNS)}
+_FAMILIES = _GROUPS | {family: (family,) for family in (ALWAYS, *_GROUPS["all"])}
 _MODES = {REVERSE: (REVERSE,), FORWARD: (FORWARD,), "both": (REVERSE, FORWARD)}
 _TOO_MANY_EXCUSED = 0.02
 

@@ -9,11 +9,13 @@ from .constructs.memory import add_input
 from .expressions import fit
 from .patterns import PATTERNS, generate_pattern
 from .scope import Draft, Integer, Scope, Team
+from .sequences import SEQUENCES, generate_sequence
 from .statements import COOPERATIVE, LANGUAGE, PLAIN, SOLO, blend, declaration, statement
 from .tree import DOUBLE, FLOAT, Block, Kernel, Parameter, Stmt
 
 _GLOBAL_INDEX = "blockIdx.x * blockDim.x + threadIdx.x"
 _SEEDS_PER_PATTERN = 4  # when other families are asked for too
+_SEEDS_PER_SEQUENCE = 8  # likewise
 
 
 def _begin(scope: Scope) -> Block:
@@ -100,8 +102,11 @@ def _cooperative(scope: Scope) -> tuple[str, Block]:
 
 def generate(seed: int, families: Collection[str]) -> Kernel:
     """Each kernel uses a random subset of the families, which brings rare combinations together more often."""
+    others = set(families) - {SEQUENCES}
+    if SEQUENCES in families and (not others or seed % _SEEDS_PER_SEQUENCE == 1):
+        return generate_sequence(seed)
     if patterns := [family for family in PATTERNS if family in families]:
-        turn, rest = divmod(seed, 1 if set(families) <= set(PATTERNS) else _SEEDS_PER_PATTERN)
+        turn, rest = divmod(seed, 1 if others <= set(PATTERNS) else _SEEDS_PER_PATTERN)
         if rest == 0:
             return generate_pattern(seed, patterns[turn % len(patterns)])
     source = random.Random(seed)

@@ -12,7 +12,15 @@ _GROUPS_HEADER = """\
 namespace cg = cooperative_groups;
 
 """
-_HEADERS = {"cstring": r"memcpy|memset", "initializer_list": r" : \{"}
+_HEADERS = {
+    "cuda_runtime.h": r"<<<|cudaMem",
+    "algorithm": r"std::max",
+    "cstdlib": r"malloc",
+    "cstring": r"memcpy|memset",
+    "initializer_list": r" : \{",
+    "utility": r"std::swap",
+    "vector": r"std::vector",
+}
 
 
 def _is_operand(text: str) -> bool:
@@ -81,7 +89,7 @@ def _pragmas(kernel: Kernel, signature: Sequence[Parameter], template: Sequence[
         named = words(" ".join(re.findall(r"\b(?:alias|let)\((.*?)\)", launch)))
         if named <= {p.name for p in parameters}:  # the body may have no use for a parameter
             lets = _clause("let", (f"{p.name} = {p.value}" for p in values if f"let({p.name} =" not in launch))
-            lines.append(f"#pragma adgen check {launch}{lets}{fills}")
+            lines.append(f"#pragma adgen check {launch}".rstrip() + lets + fills)
     if template:
         lines.append(f"template <{', '.join(f'{p.type} {p.name}' for p in template)}>")
     return lines
@@ -104,7 +112,7 @@ def print_kernel(kernel: Kernel, namespace: str) -> str:
     lines = [
         *_lines(used_definitions(kernel.definitions, kernel.body, words(signature))),
         *_pragmas(kernel, parameters, [p for p in kernel.template if p.name in used]),
-        f"__global__ void kernel({signature}) {{",
+        f"{kernel.head}({signature}) {{",
         *body,
         "}",
     ]

@@ -5,7 +5,7 @@ from __future__ import annotations
 import random
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
-from typing import TypeVar
+from typing import Self, TypeVar
 
 from .tree import PLACE, Expr, Parameter, Stmt
 
@@ -145,16 +145,16 @@ class Scope:
         """The most trips that a new loop may make."""
         return self.max_trips // self.trips
 
-    def nested(self) -> Scope:
+    def nested(self) -> Self:
         """A scope that the same threads reach."""
         return replace(
             self, reals=[*self.reals], integers=[*self.integers], arrays=[*self.arrays], depth=self.depth + 1
         )
 
-    def divergent(self) -> Scope:
+    def divergent(self) -> Self:
         return replace(self.nested(), team=None)
 
-    def repeated(self, count: int) -> Scope:
+    def repeated(self, count: int) -> Self:
         """A scope for a body that runs up to `count` times, and that no `break` or `continue` may leave."""
         return replace(self.divergent(), trips=self.trips * count, jumps=())
 

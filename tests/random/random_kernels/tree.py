@@ -71,6 +71,7 @@ class Kernel:
     pattern: str = ""  # the family and the near miss, if the kernel comes from `patterns`
     other_launches: tuple[str, ...] = ()  # each is a further `check` line, and may `let` one value of its own
     modes: tuple[str, ...] = (REVERSE,)  # each is a directive; they share the `check` lines
+    head: str = "__global__ void kernel"  # what stands before the parameters
 
 
 def words(text: str) -> set[str]:
