@@ -1,9 +1,12 @@
 find_package(Python3 3.11 REQUIRED COMPONENTS Interpreter)
 
 add_test(NAME random/batch COMMAND Python3::Interpreter -B -m random_kernels
-  --adgen $<TARGET_FILE:adgen> --families solo,cooperative --seed 2010 --count 20 --jobs 1)
+  --adgen $<TARGET_FILE:adgen> --families solo,cooperative --mode both --seed 2010 --count 12 --jobs 1)
 add_test(NAME random/patterns COMMAND Python3::Interpreter -B -m random_kernels
-  --adgen $<TARGET_FILE:adgen> --families patterns --seed 0 --count 9 --jobs 1)
+  --adgen $<TARGET_FILE:adgen> --families patterns --mode both --seed 0 --count 9 --jobs 1)
+add_test(NAME random/sequences COMMAND Python3::Interpreter -B -m random_kernels
+  --adgen $<TARGET_FILE:adgen> --families sequences --mode both --seed 0 --count 5 --jobs 1)
 add_test(NAME random/generator COMMAND Python3::Interpreter -B -m unittest test_random_kernels)
-set_tests_properties(random/batch random/patterns random/generator PROPERTIES LABELS random TIMEOUT 600 COST 100
+set_tests_properties(random/batch random/patterns random/sequences random/generator
+  PROPERTIES LABELS random TIMEOUT 600 COST 100
   WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR} ENVIRONMENT ADGEN=$<TARGET_FILE:adgen>)
