@@ -96,6 +96,13 @@ void nameAdjoints(Signature& signature) {
     }
 }
 
+bool readsOldContentsOf(const Kernel& kernel, const std::string& name) {
+  Assumptions sensible;
+  const Accesses accesses(kernel, &sensible);
+  const Argument* argument = kernel.signature.findArgument(name);
+  return argument && usageOf(*argument, kernel, Prover(accesses, &sensible)).oldRead;
+}
+
 ActivityQuestion questionFor(const Kernel& kernel, const Prover& prover) {
   ActivityQuestion question;
   for (const Var& var : mentionsOf(kernel.body)) {

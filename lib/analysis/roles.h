@@ -10,6 +10,9 @@ namespace adgen {
 void checkClauses(const Argument& argument, const Location& clause);
 void nameAdjoints(Signature& signature);
 
+// Whether the kernel surely reads what this argument held before the launch.
+bool readsOldContentsOf(const Kernel& kernel, const std::string& name);
+
 // The kernel's inputs and outputs by their roles.
 ActivityQuestion questionFor(const Kernel& kernel, const Prover& prover);
 

@@ -115,6 +115,8 @@ struct Findings {
   std::set<std::string> openedParameters;    // their private members are used
   std::set<std::string> carvedArrays;        // shared, and used as another type
   std::map<std::string, TypePtr> carriers;   // by "name/type": what a type only carries through carved memory
+  std::set<const void*>
+      changedUnseen;  // host globals, by calls that aren't imported; null stands for all external ones
   Pointees pointees;
 
   friend bool operator==(const Findings&, const Findings&) = default;

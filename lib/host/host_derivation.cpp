@@ -194,9 +194,9 @@ class HostDerivation {
 
 Adjoint deriveHostFunction(Kernel function, HelperAdjoints& helpers, Steps& steps) {
   refuseUnrepeatableCalls(function.body, Mode::Reverse);
-  settleHostRoles(function);
-  const Flows flows =
-      insertFlows(function.body, [&](const Operation& launch) -> const Kernel& { return steps.kernelOf(launch); });
+  const KernelOf kernelOf = [&](const Operation& launch) -> const Kernel& { return steps.kernelOf(launch); };
+  settleHostRoles(function, kernelOf);
+  const Flows flows = insertFlows(function.body, kernelOf);
   Block body = HostDerivation(function, flows, steps).run(helpers);
   verify(body, "linearising host code");
   tidy(body, {.stores = true});

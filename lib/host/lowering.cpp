@@ -93,6 +93,16 @@ Expr shortened(const Expr& extent) {
   return sizes.size() == 1 ? sizes.front() : call("dim3", std::move(sizes), extent->type);
 }
 
+// Rules and casts bring in a few functions that only the device has.
+Expr onTheHost(const Expr& made) {
+  const std::string& name = made->callee->name;
+  if (name.starts_with("rhypot"))
+    return binary(Op::Divide, literal(1, made->type), call(name.substr(1), made->operands, made->type));
+  if (name.starts_with("__") && name.find("_as_") != std::string::npos)
+    return call("adgen::pack<" + spell(made->type) + ">", made->operands, made->type);
+  return made;
+}
+
 }  // namespace
 
 void lowerHostBody(Block& body, const Signature& signature) {
@@ -112,7 +122,7 @@ void lowerHostBody(Block& body, const Signature& signature) {
     if (isElement(node))
       return runCall(signature, node->var->isAdjoint ? "derivative_at" : "read", node->operands, node->type);
     if (isOffsetAddress(node)) return spelledOffset(node, signature);
-    if (node->callee && node->callee->name == "dim3") return shortened(node);
+    if (node->callee) return node->callee->name == "dim3" ? shortened(node) : onTheHost(node);
     return node->is(ExprKind::Select) ? withoutIdleChoice(node) : node;
   });
   // Which region a pointer is in no longer matters.

@@ -13,7 +13,8 @@ namespace {
 struct Touch {
   const Stmt* stmt;
   bool isWrite;
-  bool isSure;  // the pointer has no other region to point into
+  bool isSure;           // the pointer has no other region to point into
+  std::string argument;  // of the callee
 };
 
 // In the order in which they are written.
@@ -26,7 +27,7 @@ std::vector<Touch> touchesOf(const Region& region, const Block& body) {
         for (const Operation::Array& array : operation->arrays)
           if ((isWrite ? array.isWritten : array.isRead) &&
               llvm::any_of(array.regions, [&](const RegionPtr& own) { return own.get() == &region; }))
-            touches.push_back({&stmt, isWrite, array.regions.size() == 1});
+            touches.push_back({&stmt, isWrite, array.regions.size() == 1, array.name});
       return;
     }
     VarSet read;
@@ -37,7 +38,17 @@ std::vector<Touch> touchesOf(const Region& region, const Block& body) {
   return touches;
 }
 
-void settle(Argument& argument, const std::vector<Touch>& touches, bool infersRole) {
+// Of the first touch, which is a read. A kernel may read what it has stored, and a library is only taken to read.
+bool readsOldContents(const std::vector<Touch>& touches, const KernelOf& kernelOf) {
+  const Touch& first = touches.front();
+  const Operation* operation = operationOf(*first.stmt);
+  if (!operation) return true;
+  if (operation->unknown) return false;
+  if (touches.size() == 1 || touches[1].stmt != first.stmt) return true;
+  return operation->kind == Operation::Kind::Launch && readsOldContentsOf(kernelOf(*operation), first.argument);
+}
+
+void settle(Argument& argument, const std::vector<Touch>& touches, bool infersRole, const KernelOf& kernelOf) {
   const std::string name = quote(argument.name);
   const auto store = llvm::find_if(touches, [](const Touch& touch) { return touch.isWrite && touch.isSure; });
   const bool mayWrite =
@@ -48,11 +59,7 @@ void settle(Argument& argument, const std::vector<Touch>& touches, bool infersRo
   if (argument.role == Role::In && store != touches.end())
     refuse(store->stmt->origin->location, name + " is declared 'in', but the function writes it here",
            "declare it inout(" + argument.name + ")");
-  // A library is taken to read all that it is handed.
-  const Operation* first = touches.empty() ? nullptr : operationOf(*touches.front().stmt);
-  if (argument.role == Role::Out && readsFirst && touches.front().isSure &&
-      !(first && (first->unknown ||
-                  llvm::count_if(touches, [&](const Touch& own) { return own.stmt == touches.front().stmt; }) > 1)))
+  if (argument.role == Role::Out && readsFirst && touches.front().isSure && readsOldContents(touches, kernelOf))
     refuse(touches.front().stmt->origin->location,
            name + " is declared 'out', but this reads what it held before the call",
            "declare it inout(" + argument.name + "), or store it first");
@@ -70,24 +77,26 @@ const Argument* argumentOf(const Kernel& function, const Region& region) {
 
 void refuseStoresOutside(const Kernel& function) {
   for (const RegionPtr& region : function.regions) {
-    if (region->kind == Region::Kind::Allocation || argumentOf(function, *region)) continue;
+    if (region->kind == Region::Kind::Allocation || region->kind == Region::Kind::State ||
+        argumentOf(function, *region))
+      continue;
     for (const Touch& touch : touchesOf(*region, function.body))
       if (touch.isWrite && touch.isSure &&
           !(touch.stmt->as<Invoke>() && touch.stmt->as<Invoke>()->call->callee->isUnrepeatable))
         refuse(
             touch.stmt->origin->location,
             "this writes to " + quote(region->name) + ", memory that the function is not passed and doesn't allocate",
-            "pass it as a parameter, with its size(...)");
+            "allocate it with cudaMalloc into a plain local pointer, or pass it as a parameter with its size(...)");
   }
 }
 
-void settleHostRoles(Kernel& function) {
+void settleHostRoles(Kernel& function, const KernelOf& kernelOf) {
   for (Parameter& parameter : function.signature.parameters)
     for (Argument& argument : parameter.arguments) {
       const auto region = llvm::find_if(function.regions,
                                         [&](const RegionPtr& own) { return argumentOf(function, *own) == &argument; });
       settle(argument, region == function.regions.end() ? std::vector<Touch>{} : touchesOf(**region, function.body),
-             function.infersRoles && parameter.passing != Passing::Result && !argument.isVariable);
+             function.infersRoles && parameter.passing != Passing::Result && !argument.isVariable, kernelOf);
       checkClauses(argument, function.signature.location);
       if (argument.isArray() && (argument.written || argument.role != Role::Constant))
         requireSize(argument, function.signature.location, "to follow it through a host function");

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/activity.h"
+#include "host/flows.h"
 #include "tree/host.h"
 
 namespace adgen {
@@ -13,7 +14,7 @@ const Argument* argumentOf(const Kernel& function, const Region& region);
 void refuseStoresOutside(const Kernel& function);
 
 // Completes the signature's arguments. Refuses a role that the function contradicts, and a missing size.
-void settleHostRoles(Kernel& function);
+void settleHostRoles(Kernel& function, const KernelOf& kernelOf);
 
 ActivityQuestion hostQuestionFor(const Kernel& function);
 

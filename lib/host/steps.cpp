@@ -50,7 +50,10 @@ void deriveSupplied(Step& step, const CallActivity& activity) {
   step.callsSupplied = !activity.outputs.empty();
   for (Step::Use& use : step.uses) {
     const Argument* argument = step.signature.findArgument(use.name);
-    if (!argument) continue;
+    if (!argument) {  // a device variable
+      use.isNeeded = step.callsSupplied && step.signature.mode == Mode::Reverse;
+      continue;
+    }
     if (argument->size)
       std::tie(use.first, use.end) = std::pair(integerLiteral(0), verbatim(argument->size->text, offsetType()));
     use.isReplaced = argument->role == Role::Out;

@@ -6,7 +6,7 @@
 #include "fast/contraction.h"
 #include "fast/indices.h"
 #include "fast/rows.h"
-#include "host/checks.h"
+#include "host/error_paths.h"
 #include "host/host_derivation.h"
 #include "host/roles.h"
 #include "normalize/normalize.h"
@@ -114,7 +114,7 @@ Adjoint deriveHostCode(Kernel function, Module& module, HelperAdjoints& helpers,
   dropUnknowableExits(function.body);
   Results results;
   for (const RegionPtr& region : function.regions)
-    if (argumentOf(function, *region))
+    if (argumentOf(function, *region) || region->kind == Region::Kind::State)
       llvm::copy(llvm::make_second_range(region->variables), std::inserter(results.variables, results.variables.end()));
   normalize(function.body, results);
   const KernelPasses passes{[](Kernel& kernel) { normalize(kernel.body, {.stores = true}); },

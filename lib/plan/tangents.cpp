@@ -65,7 +65,9 @@ void spareRegisters(AdjointKernel& tangent, KernelParameters& parameters) {
     if (const Var var = declaredBy(stmt); var && var->scalarType()->isFloat())
       floats += var->type->bytes / sizeof(float);
   });
-  if (floats <= kFewFloats) return;
+  // nvcc unrolls a loop, and the registers multiply.
+  if (floats <= kFewFloats && !anyStmt(tangent.body, [](const Stmt& stmt) { return stmt.as<Loop>() != nullptr; }))
+    return;
   Expr threads = integerLiteral(1, unsignedType());
   for (unsigned axis = 0; axis < kAxes; ++axis)
     threads = binary(Op::Multiply, threads, refTo(builtin(Builtin::BlockDim, axis)));

@@ -17,6 +17,7 @@ struct Region {
     Variable,
     Allocation,
     Outside,  // reached through a global or a library's object; it may only be read
+    State,    // stands for what calls keep to themselves, as a generator of random numbers does
   };
   Kind kind = Kind::Allocation;
   std::string name;

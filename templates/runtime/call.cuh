@@ -20,6 +20,7 @@ class Call {
   cudaError_t status() const { return status_; }
   size_t workspace_bytes() const { return workspace_bytes_; }
   bool adjoints_are_distinct() const { return distinct_; }
+  void assume_overlap() { distinct_ = false; }
 
   // Of a __constant__ or __device__ variable's elements.
   template <class T>

@@ -1,5 +1,5 @@
 add_script_test(docs/README test-page ${PROJECT_SOURCE_DIR}/README.md)
-foreach(page annotations checking command cooperation device-functions language launcher sources supplied-adjoints
+foreach(page annotations checking command cooperation device-functions forward-mode host-functions language launcher sources supplied-adjoints
              waveform-inversion)
   add_script_test(docs/${page} test-page ${PROJECT_SOURCE_DIR}/docs/${page}.md)
 endforeach()

@@ -82,6 +82,7 @@ bool Importer::Host::importLabelled(const clang::CompoundStmt& block) {
 bool Importer::Host::importDeclaration(const clang::VarDecl& variable) {
   if (!variable.hasLocalStorage())
     return !variable.getType().isConstant(context_.ast) || !variable.hasConstantInitialization();
+  skipDestructors(variable.getType());
   const TypePtr type = importer_.typeOf(variable.getType());
   if (!innermostElement(type)->isForeign || type->isPointer()) return false;
   const Place object = builder_.declare(variable.getNameAsString(), type, Standing::Named);
@@ -90,39 +91,13 @@ bool Importer::Host::importDeclaration(const clang::VarDecl& variable) {
   return true;
 }
 
-// The derivative changes no global. One that the function assigns to becomes a local, whose first value isn't known.
-Place Importer::Host::globalPlace(const clang::VarDecl& variable) {
-  const TypePtr type = importer_.typeOf(variable.getType().getNonReferenceType());
-  const std::string name = context_.spell(variable);
-  if (isDeviceVariable(variable)) {
-    // A tag such as thrust::device, which is declared otherwise for the host.
-    if (!context_.sources.isUserCode(variable.getLocation())) return builder_.declare("tag", type, Standing::Named);
-    if (!variable.hasAttr<clang::HIPManagedAttr>())
-      builder_.refuse("host code uses the device variable " + quote(name) + " directly",
-                      "use cudaMemcpyToSymbol or cudaGetSymbolAddress");
-    const Place start = importer_.pointee(symbol(name, type));
-    return type->isArray() ? viewAt(start, {}, type) : start;
-  }
-  if (!variable.isStaticLocal() && !builder_.findings.assignedParameters.contains(name)) {
-    Place place = Builder::external(std::make_shared<const Root>(Root{name, type}), Storage::Parameter);
-    place.object->isGlobal = true;
-    return place;
-  }
-  Place place;
-  append(prologue_, builder_.capture([&] {
-    place = builder_.declare(variable.getNameAsString(), type, Standing::Named);
-    place.object->age = 0;
-    forget(place, {builder_.location,
-                   "the gradient depends on what earlier calls have left in " + quote(variable.getNameAsString()),
-                   "pass it as a parameter, or set it on every call"});
-  }));
-  return place;
-}
-
 std::optional<Value> Importer::Host::value(const clang::Expr& expr) {
   const TypePtr type = importer_.typeOf(expr.getType());
   if (llvm::isa<clang::CXXThrowExpr>(expr))
     return builder_.emit(Invoke{abandonCall(signature_, builder_.location), {}}), Value{};
+  if (llvm::isa<clang::CXXConstructExpr, clang::InitListExpr, clang::CallExpr>(expr) && expr.isPRValue())
+    skipDestructors(expr.getType());
+  if (const auto* freed = llvm::dyn_cast<clang::CXXDeleteExpr>(&expr)) skipDestructors(freed->getDestroyedType());
   if (llvm::isa<clang::CXXDeleteExpr, clang::GNUNullExpr>(expr)) return Value{};
   if (const auto* made = llvm::dyn_cast<clang::CXXNewExpr>(&expr)) {
     const clang::Expr* init = made->getInitializer();
@@ -176,34 +151,44 @@ Value Importer::Host::call(const clang::CallExpr& expr) {
   if (!function) return importer_.plainCall(expr);
   if (function->isNoReturn()) return builder_.emit(Invoke{abandonCall(signature_, builder_.location), {}}), Value{};
   if (std::optional<Value> result = callSupplied(*function, argumentsOf(expr))) return *result;
-  const bool isOwn = context_.sources.isUserCode(function->getLocation()) && function->getBuiltinID() == 0;
-  return isOwn && (function->hasBody() || !isOfLibrary(function->getNameAsString())) ? callOwn(*function, expr)
-                                                                                     : callSystem(*function, expr);
+  const std::string name = function->getNameAsString();
+  const bool isOwn = context_.sources.isUserCode(function->getLocation()) && function->getBuiltinID() == 0 &&
+                     (function->hasBody() || !isOfLibrary(name));
+  return isOwn ? callOwn(*function, expr) : callSystem(*function, expr);
+}
+
+std::variant<Value, Refusal> Importer::Host::tryToInline(const clang::CallExpr& expr, Block& body) {
+  Value result;
+  try {
+    body = builder_.capture([&] { result = importer_.plainCall(expr); });
+  } catch (const Refusal& refusal) {
+    return refusal;
+  }
+  return result;
 }
 
 Value Importer::Host::callOwn(const clang::FunctionDecl& function, const clang::CallExpr& expr) {
-  const bool isInactive = builder_.inactive || context_.annotations.isInactive(function);
-  const bool isFree = !llvm::isa<clang::CXXMethodDecl>(function) && !function.isVariadic();
-  if (isInactive && isFree && !function.hasBody()) return callLibrary(function, argumentsOf(expr));
-  std::optional<Refusal> failure;
-  try {
-    Value result;
-    Block body = builder_.capture([&] { result = importer_.plainCall(expr); });
-    // What it hands to a library for its own sake, the derivative can only do by calling it.
-    const auto writesUnseen = [](const Stmt& stmt) {
-      return operationOf(stmt) && stmt.as<Invoke>()->call->callee->isUnrepeatable &&
-             !stmt.as<Invoke>()->updates.empty();
+  const bool isMarked = context_.annotations.isInactive(function);
+  const bool mayBeCalled =
+      (builder_.inactive || isMarked) && !llvm::isa<clang::CXXMethodDecl>(function) && !function.isVariadic();
+  if (mayBeCalled && !function.hasBody()) return callLibrary(function, argumentsOf(expr));
+  Block body;
+  const std::variant<Value, Refusal> outcome = tryToInline(expr, body);
+  if (const Value* result = std::get_if<Value>(&outcome)) {
+    // What it hands to a library for its own sake, or gets from one, the derivative can only do by calling it.
+    const auto isUnseen = [&](const Stmt& stmt) {
+      return stmt.as<Invoke>() && stmt.as<Invoke>()->call->callee->isUnrepeatable &&
+             (operationOf(stmt) ? !stmt.as<Invoke>()->updates.empty() : function.getReturnType()->isArithmeticType());
     };
-    if (!context_.annotations.isInactive(function) || !isFree || !anyStmt(body, writesUnseen)) {
-      builder_.emit(std::move(body));
-      return result;
-    }
-  } catch (const Refusal& refusal) {
-    failure = refusal;
+    if (isMarked && mayBeCalled && anyStmt(body, isUnseen)) return callLibrary(function, argumentsOf(expr));
+    builder_.emit(std::move(body));
+    return *result;
   }
-  if (failure && !(isInactive && isFree) && !leavesDataAlone(function)) throw Refusal(*failure);
-  if (isInactive && isFree) return callLibrary(function, argumentsOf(expr));
-  return callForeign(function, argumentsOf(expr), expr.getCallReturnType(context_.ast), failure.value().first());
+  if (mayBeCalled) return callLibrary(function, argumentsOf(expr));
+  const Refusal& refusal = std::get<Refusal>(outcome);
+  if (effectsOf(function).touchesData) throw Refusal(refusal);
+  noteSkipped(function);
+  return callForeign(function, argumentsOf(expr), expr.getCallReturnType(context_.ast), refusal.first());
 }
 
 Value Importer::Host::callSystem(const clang::FunctionDecl& function, const clang::CallExpr& expr) {
@@ -224,17 +209,15 @@ Value Importer::Host::callSystem(const clang::FunctionDecl& function, const clan
                          !fullNameOf(function).starts_with("::thrust") &&
                          llvm::none_of(arguments, [&](const clang::Expr* own) { return isForeign(own->getType()); });
   if (mayBeRead || isMove || name.starts_with("__builtin_")) {
-    try {
-      Value result;
-      builder_.emit(builder_.capture([&] { result = importer_.plainCall(expr); }));
-      return result;
-    } catch (const Refusal&) {
-      // What the user's lambda does mustn't be lost.
-      if (llvm::any_of(arguments, [](const clang::Expr* own) {
-            return own->getType()->getAsCXXRecordDecl() && own->getType()->getAsCXXRecordDecl()->isLambda();
-          }))
-        throw;
-    }
+    Block body;
+    const std::variant<Value, Refusal> outcome = tryToInline(expr, body);
+    builder_.emit(std::move(body));
+    if (const Value* result = std::get_if<Value>(&outcome)) return *result;
+    // What the user's lambda does mustn't be lost.
+    if (llvm::any_of(arguments, [](const clang::Expr* own) {
+          return own->getType()->getAsCXXRecordDecl() && own->getType()->getAsCXXRecordDecl()->isLambda();
+        }))
+      throw Refusal(std::get<Refusal>(outcome));
   }
   return callForeign(function, arguments, expr.getCallReturnType(context_.ast));
 }
@@ -277,8 +260,9 @@ void Importer::Host::emitOperation(Operation operation, const Expr& made, std::v
 }
 
 void Importer::Host::finish(Block& body) {
+  refuseStaleGlobals();
   body.insert(body.begin(), prologue_.begin(), prologue_.end());
-  std::set<RegionPtr> onDevice;
+  std::set<RegionPtr> launchedOn, calledOn;
   forEachStmtIn(body, [&](Stmt& stmt) {
     const Operation* operation = operationOf(stmt);
     if (!operation) return;
@@ -286,7 +270,8 @@ void Importer::Host::finish(Block& body) {
     std::vector<Expr> operands = made->operands;
     for (const Operation::Array& array : operation->arrays)
       for (const RegionPtr& region : array.regions) {
-        if (operation->kind < Operation::Kind::Copy && !made->callee->isUnrepeatable) onDevice.insert(region);
+        if (operation->kind < Operation::Kind::Copy && !made->callee->isUnrepeatable)
+          (operation->kind == Operation::Kind::Launch ? launchedOn : calledOn).insert(region);
         for (const Var& var : llvm::make_second_range(region->variables)) {
           if (array.isRead) operands.push_back(refTo(var));
           if (array.isWritten && !llvm::is_contained(updates, var)) updates.push_back(var);
@@ -294,9 +279,11 @@ void Importer::Host::finish(Block& body) {
       }
     made = withOperands(made, std::move(operands));
   });
-  // Pinned memory that only copies and host code touch may as well be plain.
+  // Memory that both processors can reach becomes one's own. A library is taken to use pinned memory from the host.
   rewrite(body, [&](const Expr& node) {
-    if (!pinned_.contains(node->callee) || onDevice.contains(pinned_.at(node->callee))) return node;
+    if (!twoSided_.contains(node->callee)) return node;
+    const auto& [region, memory] = twoSided_.at(node->callee);
+    if (launchedOn.contains(region) || (calledOn.contains(region) && memory == Memory::Managed)) return node;
     return runCall(signature_, "allocate_on_host<" + spell(node->type->pointer->element) + ">", node->operands,
                    node->type);
   });

@@ -27,20 +27,89 @@ llvm::SetVector<const clang::Decl*> reachOf(const clang::FunctionDecl& function)
   return reached;
 }
 
-// Through a pointer, other than `this`, or a member that is a reference.
-bool storesIndirectly(const clang::Stmt* stmt) {
-  if (!stmt) return false;
-  const auto* assignment = llvm::dyn_cast<clang::BinaryOperator>(stmt);
-  if (assignment && assignment->isAssignmentOp() && assignment->getType()->isFloatingType()) {
-    const clang::Expr* target = assignment->getLHS()->IgnoreParens();
-    const auto* member = llvm::dyn_cast<clang::MemberExpr>(target);
-    if (member
-            ? member->getMemberDecl()->getType()->isReferenceType() || !llvm::isa<clang::CXXThisExpr>(member->getBase())
-            : !llvm::isa<clang::DeclRefExpr>(target) ||
-                  !llvm::cast<clang::VarDecl>(target->getReferencedDeclOfCallee())->hasLocalStorage())
-      return true;
+bool hasAnyOf(const std::string& name, std::initializer_list<const char*> parts) {
+  return llvm::any_of(parts, [&](const char* part) { return name.find(part) != std::string::npos; });
+}
+
+// Text, files, clocks, locks and a library's handles.
+bool holdsNoData(clang::QualType type) {
+  const clang::RecordDecl* record = type->getAsRecordDecl();
+  return type->isCharType() || (record && isSystem(*record) &&
+                                (!record->getDefinition() || hasAnyOf(record->getQualifiedNameAsString(),
+                                                                      {"stream", "string", "ios", "chrono", "mutex",
+                                                                       "_IO_FILE", "timeval", "timespec"})));
+}
+
+class StoreFinder {
+ public:
+  explicit StoreFinder(Effects& effects) : effects_(effects) {}
+
+  void visit(const clang::Stmt* stmt) {
+    if (!stmt) return;
+    const auto* binary = llvm::dyn_cast<clang::BinaryOperator>(stmt);
+    const auto* unary = llvm::dyn_cast<clang::UnaryOperator>(stmt);
+    if (binary && binary->isAssignmentOp()) storesTo(*binary->getLHS());
+    if (unary && unary->isIncrementDecrementOp()) storesTo(*unary->getSubExpr());
+    if (const auto* call = llvm::dyn_cast<clang::CallExpr>(stmt)) visitCall(*call);
+    for (const clang::Stmt* child : stmt->children()) visit(child);
   }
-  return llvm::any_of(stmt->children(), storesIndirectly);
+
+ private:
+  // An argument that is still an lvalue is bound to a reference.
+  void visitCall(const clang::CallExpr& call) {
+    const clang::FunctionDecl* callee = call.getDirectCallee();
+    if (!callee) return static_cast<void>(effects_.touchesData = true);
+    if (hasAnyOf(callee->getNameAsString(), {"free", "Free", "Destroy", "printf"}) && isSystem(*callee)) return;
+    std::vector<const clang::Expr*> arguments(call.arg_begin(), call.arg_end());
+    if (const auto* member = llvm::dyn_cast<clang::CXXMemberCallExpr>(&call))
+      arguments.push_back(member->getImplicitObjectArgument());
+    for (const clang::Expr* argument : arguments) {
+      const clang::QualType type = argument->getType();
+      if (argument->isLValue() && !type.isConstQualified() && !type->isFunctionType()) storesTo(*argument);
+      if (type->isPointerType() && !type->getPointeeType().isConstQualified()) storesThrough(*argument);
+    }
+  }
+
+  void storesThrough(const clang::Expr& pointer) {
+    const clang::Expr* plain = pointer.IgnoreParenCasts();
+    const auto* address = llvm::dyn_cast<clang::UnaryOperator>(plain);
+    if (address && address->getOpcode() == clang::UO_AddrOf) return storesTo(*address->getSubExpr());
+    if (plain->getType()->isArrayType()) return storesTo(*plain);
+    effects_.touchesData |= plain->getType()->isPointerType() && !llvm::isa<clang::CXXThisExpr>(plain) &&
+                            !holdsNoData(plain->getType()->getPointeeType());
+  }
+
+  void storesTo(const clang::Expr& target) {
+    const clang::Expr* plain = target.IgnoreParenImpCasts();
+    if (holdsNoData(plain->getType()) || !plain->isLValue() ||
+        llvm::isa<clang::StringLiteral, clang::PredefinedExpr>(plain))
+      return;
+    if (const auto* element = llvm::dyn_cast<clang::ArraySubscriptExpr>(plain))
+      return storesThrough(*element->getBase());
+    if (const auto* member = llvm::dyn_cast<clang::MemberExpr>(plain);
+        member && !member->getMemberDecl()->getType()->isReferenceType())
+      return member->isArrow() ? storesThrough(*member->getBase()) : storesTo(*member->getBase());
+    const auto* use = llvm::dyn_cast<clang::DeclRefExpr>(plain);
+    const auto* variable = use ? llvm::dyn_cast<clang::VarDecl>(use->getDecl()) : nullptr;
+    if (!variable || isDeviceVariable(*variable) ||
+        (variable->getType()->isReferenceType() && !llvm::isa<clang::ParmVarDecl>(variable)))
+      effects_.touchesData = true;
+    else if (!variable->hasLocalStorage())
+      effects_.globals.push_back(variable);
+  }
+
+  Effects& effects_;
+};
+
+void addDestructors(clang::QualType type, llvm::SetVector<const clang::CXXRecordDecl*>& records) {
+  const clang::CXXRecordDecl* record = type.isNull() ? nullptr : type->getBaseElementTypeUnsafe()->getAsCXXRecordDecl();
+  if (!record || !record->hasDefinition() || record->hasTrivialDestructor() || !records.insert(record)) return;
+  for (const clang::CXXBaseSpecifier& base : record->bases()) addDestructors(base.getType(), records);
+  for (const clang::FieldDecl* field : record->fields()) addDestructors(field->getType(), records);
+  if (const auto* container = llvm::dyn_cast<clang::ClassTemplateSpecializationDecl>(record);
+      container && isSystem(*record))
+    for (const clang::TemplateArgument& argument : container->getTemplateArgs().asArray())
+      if (argument.getKind() == clang::TemplateArgument::Type) addDestructors(argument.getAsType(), records);
 }
 
 }  // namespace
@@ -51,31 +120,49 @@ bool isDeviceVariable(const clang::VarDecl& variable) {
          (variable.hasAttr<clang::CUDADeviceAttr>() || (constant && !constant->isImplicit()));
 }
 
-bool leavesDataAlone(const clang::FunctionDecl& function) {
-  return llvm::all_of(reachOf(function), [](const clang::Decl* declaration) {
+bool isRandom(llvm::StringRef name) {
+  return name.starts_with("curand") || llvm::is_contained({"rand", "random", "drand48", "lrand48", "mrand48"}, name);
+}
+
+bool isHostState(const clang::VarDecl& variable) {
+  return !isSystem(variable) && !isDeviceVariable(variable) && !variable.getType().isConstant(variable.getASTContext());
+}
+
+Effects effectsOf(const clang::FunctionDecl& function) {
+  Effects effects;
+  for (const clang::Decl* declaration : reachOf(function)) {
     const auto* called = llvm::dyn_cast<clang::FunctionDecl>(declaration);
-    if (!called) return true;
-    if (called->hasAttr<clang::CUDAGlobalAttr>()) return false;
-    if (!isSystem(*called)) return called->isDefaulted() || (called->hasBody() && !storesIndirectly(called->getBody()));
-    const std::string whole = called->getQualifiedNameAsString();
-    const llvm::StringRef name = whole;
-    if (!name.starts_with("cu") && !name.starts_with("thrust")) return true;
-    return llvm::any_of(std::array{"Free", "Destroy", "Event", "Error", "Synchronize", "Profiler", "MemGetInfo"},
-                        [&](const char* part) { return name.contains(part); });
-  });
+    if (!called || called->isDefaulted()) continue;
+    const std::string name = called->getQualifiedNameAsString();
+    if (!isSystem(*called)) {
+      effects.touchesData |= called->hasAttr<clang::CUDAGlobalAttr>() || !called->hasBody();
+      StoreFinder(effects).visit(called->getBody());
+    } else if (name.starts_with("cu") || name.starts_with("thrust") || isRandom(name) || name.starts_with("srand")) {
+      effects.touchesData |=
+          !hasAnyOf(name, {"Free", "Destroy", "Event", "Error", "Synchronize", "Profiler", "MemGetInfo"});
+    }
+  }
+  return effects;
+}
+
+std::vector<const clang::FunctionDecl*> destructorsOf(clang::QualType type) {
+  llvm::SetVector<const clang::CXXRecordDecl*> records;
+  addDestructors(type, records);
+  std::vector<const clang::FunctionDecl*> destructors;
+  for (const clang::CXXRecordDecl* record : records)
+    if (const clang::CXXDestructorDecl* own = record->getDestructor();
+        own && own->isUserProvided() && !isSystem(*record)) {
+      const clang::FunctionDecl* pattern = own->getTemplateInstantiationPattern();
+      destructors.push_back(pattern && !own->hasBody() ? pattern : own);
+    }
+  return destructors;
 }
 
 bool canDissolveOnHost(const clang::CXXRecordDecl& record) {
-  if (!isSystem(record)) {
-    const clang::CXXDestructorDecl* destructor = record.getDestructor();
-    const auto isPlain = [](const clang::CXXBaseSpecifier& base) {
+  if (!isSystem(record))
+    return llvm::all_of(record.bases(), [](const clang::CXXBaseSpecifier& base) {
       return canDissolveOnHost(*base.getType()->getAsCXXRecordDecl());
-    };
-    const clang::FunctionDecl* pattern = destructor ? destructor->getTemplateInstantiationPattern() : nullptr;
-    return llvm::all_of(record.bases(), isPlain) &&
-           (!destructor || !destructor->isUserProvided() ||
-            leavesDataAlone(pattern && !destructor->hasBody() ? *pattern : *destructor));
-  }
+    });
   if (!record.hasTrivialDestructor()) return false;
   if (!record.getEnclosingNamespaceContext()->isNamespace()) return true;
   return llvm::is_contained({"pair", "array", "tuple", "initializer_list", "__normal_iterator"}, record.getName());
@@ -88,6 +175,21 @@ std::vector<const clang::VarDecl*> deviceVariablesReachedBy(const clang::Functio
         variable && isDeviceVariable(*variable) && !isSystem(*variable))
       variables.push_back(variable);
   return variables;
+}
+
+bool mayCopyToSymbols(const clang::FunctionDecl& function) {
+  return llvm::any_of(reachOf(function), [](const clang::Decl* declaration) {
+    const auto* called = llvm::dyn_cast<clang::FunctionDecl>(declaration);
+    return called && hasAnyOf(called->getNameAsString(), {"cudaMemcpyToSymbol", "cudaGetSymbolAddress"});
+  });
+}
+
+bool mayRead(const clang::FunctionDecl& function, const clang::VarDecl& global) {
+  return llvm::any_of(reachOf(function), [&](const clang::Decl* declaration) {
+    const auto* called = llvm::dyn_cast<clang::FunctionDecl>(declaration);
+    return declaration->getCanonicalDecl() == global.getCanonicalDecl() ||
+           (called && !isSystem(*called) && !called->hasBody() && global.isExternallyVisible());
+  });
 }
 
 }  // namespace adgen

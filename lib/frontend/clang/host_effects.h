@@ -7,16 +7,30 @@
 
 namespace adgen {
 
-// Whether it and all of the user's functions that it calls at most free things, log and keep time. Its arguments aside.
-bool leavesDataAlone(const clang::FunctionDecl& function);
+// Of a function and all of the user's that it calls. What it does to its own object and its references is left out.
+struct Effects {
+  bool touchesData = false;  // it does more than to free things, log, keep time and assign these:
+  std::vector<const clang::VarDecl*> globals;
+};
+Effects effectsOf(const clang::FunctionDecl& function);
 
-// Whether a class is no more than its members: one of the user's whose destructor can be left out, or one of the few
-// plain ones of a library.
+// The user's destructors that may run when an object of this type ends.
+std::vector<const clang::FunctionDecl*> destructorsOf(clang::QualType type);
+
+// Whether a class is no more than its members: one of the user's, or one of the few plain ones of a library.
 bool canDissolveOnHost(const clang::CXXRecordDecl& record);
 
 // The __device__ and __constant__ variables that a kernel or what it calls may touch.
 std::vector<const clang::VarDecl*> deviceVariablesReachedBy(const clang::FunctionDecl& kernel);
 
+bool mayCopyToSymbols(const clang::FunctionDecl& function);
+bool mayRead(const clang::FunctionDecl& function, const clang::VarDecl& global);
+
+// Whether the library function of this name draws numbers from a state that it keeps.
+bool isRandom(llvm::StringRef name);
+
 bool isDeviceVariable(const clang::VarDecl& variable);
+// Whether it is a global of the user's, in host memory, that can change.
+bool isHostState(const clang::VarDecl& variable);
 
 }  // namespace adgen

@@ -4,6 +4,7 @@
 // that adgen can't see into is left out if nothing depends on it, as logging is, and refused if something does.
 #pragma once
 
+#include <variant>
 #include "frontend/clang/importer.h"
 
 namespace adgen {
@@ -18,21 +19,32 @@ class Importer::Host {
   std::optional<Value> value(const clang::Expr& expr);
   std::optional<Value> cast(const clang::CastExpr& expr);
   Value call(const clang::CallExpr& expr);
-  Place globalPlace(const clang::VarDecl& variable);
   void refuseDeviceBranches(const clang::FunctionDecl& function) const;
   void checkResult(const clang::FunctionDecl& function, const Value& result);
   void finish(Block& body);
 
+  // host_state.cpp
+  Place globalPlace(const clang::VarDecl& variable);
+  std::optional<Place> unknownGlobal(const clang::VarDecl& variable);
+
  private:
+  // host_state.cpp
+  void noteSkipped(const clang::FunctionDecl& function);
+  void noteCalledAsItIs(const clang::FunctionDecl& function);
+  void skipDestructors(clang::QualType type);
+  void refuseStaleGlobals() const;
+  void addVariablesReachedBy(const clang::FunctionDecl& function, Operation& operation);
+
   // host_code.cpp
   bool importLabelled(const clang::CompoundStmt& block);
+  std::variant<Value, Refusal> tryToInline(const clang::CallExpr& expr, Block& body);
   Value callOwn(const clang::FunctionDecl& function, const clang::CallExpr& expr);
   Value callSystem(const clang::FunctionDecl& function, const clang::CallExpr& expr);
   void emitRunCall(const std::string& member, std::vector<Expr> operands, Meaning meaning = Meaning::Function);
   void emitOperation(Operation operation, const Expr& made, std::vector<Var> updates = {});
 
   // host_memory.cpp
-  enum class Memory : std::uint8_t { Device, Pinned, Host };
+  enum class Memory : std::uint8_t { Device, Managed, Pinned, Host };
   Value allocate(const std::string& name, const TypePtr& element, const Expr& bytes, Memory memory);
   Value symbolNamedBy(const clang::Expr* expr);
   Value symbol(const std::string& name, const TypePtr& type);
@@ -42,6 +54,7 @@ class Importer::Host {
   // A copy of the local that a pointer points into, in a region, for a call to work on.
   Value lend(const Value& pointer, const TypePtr& type, std::vector<std::function<void()>>& afterwards);
   bool importVector(const clang::VarDecl& variable, const Place& object);
+  void fillVector(const clang::CXXConstructExpr& made, const Value& data, const Expr& bytes);
   std::optional<Value> callVector(const clang::CXXMethodDecl& method, const Place& object, const Arguments& arguments);
 
   // host_runtime.cpp
@@ -66,10 +79,11 @@ class Importer::Host {
   Value callLibrary(const clang::FunctionDecl& function, const Arguments& arguments);
   struct LibraryCall;
   void addToCall(LibraryCall& made, const clang::ParmVarDecl& parameter, const Value& argument);
+  void addHiddenUses(LibraryCall& made, const clang::FunctionDecl& function);
   Value callForeign(const clang::FunctionDecl& function, const Arguments& arguments, clang::QualType result,
                     std::optional<Diagnostic> reason = std::nullopt);
   void noteTouched(const Place& place, bool isWritten, Operation& operation, std::vector<Var>& updates);
-  void forget(const Place& place, const Diagnostic& reason);
+  void forget(const Place& place, const std::string& source, const Diagnostic& reason);
 
   struct Vector {
     Value data;
@@ -82,9 +96,12 @@ class Importer::Host {
   const Signature& signature_;
   std::vector<const clang::Stmt*> sites_;  // the calls under way, which tell allocations apart
   Block prologue_;
+  bool isSeeded_ = false;
   std::map<const clang::LabelDecl*, LabelPtr> labels_;
   std::map<const Object*, std::pair<std::shared_ptr<Object>, Vector>> vectors_;
-  std::map<CalleePtr, RegionPtr> pinned_;
+  std::map<CalleePtr, std::pair<RegionPtr, Memory>> twoSided_;  // allocations that both processors can reach
+  std::vector<const clang::VarDecl*> assignedGlobals_;
+  std::vector<std::pair<const clang::FunctionDecl*, Location>> calledAsTheyAre_;
   std::vector<std::pair<std::string, Place>> escaped_;  // into objects of the type with this name
 };
 

@@ -73,6 +73,10 @@ std::optional<Supplied> findSupplied(const clang::FunctionDecl& function, Mode m
     for (const clang::FunctionDecl* supplied : context.annotations.instancesOf(line)) {
       std::vector<std::string> names;
       const std::vector<std::string> wanted = wantedOf(function, *supplied, line.directive, context, names);
+      if (!supplied->getReturnType()->isVoidType() && !supplied->getReturnType()->isEnumeralType())
+        refuse(line.directive.location,
+               "adgen can't tell what the result of " + quote(supplied->getNameAsString()) + " means",
+               "return nothing, or an enumeration whose 0 means success");
       if (wanted != parametersOf(*supplied, context)) {
         misfit = {call,
                   "the " + std::string(derivativeIn(line.directive.mode)) + " that " +
@@ -183,21 +187,14 @@ void Importer::Host::emitLaunch(const clang::FunctionDecl& kernel, const std::ve
   for (const auto [position, parameter] : llvm::enumerate(kernel.parameters()))
     addLeaves(operation, operands, {position, 0, importer_.typeOf(parameter->getType())},
               callee->signature.parameters[position].name, arguments[position]);
-  const auto addVariable = [&](const std::string& name, const TypePtr& type) {
-    const Value start = symbol(name, type);
-    operation.arrays.push_back({name, start.target.value().type, Builder::regionsOf(start), true, true, true});
-  };
   for (const Argument* argument : callee->signature.arguments())
     for (const DeviceVariable& variable : callee->signature.deviceVariables)
-      if (argument->isVariable && llvm::StringRef(argument->name).ltrim(':') == variable.name)
-        addVariable(argument->name, variable.type);
-  for (const clang::VarDecl* variable :
-       unknown ? deviceVariablesReachedBy(kernel) : std::vector<const clang::VarDecl*>{}) {
-    if (variable->getType().isConstant(context_.ast)) continue;
-    addVariable(context_.spell(*variable), importer_.typeOf(variable->getType()));
-    operation.arrays.back().isWritten = !variable->hasAttr<clang::CUDAConstantAttr>();
-  }
-  if (!unknown) describeUses(operation);
+      if (argument->isVariable && llvm::StringRef(argument->name).ltrim(':') == variable.name) {
+        const Value start = symbol(argument->name, variable.type);
+        operation.arrays.push_back(
+            {argument->name, start.target.value().type, Builder::regionsOf(start), true, true, true});
+      }
+  unknown ? addVariablesReachedBy(kernel, operation) : describeUses(operation);
   if (llvm::none_of(operation.arrays, std::mem_fn(&Operation::Array::isWritten))) return;  // it only prints
 
   std::vector<Expr> settings;
@@ -252,6 +249,10 @@ std::optional<Value> Importer::Host::callSupplied(const clang::FunctionDecl& fun
       refuse(callee->signature.location,
              "adgen needs the size of " + quote(array.name) + ", all of which the call must store",
              "add size(" + array.name + ": COUNT), or declare it inout");
+  }
+  for (const clang::FunctionDecl* called : {&function, supplied->function}) {
+    addVariablesReachedBy(*called, operation);
+    noteCalledAsItIs(*called);
   }
   emitOperation(std::move(operation), adgen::call("supplied", std::move(operands), intType()));
   for (const std::function<void()>& copyBack : afterwards) copyBack();

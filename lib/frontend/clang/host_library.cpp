@@ -1,4 +1,6 @@
 // Calls that adgen doesn't look into: those that the derivative makes as they are, and those that it can't make at all.
+#include <llvm/Support/FormatVariadic.h>
+#include "frontend/clang/host_effects.h"
 #include "frontend/clang/host_importer.h"
 #include "tree/lists.h"
 
@@ -25,6 +27,13 @@ std::string destroyerOf(llvm::StringRef name) {
   return before == name ? "" : (before + "Destroy" + after).str();
 }
 
+// As cuSPARSE's descriptors of vectors and matrices do.
+bool holdsArrays(clang::QualType type) {
+  while (type->isPointerType()) type = type->getPointeeType();
+  const clang::RecordDecl* record = type->getAsRecordDecl();
+  return record && (record->getName().starts_with("cusparseDn") || record->getName().starts_with("cusparseSp"));
+}
+
 std::string useFlags(const Operation::Array& array) {
   return array.isWritten ? "adgen::kRead | adgen::kWritten" : "adgen::kRead";
 }
@@ -48,6 +57,10 @@ void Importer::Host::addToCall(LibraryCall& made, const clang::ParmVarDecl& para
     builder_.emit(Declare{held, value});
     return refTo(held);
   };
+  if (holdsArrays(parameter.getType()))
+    builder_.refuse(quote(name) + " is a descriptor that holds pointers, which adgen can't follow",
+                    "make and use it in a function that takes the arrays; supply that function's derivative, or mark "
+                    "it '#pragma adgen inactive'");
   if (argument.function) {
     const std::string spelled = spellFunction(*static_cast<const clang::FunctionDecl*>(argument.function));
     return made.call.add(parameter.getType()->isVoidPointerType() ? "reinterpret_cast<const void*>(" + spelled + ")"
@@ -86,12 +99,23 @@ void Importer::Host::addToCall(LibraryCall& made, const clang::ParmVarDecl& para
   made.uses.add(", " + useFlags(made.operation.arrays.back()) + ")");
 }
 
+void Importer::Host::addHiddenUses(LibraryCall& made, const clang::FunctionDecl& function) {
+  noteCalledAsItIs(function);
+  if (!function.hasBody()) builder_.findings.changedUnseen.insert(nullptr);
+  const std::size_t passed = made.operation.arrays.size();
+  addVariablesReachedBy(function, made.operation);
+  for (const auto [position, array] : llvm::drop_begin(llvm::enumerate(made.operation.arrays), passed))
+    made.uses.add(llvm::formatv("{0}adgen::use(\"{1}\", {2}.symbol(::{1}), {3})", position > 0 ? ", " : "",
+                                llvm::StringRef(array.name).ltrim(':'), runNameIn(signature_), useFlags(array))
+                      .str());
+}
+
 // A query or a setting is made at once. So is a call that may give something else each time, whose results are kept.
 Value Importer::Host::callLibrary(const clang::FunctionDecl& function, const Arguments& arguments) {
   const std::string name = function.getNameAsString(), run = runNameIn(signature_);
   const TypePtr result = importer_.typeOf(function.getReturnType());
   const bool isOwn = context_.sources.isUserCode(function.getLocation());
-  if (!result->isEnum && !isOwn) return callForeign(function, arguments, function.getReturnType());
+  if (!result->isEnum && !isOwn && !isRandom(name)) return callForeign(function, arguments, function.getReturnType());
   if (!isOwn && name.find("Destroy") != std::string::npos) return builder_.zero(result);  // see destroyerOf
   if (!name.starts_with("cuda")) joinStreams(arguments);
   LibraryCall made;
@@ -110,9 +134,10 @@ Value Importer::Host::callLibrary(const clang::FunctionDecl& function, const Arg
   }
   made.call.add(")");
 
+  if (isOwn) addHiddenUses(made, function);
   const bool writes =
       !made.outputs.empty() || llvm::any_of(made.operation.arrays, std::mem_fn(&Operation::Array::isWritten));
-  const bool isRepeatable = made.outputs.empty() && !isOwn && !name.starts_with("curand");
+  const bool isRepeatable = made.outputs.empty() && !isOwn && !isRandom(name);
   const std::string where = textLiteral(name)->spelling;
   CallForm whole;
   const auto add = [&](const CallForm& part) {
@@ -121,7 +146,7 @@ Value Importer::Host::callLibrary(const clang::FunctionDecl& function, const Arg
       whole.add(text);
     }
   };
-  if (made.operation.arrays.empty() && !isOwn) {
+  if (made.operation.arrays.empty() && !isOwn && !returned) {
     const bool isSetting = !writes && !name.starts_with("cuda") && name.find("SetStream") == std::string::npos;
     whole.add(run + (isSetting ? ".configure(" : ".check("));
     add(made.call);
@@ -143,8 +168,13 @@ Value Importer::Host::callLibrary(const clang::FunctionDecl& function, const Arg
                                 : "write one, and put '#pragma adgen " + std::string(derivativeIn(signature_.mode)) +
                                       " of(" + name + ") ...' before it"};
   const std::vector<Var> outputs = made.outputs;
-  if (writes || !isOwn)
-    emitOperation(std::move(made.operation), spelledAs(whole.callee.form, whole.operands, intType()), outputs);
+  // It may draw numbers, so it stays even if its results go unused.
+  if (isOwn || isRandom(name)) {
+    const Place state = builder_.regionAt("state", {Region::Kind::State, "state", floatType()},
+                                          literal(0, addressType(pointerTo(floatType()))));
+    made.outputs.push_back(state.object->region->variables.begin()->second);
+  }
+  emitOperation(std::move(made.operation), spelledAs(whole.callee.form, whole.operands, intType()), made.outputs);
   if (const std::string destroyer = isOwn ? "" : destroyerOf(name);
       !outputs.empty() && !context_.lookUp(destroyer).empty())
     builder_.emit(Invoke{
@@ -177,11 +207,11 @@ void Importer::Host::noteTouched(const Place& place, bool isWritten, Operation& 
 }
 
 // From here on, what it holds can't be known.
-void Importer::Host::forget(const Place& place, const Diagnostic& reason) {
+void Importer::Host::forget(const Place& place, const std::string& source, const Diagnostic& reason) {
   if (place.type->isPointer())
-    builder_.store(place, {.target = builder_.regionAt("unknown " + place.name(),
-                                                       {Region::Kind::Outside, place.object->name, place.type->element},
-                                                       literal(0, addressType(place.type)))});
+    builder_.store(
+        place, {.target = builder_.regionAt("unknown " + source, {Region::Kind::Outside, source, place.type->element},
+                                            literal(0, addressType(place.type)))});
   std::vector<Var> updates;
   Operation unused;
   noteTouched(place, true, unused, updates);
@@ -238,7 +268,7 @@ Value Importer::Host::callForeign(const clang::FunctionDecl& function, const Arg
         std::move(updates));
   if (result->isVoidType()) return {};
   const Place outcome = builder_.declare("outcome", type, Standing::Named);
-  forget(outcome, *reason);
+  forget(outcome, name + "()", *reason);
   return result->isReferenceType() ? Value{.target = outcome} : builder_.load(outcome);
 }
 

@@ -19,6 +19,8 @@ TypePtr layoutOf(const std::vector<Value>& sides, const Expr& bytes, bool& isKno
   for (const Value& side : sides)
     for (const RegionPtr& region : Builder::regionsOf(side))
       if (holdsFloats(region->element)) declared.push_back(innermostElement(region->element));
+  // Bytes may start anywhere in a struct.
+  const bool isAdrift = types.empty() && llvm::any_of(declared, std::mem_fn(&Type::isStruct));
   if (types.empty()) types = declared;
   const auto layout = llvm::find_if(types, holdsFloats);
   if (layout == types.end()) {
@@ -29,7 +31,7 @@ TypePtr layoutOf(const std::vector<Value>& sides, const Expr& bytes, bool& isKno
     return !holdsFloats(other) || sameType(other, *layout) || !soleFloatOf(other) || !soleFloatOf(*layout) ||
            soleFloatOf(other) == soleFloatOf(*layout);
   };
-  isKnown = llvm::all_of(types, fits) && llvm::all_of(declared, fits);
+  isKnown = !isAdrift && llvm::all_of(types, fits) && llvm::all_of(declared, fits);
   return *layout;
 }
 
@@ -45,6 +47,11 @@ Operation transferOf(Operation::Kind kind, const std::vector<Value>& sides, cons
   return operation;
 }
 
+const clang::InitListExpr* listOf(const clang::CXXConstructExpr& made) {
+  const auto* list = llvm::dyn_cast<clang::CXXStdInitializerListExpr>(made.getArg(0)->IgnoreImplicit());
+  return list ? llvm::dyn_cast<clang::InitListExpr>(list->getSubExpr()->IgnoreImplicit()) : nullptr;
+}
+
 }  // namespace
 
 Value Importer::Host::allocate(const std::string& name, const TypePtr& element, const Expr& bytes, Memory memory) {
@@ -54,7 +61,7 @@ Value Importer::Host::allocate(const std::string& name, const TypePtr& element, 
       runCall(signature_, (memory == Memory::Host ? "allocate_on_host<" : "allocate<") + spell(element) + ">",
               {textLiteral(name), bytes}, addressType(pointerTo(element)));
   const Place start = builder_.regionAt(key, {Region::Kind::Allocation, name, element}, builder_.pin(made, name));
-  if (memory == Memory::Pinned) pinned_[made->callee] = start.object->region;
+  if (memory == Memory::Pinned || memory == Memory::Managed) twoSided_[made->callee] = {start.object->region, memory};
   return {.target = start};
 }
 
@@ -114,12 +121,19 @@ void Importer::Host::copy(Value to, Value from, Expr bytes) {
   }
   const Value& local = isToLocal ? to : from;
   const TypePtr element = isUntyped(typeIn(local)) ? innermostElement(local.target->object->type) : typeIn(local);
-  if (isToLocal == isFromLocal || (element->isScalar() && constantOf(bytes) == element->bytes))
+  const bool mayOverlap = to.target->object == from.target->object;
+  if ((isToLocal == isFromLocal && !mayOverlap) || (element->isScalar() && constantOf(bytes) == element->bytes))
     return builder_.copyBytes(*to.target, *from.target, bytes);
+  if (!constantOf(bytes) && element->bytes > 1) {  // it must end with an element
+    const Expr size = literal(static_cast<std::int64_t>(element->bytes), bytes->type);
+    builder_.emit(If{adgen::cast(binary(Op::Remainder, bytes, size), boolType()),
+                     {{Invoke{abandonCall(signature_, builder_.location), {}}, builder_.origin}},
+                     {}});
+    bytes = binary(Op::Multiply, builder_.pin(binary(Op::Divide, bytes, size), "count"), size);
+  }
   const Value staged = allocate("staged_" + local.target->object->name, element, bytes, Memory::Host);
-  if (isToLocal) copy(staged, from, bytes);
-  builder_.copyBytes((isToLocal ? to : staged).target.value(), (isToLocal ? staged : from).target.value(), bytes);
-  if (isFromLocal) copy(to, staged, bytes);
+  isFromLocal ? builder_.copyBytes(staged.target.value(), from.target.value(), bytes) : copy(staged, from, bytes);
+  isToLocal ? builder_.copyBytes(to.target.value(), staged.target.value(), bytes) : copy(to, staged, bytes);
 }
 
 void Importer::Host::fill(const Value& to, const Expr& byte, const Expr& bytes) {
@@ -153,13 +167,13 @@ Value Importer::Host::lend(const Value& pointer, const TypePtr& type, std::vecto
   return {.target = Builder::advance(staged.target.value(), position)};
 }
 
-// A std::vector that is made with its size is an allocation.
+// A std::vector that is made with its size or its elements is an allocation.
 bool Importer::Host::importVector(const clang::VarDecl& variable, const Place& object) {
   const auto* made = llvm::dyn_cast<clang::CXXConstructExpr>(variable.getInit()->IgnoreImplicit());
   const auto* vector =
       llvm::dyn_cast_or_null<clang::ClassTemplateSpecializationDecl>(variable.getType()->getAsCXXRecordDecl());
   if (!made || !vector || vector->getName() != "vector" || made->getNumArgs() == 0 ||
-      !made->getArg(0)->getType()->isIntegerType())
+      !(made->getArg(0)->getType()->isIntegerType() || listOf(*made)))
     return false;
   const TypePtr element = importer_.typeOf(vector->getTemplateArgs()[0].getAsType());
   if (element->isBool() ||
@@ -167,23 +181,32 @@ bool Importer::Host::importVector(const clang::VarDecl& variable, const Place& o
         (element->isStruct() && vector->getTemplateArgs()[0].getAsType().isTrivialType(context_.ast))))
     return false;
   const std::string name = variable.getNameAsString();
-  const Value given{importer_.scalar(made->getArg(0))};
+  const Value given{listOf(*made) ? literal(listOf(*made)->getNumInits(), importer_.typeOf(context_.ast.getSizeType()))
+                                  : importer_.scalar(made->getArg(0))};
   const Expr count =
       builder_.load(builder_.declare(name + "_size", given.scalar->type, Standing::Temporary, &given)).scalar;
   const Expr bytes = ByteOffset(adgen::cast(count, offsetType()), element->bytes).in(1);
   sites_.push_back(made);
   const Value data = allocate(name, element, bytes, Memory::Host);
   sites_.pop_back();
-  if (made->getNumArgs() == 3) {
-    Value each = importer_.value(made->getArg(1));
-    builder_.pin(each, name + "_value");
-    if (!each.scalar || !isZero(each.scalar))
-      builder_.repeat(bytes, element, [&](const Expr& position) {
-        builder_.store(Builder::advance(data.target.value(), position), each);
-      });
-  }
+  fillVector(*made, data, bytes);
   vectors_[object.object.get()] = {object.object, {data, count}};
   return true;
+}
+
+void Importer::Host::fillVector(const clang::CXXConstructExpr& made, const Value& data, const Expr& bytes) {
+  const Place& first = data.target.value();
+  if (const clang::InitListExpr* list = listOf(made)) {
+    for (const auto [position, given] : llvm::enumerate(list->inits()))
+      builder_.store(Builder::advance(first, integerLiteral(static_cast<std::int64_t>(position))),
+                     importer_.value(given));
+  } else if (made.getNumArgs() == 3) {
+    Value each = importer_.value(made.getArg(1));
+    builder_.pin(each, "value");
+    if (!each.scalar || !isZero(each.scalar))
+      builder_.repeat(bytes, first.type,
+                      [&](const Expr& position) { builder_.store(Builder::advance(first, position), each); });
+  }
 }
 
 // Nothing for a member that may change its size. One that the function is passed is read where it is.

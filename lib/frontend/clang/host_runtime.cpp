@@ -1,6 +1,7 @@
 // Calls of CUDA's runtime, and of the C library's functions for memory.
 #include <llvm/ADT/StringSwitch.h>
 
+#include "frontend/clang/host_effects.h"
 #include "frontend/clang/host_importer.h"
 
 namespace adgen {
@@ -13,10 +14,9 @@ bool startsWithAny(llvm::StringRef name, std::initializer_list<const char*> pref
 // All work goes to one stream, in order, so these have nothing left to do.
 bool isIdle(llvm::StringRef name) {
   return startsWithAny(
-      name, {"cudaStreamCreate", "cudaStreamDestroy", "cudaStreamWaitEvent", "cudaStreamQuery", "cudaStreamAttachMem",
-             "cudaEventCreate", "cudaEventDestroy", "cudaEventRecord", "cudaEventQuery", "cudaGetLastError",
-             "cudaPeekAtLastError", "cudaProfiler", "cudaMemPrefetch", "cudaMemAdvise", "cudaHostRegister",
-             "cudaHostUnregister", "cudaFreeHost"});
+      name, {"cudaStreamCreate", "cudaStreamDestroy", "cudaStreamQuery", "cudaStreamAttachMem", "cudaEventCreate",
+             "cudaEventDestroy", "cudaEventQuery", "cudaGetLastError", "cudaPeekAtLastError", "cudaProfiler",
+             "cudaMemPrefetch", "cudaMemAdvise", "cudaHostRegister", "cudaHostUnregister", "cudaFreeHost"});
 }
 
 bool isQuery(llvm::StringRef name) {
@@ -44,6 +44,12 @@ std::optional<Value> Importer::Host::callRuntime(const clang::FunctionDecl& func
                     name == "malloc" ? factors[0] : binary(Op::Multiply, factors[0], factors[1]), Memory::Host);
   }
   if (name == "free") return Value{};
+  // Numbers that the function has seeded itself come out the same again.
+  if (name == "srand" || name == "srandom" || name == "srand48") {
+    isSeeded_ = true;
+    return builder_.emit(Invoke{adgen::call(name.str(), importer_.scalars(arguments), intType(), true), {}}), Value{};
+  }
+  if (isSeeded_ && isRandom(name) && arguments.empty()) return callLibrary(function, arguments);
   if (name == "memcpy" || name == "memmove" || name == "memset") {
     const Value to = typedPointer(arguments[0]),
                 second = name == "memset" ? importer_.value(arguments[1]) : typedPointer(arguments[1]);
@@ -63,7 +69,12 @@ std::optional<Value> Importer::Host::callRuntime(const clang::FunctionDecl& func
     launchByAddress(arguments);
   } else if (name == "cudaSetDevice") {
     emitRunCall("require_device", {importer_.scalar(arguments[0])});
+  } else if (name == "cudaStreamWaitEvent") {
+    emitRunCall("join", {importer_.scalar(arguments[1])});
+  } else if (name.starts_with("cudaEventRecord")) {
+    emitRunCall("signal", {importer_.scalar(arguments[0])});
   } else if (name.ends_with("Synchronize")) {
+    if (name == "cudaEventSynchronize") emitRunCall("join", {importer_.scalar(arguments[0])});
     emitRunCall("synchronize", {});
   } else if (!isIdle(name) && !callAllocator(name, arguments) && !callTransfer(name, arguments)) {
     builder_.refuse(quote(whole) + " is not supported in a function that is differentiated",
@@ -87,7 +98,8 @@ bool Importer::Host::callAllocator(llvm::StringRef name, const Arguments& argume
   const std::optional<Memory> memory =
       llvm::StringSwitch<std::optional<Memory>>(name)
           .Cases({"cudaMalloc", "cudaMallocAsync", "cudaMallocFromPoolAsync", "cudaMallocPitch"}, Memory::Device)
-          .Cases({"cudaMallocManaged", "cudaMallocHost", "cudaHostAlloc"}, Memory::Pinned)
+          .Case("cudaMallocManaged", Memory::Managed)
+          .Cases({"cudaMallocHost", "cudaHostAlloc"}, Memory::Pinned)
           .Default(std::nullopt);
   if (!memory && name != "cudaGetSymbolAddress") return false;
   const Place pointer = importer_.pointee(typedPointer(arguments[0]));
@@ -124,18 +136,20 @@ bool Importer::Host::callTransfer(llvm::StringRef name, const Arguments& argumen
     const bool isTo = name == "cudaMemcpyToSymbol";
     const Value variable = symbolNamedBy(arguments[isTo ? 0 : 1]), other = typedPointer(arguments[isTo ? 1 : 0]);
     const std::vector<Expr> numbers = importer_.scalars({arguments[2], arguments[3]});
-    const Value part = isZero(numbers[1]) ? variable : moved(variable, numbers[1]);
+    Value part = isZero(numbers[1]) ? variable : moved(variable, numbers[1]);
+    // The other side says what lies in the middle of a struct.
+    if (!isZero(numbers[1]) && other.target && innermostElement(part.target.value().type)->isStruct())
+      part.target = builder_.reinterpreted(part.target.value(), other.target->type);
     copy(isTo ? part : other, isTo ? other : part, numbers[0]);
   } else if (name == "cudaMemcpy2D" || name == "cudaMemset2D") {
     forEachRow(arguments, name == "cudaMemcpy2D");
   } else {
     return false;
   }
-  // A copy that may end in host memory has been made when the call returns.
-  constexpr std::int64_t kHostToDevice = 1, kDeviceToDevice = 3;
-  const Expr direction =
-      name.starts_with("cudaMemcpy") && !isAsynchronous ? importer_.value(arguments.back()).scalar : nullptr;
-  if (direction && constantOf(direction) != kHostToDevice && constantOf(direction) != kDeviceToDevice)
+  // A copy that may start or end in host memory has been made when the call returns.
+  constexpr std::int64_t kDeviceToDevice = 3;
+  if (name.starts_with("cudaMemcpy") && !isAsynchronous &&
+      constantOf(importer_.value(arguments.back()).scalar) != kDeviceToDevice)
     emitRunCall("synchronize", {});
   return true;
 }

@@ -131,6 +131,7 @@ Place Importer::variablePlace(const clang::ValueDecl& declaration) {
 }
 
 Place Importer::globalPlace(const clang::VarDecl& variable) {
+  if (const std::optional<Place> unknown = host_ ? host_->unknownGlobal(variable) : std::nullopt) return *unknown;
   if (const auto known = globals_.find(variable.getCanonicalDecl()); known != globals_.end()) return known->second;
   if (host_) return globals_[variable.getCanonicalDecl()] = host_->globalPlace(variable);
   if (variable.hasAttr<clang::CUDASharedAttr>()) return globals_[variable.getCanonicalDecl()] = sharedPlace(variable);

@@ -1,3 +1,5 @@
+#include <math.h>  // whose overloads a rule names without std::
+
 #include <algorithm>
 #include <cstddef>
 #include <cstring>

@@ -29,7 +29,7 @@ class Recorder : public Run {
         if (workspace.overlaps(span))
           fail(cudaErrorInvalidValue, workspace.name, std::string("it must not overlap ") + span.name);
       if (argument.is_overwritten && argument.adjoint.start)
-        overwritten_.push_back({argument.adjoint.start, argument.adjoint.bytes});
+        assigned_adjoints_.push_back({argument.adjoint.start, argument.adjoint.bytes});
       if (argument.role == Argument::kOut && argument.primal.start) {
         Buffer& buffer = *find(argument.primal.start);
         buffer.seed = std::exchange(buffer.twin, nullptr);
@@ -71,11 +71,16 @@ class Recorder : public Run {
   void copy(void* to, const void* from, size_t bytes) {
     if (bytes == 0) return;
     if (holder(to, bytes, true).is_on_host) return fetch(to, from, bytes);
+    if (goes_round(*this, to, from, bytes, [&](char* third) { copy(third, from, bytes), copy(to, third, bytes); }))
+      return;
     // Host memory isn't put back as the work is, so the work keeps what it held.
     const Buffer* const source = find(from);
     const bool is_from_host = is_on_host(from);
-    if (is_from_host && source && source->is_written) from = memcpy(room_on_host(bytes), from, bytes);
-    Work& work = replace(to, bytes, [=, recorder = this] { recorder->transfer(to, from, bytes); });
+    const bool is_passing = is_from_host && source && source->is_written;
+    if (is_passing) from = memcpy(room_on_host(bytes), from, bytes);
+    Work& work = replace(to, bytes, [=, recorder = this] {
+      is_passing ? recorder->upload(to, from, bytes) : recorder->transfer(to, from, bytes);
+    });
     if (!is_from_host) work.reads.add({from, bytes});
   }
 
@@ -89,6 +94,10 @@ class Recorder : public Run {
   // `how` is kReplaced if `to` may have had a derivative.
   void copy_derivative(void* to, const void* from, size_t bytes, const Reals& reals, unsigned how = 0) {
     if (bytes == 0 || to == from) return;
+    if (goes_round(*this, to, from, bytes, [&](char* third) {
+          copy_derivative(third, from, bytes, reals), copy_derivative(to, third, bytes, reals, kReplaced);
+        }))
+      return;
     if (how & kReplaced) clear_derivative(to, bytes, reals);
     Buffer &target = holder(to, bytes, true), &source = holder(from, bytes, false);
     target.wants_twin = source.wants_twin = source.twin_changes = true;
@@ -119,7 +128,7 @@ class Recorder : public Run {
   template <class T>
   void write(T* element, std::remove_cv_t<T> value) {
     if (holder(element, sizeof value, true).is_on_host) return static_cast<void>(*element = value);
-    replace(element, sizeof value, [=, recorder = this] { recorder->transfer(element, &value, sizeof value); });
+    replace(element, sizeof value, [=, recorder = this] { recorder->upload(element, &value, sizeof value); });
   }
 
   template <class T>
@@ -225,6 +234,7 @@ class Recorder : public Run {
       launch.workspace = at(taken_);
       launch.workspace_bytes = recorder_.scratch_bytes_ - taken_;
       Call call(where_, launch, runs_ ? Call::kRun : Call::kMeasure, Call::kTrustArguments);
+      if (share_earlier_elements(*uses_)) call.assume_overlap();
       dispatch(call, launch, arguments...);
       recorder_.check(call);
       most_ = (std::max)(most_, taken_ + padded(call.workspace_bytes()));
@@ -488,7 +498,7 @@ class Recorder : public Run {
     for (const Buffer* buffer : owned)
       buffer->seed ? transfer(buffer->twin, buffer->seed, buffer->span.bytes())
                    : check(cudaMemsetAsync(buffer->twin, 0, buffer->span.bytes(), context_.stream));
-    for (const Span& span : overwritten_)
+    for (const Span& span : assigned_adjoints_)
       kind_of(span.start()) == cudaMemoryTypeUnregistered
           ? static_cast<void>(memset(span.start(), 0, span.bytes()))
           : check(cudaMemsetAsync(span.start(), 0, span.bytes(), context_.stream));
@@ -505,7 +515,7 @@ class Recorder : public Run {
   std::multimap<size_t, Buffer*> freed_;
   std::vector<Schedule::Saved> originals_, host_originals_;
   Spans saved_;
-  std::vector<Span> overwritten_;
+  std::vector<Span> assigned_adjoints_;
   char* scratch_ = nullptr;
   size_t taken_ = 256;  // which pays for aligning the caller's pointer
   size_t scratch_bytes_ = 0, workspace_bytes_ = 0;

@@ -33,11 +33,23 @@ class Run {
     if (!stream || stream == context_.stream || std::count(joined_.begin(), joined_.end(), stream) > 0) return;
     joined_.push_back(stream);
     order(stream, context_.stream);
+    is_idle_ = false;
+  }
+
+  // An event of the caller's that the function waits for, and one that it records.
+  void join(cudaEvent_t event) {
+    if (!event || std::count(signals_.begin(), signals_.end(), event) > 0) return;
+    check(cudaStreamWaitEvent(context_.stream, event, 0));
+    is_idle_ = false;
+  }
+  void signal(cudaEvent_t event) {
+    if (event && runs_ && std::count(signals_.begin(), signals_.end(), event) == 0) signals_.push_back(event);
   }
 
   // The first makes the caller's memory safe to read. One at the end stands for all the others.
   void synchronize() {
-    if (!std::exchange(synchronizes_, true)) wait();
+    synchronizes_ = true;
+    if (!is_idle_) wait();
   }
 
   template <class Work>
@@ -77,7 +89,7 @@ class Run {
   struct Failure {};
 
   [[noreturn]] void fail(cudaError_t status, const char* subject, const std::string& what) {
-    if (status_ == cudaSuccess && runs_)
+    if (status_ == cudaSuccess)
       snprintf(detail::error_text, sizeof detail::error_text, "%s: %s%s%s", name_, subject, *subject ? ": " : "",
                what.c_str());
     if (status_ == cudaSuccess) status_ = status;
@@ -109,6 +121,7 @@ class Run {
   cudaError_t end() {
     for (void* block : pooled_) attempt([&] { check(cudaFreeAsync(block, context_.stream)); });
     for (cudaStream_t stream : joined_) attempt([&] { order(context_.stream, stream); });
+    for (cudaEvent_t event : signals_) attempt([&] { check(cudaEventRecord(event, context_.stream)); });
     if (synchronizes_) attempt([&] { wait(); });
     for (; !last_.empty(); last_.pop_back()) last_.back()();
     if (event_) cudaEventDestroy(event_);
@@ -174,11 +187,30 @@ class Run {
     return buffer ? buffer->is_on_host : kind_of(pointer) == cudaMemoryTypeUnregistered;
   }
 
-  // Whether host code can read it as it is, with no work to wait for.
+  // Whether host code can read it where it is. The caller's own work on pinned or managed memory is waited for.
   bool is_at_hand(const void* pointer) {
     const Buffer* const buffer = find(pointer);
     if (buffer && (buffer->is_on_host || buffer->is_written)) return buffer->is_on_host;
-    return kind_of(pointer) != cudaMemoryTypeDevice;
+    const cudaMemoryType kind = kind_of(pointer);
+    if (kind != cudaMemoryTypeUnregistered && !is_idle_ && !is_capturing()) wait();
+    return kind != cudaMemoryTypeDevice;
+  }
+
+  bool is_capturing() {
+    cudaStreamCaptureStatus capture = cudaStreamCaptureStatusNone;
+    if (context_.stream) check(cudaStreamIsCapturing(context_.stream, &capture));
+    return capture != cudaStreamCaptureStatusNone;
+  }
+
+  // A copy onto itself, as memmove allows, goes by way of a third place: `halves` makes it in two.
+  template <class Own, class Halves>
+  static bool goes_round(Own& own, void* to, const void* from, size_t bytes, Halves halves) {
+    if ((Span(to, bytes) & Span(from, bytes)).bytes() == 0) return false;
+    char* const third = own.is_on_host(to) ? own.template allocate_on_host<char>("a moved part", bytes)
+                                           : own.template allocate<char>("a moved part", bytes);
+    halves(third);
+    own.release(third);
+    return true;
   }
 
   void locate(const char* where, Uses& uses, bool is_kernel) {
@@ -223,6 +255,16 @@ class Run {
                        [](const Use& use) { return use.is(kWritten) && use.buffer && use.buffer->is_on_host; });
   }
 
+  // A launcher tests for overlap from each pointer on.
+  static bool share_earlier_elements(const Uses& uses) {
+    for (const Use& use : uses)
+      for (const Use& other : uses)
+        if (&other != &use && use.is(kActive) && other.is(kActive) && (use.span & other.span).bytes() &&
+            use.span.first < reinterpret_cast<uintptr_t>(use.pointer))
+          return true;
+    return false;
+  }
+
   static long long size_of(const Use& use) {
     const auto start = reinterpret_cast<uintptr_t>(use.pointer);
     return use.span.end > start ? static_cast<long long>((use.span.end - start) / use.element_bytes) : 0;
@@ -237,18 +279,25 @@ class Run {
   }
 
   // Zeroed, with a gap behind it.
-  char* room_on_host(size_t bytes) {
-    return reinterpret_cast<char*>(on_host_.emplace_back(bytes / sizeof(std::max_align_t) + 1).data());
-  }
+  char* room_on_host(size_t bytes) { return on_host_.emplace_back(bytes / sizeof(Line) + 1).front().bytes; }
 
   void transfer(void* to, const void* from, size_t bytes) {
     if (bytes) check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, context_.stream));
+  }
+  // From memory that may not outlast the call, as a graph would need it to.
+  void upload(void* to, const void* from, size_t bytes) {
+    if (is_capturing())
+      fail(cudaErrorStreamCaptureUnsupported, "", "a CUDA graph can't capture the function's copy from host memory");
+    transfer(to, from, bytes);
   }
   void download(void* to, const void* from, size_t bytes) {
     transfer(to, from, bytes);
     wait();
   }
-  void wait() { check(cudaStreamSynchronize(context_.stream)); }
+  void wait() {
+    check(cudaStreamSynchronize(context_.stream));
+    is_idle_ = true;
+  }
 
   // `to` and `from` are both on the host, or both not.
   void combine(Combine how, const Reals& reals, char* to, const char* from, size_t bytes, bool on_host) {
@@ -271,7 +320,7 @@ class Run {
       download(fetched.data(), given, bytes);
       given = fetched.data();
     } else if (source.is_twin_on_host && !target.is_twin_on_host) {
-      transfer(staging, given, bytes);
+      upload(staging, given, bytes);
       given = staging;
     }
     combine(how, reals, target.twin_of(to), given, bytes, target.is_twin_on_host);
@@ -281,9 +330,7 @@ class Run {
   template <class Work>
   void call_library(const char* where, const Work& work) {
     std::vector<cudaStream_t> others = joined_;
-    cudaStreamCaptureStatus capture = cudaStreamCaptureStatusNone;
-    if (context_.stream) check(cudaStreamIsCapturing(context_.stream, &capture));
-    if (context_.stream && capture == cudaStreamCaptureStatusNone) others.push_back(nullptr);
+    if (context_.stream && !is_capturing()) others.push_back(nullptr);
     for (cudaStream_t stream : others) order(context_.stream, stream);
     if constexpr (std::is_enum_v<decltype(work())>)
       check(work(), where);
@@ -339,9 +386,15 @@ class Run {
   }
 
   std::map<uintptr_t, Buffer*> strays_;
-  std::deque<std::vector<std::max_align_t>> on_host_;
+  struct alignas(16) Line {
+    char bytes[16];
+  };
+
+  std::deque<std::vector<Line>> on_host_;
   std::vector<cudaStream_t> joined_;
   std::vector<std::function<void()>> last_;
+  std::vector<cudaEvent_t> signals_;
   cudaEvent_t event_ = nullptr;
   bool synchronizes_ = false;
+  bool is_idle_ = false;  // the work that came before the call has been waited for
 };

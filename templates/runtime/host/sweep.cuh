@@ -32,8 +32,12 @@ class Sweep : public Run {
 
   void copy(void* to, const void* from, size_t bytes) {
     if (bytes == 0) return;
-    if (!holder(to, bytes, true).is_on_host) return transfer(to, from, bytes);
-    is_at_hand(from) ? static_cast<void>(memmove(to, from, bytes)) : download(to, from, bytes);
+    if (holder(to, bytes, true).is_on_host)
+      return is_at_hand(from) ? static_cast<void>(memmove(to, from, bytes)) : download(to, from, bytes);
+    if (goes_round(*this, to, from, bytes, [&](char* third) { copy(third, from, bytes), copy(to, third, bytes); }))
+      return;
+    const Buffer* const source = find(from);
+    source && source->is_on_host && source->is_own ? upload(to, from, bytes) : transfer(to, from, bytes);
   }
 
   void fill(void* to, int byte, size_t bytes) {
@@ -44,6 +48,10 @@ class Sweep : public Run {
 
   void copy_derivative(void* to, const void* from, size_t bytes, const Reals& reals, unsigned /*how*/ = 0) {
     if (bytes == 0 || to == from) return;
+    if (goes_round(*this, to, from, bytes, [&](char* third) {
+          copy_derivative(third, from, bytes, reals), copy_derivative(to, third, bytes, reals);
+        }))
+      return;
     const Buffer& source = holder(from, bytes, false);
     if (!source.twin) return clear_derivative(to, bytes, reals);
     const Buffer& target = with_twin(holder(to, bytes, true));
@@ -67,7 +75,8 @@ class Sweep : public Run {
 
   template <class T>
   void write(T* element, std::remove_cv_t<T> value) {
-    copy(element, &value, sizeof value);
+    holder(element, sizeof value, true).is_on_host ? static_cast<void>(*element = value)
+                                                   : upload(element, &value, sizeof value);
   }
 
   template <class T>
@@ -83,7 +92,7 @@ class Sweep : public Run {
   void set_derivative(T* element, std::remove_cv_t<T> value) {
     const Buffer& buffer = with_twin(holder(element, sizeof value, true));
     T* const tangent = as<T>(buffer.twin_of(element));
-    buffer.is_twin_on_host ? static_cast<void>(*tangent = value) : transfer(tangent, &value, sizeof value);
+    buffer.is_twin_on_host ? static_cast<void>(*tangent = value) : upload(tangent, &value, sizeof value);
   }
 
   template <class Kernel, class... Arguments>
@@ -161,6 +170,8 @@ class Sweep : public Run {
           use.buffer && use.is(kActive) ? with_twin(*use.buffer).twin_of(use.pointer) : nullptr);
       if (!use.is_aliased) continue;
       if (tangent) tangent = set_apart(tangent, use);
+      if (!use.variable)
+        fail(cudaErrorNotSupported, where, use.name + std::string(" is also written through a pointer"));
       const char* const apart = set_apart(static_cast<const char*>(use.pointer), use);
       memcpy(use.variable, &apart, sizeof apart);
     }

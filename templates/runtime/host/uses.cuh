@@ -33,7 +33,7 @@ enum : unsigned {
 struct Use {
   const char* name;
   const void* pointer;
-  void* variable;  // that holds the pointer
+  void* variable;  // that holds the pointer; null for a device variable
   size_t element_bytes;
   unsigned how;
   Reals reals;
@@ -72,6 +72,13 @@ Use use(const char* name, T* const& pointer, unsigned how, Reals reals = {}) {
           nullptr,
           {},
           false};
+}
+
+template <class T>
+Use use(const char* name, T*&& address, unsigned how, Reals reals = {}) {
+  Use made = use(name, static_cast<T* const&>(address), how, std::move(reals));
+  made.variable = nullptr;
+  return made;
 }
 
 using Uses = std::vector<Use>;

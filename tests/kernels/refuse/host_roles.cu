@@ -31,3 +31,10 @@ void uses_a_global(const float* x, float* y, int n) {
   square<<<1, 32>>>(x, shared_buffer, n);  // expect-error: shared_buffer
   square<<<1, 32>>>(shared_buffer, y, n);
 }
+
+__global__ void add(const float* x, float* y) { y[threadIdx.x] += x[threadIdx.x]; }
+
+#pragma adgen reverse in(x) out(y) size(x: n, y: n)
+void adds_to_its_output(const float* x, float* y, int n) {
+  add<<<1, n>>>(x, y);  // expect-error: declared 'out'
+}

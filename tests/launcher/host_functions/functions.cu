@@ -79,3 +79,20 @@ __global__ void spread(const float* x, float* y, int n) {
 
 #pragma adgen reverse inout(x) size(x: 2 * n)
 void overlapping(float* x, int n, int shift) { spread<<<1, 64>>>(x + shift, x, n); }
+
+#pragma adgen reverse inout(x) size(x: n, gain: 1)
+void between_events(float* x, const float* gain, int n, cudaEvent_t ready, cudaEvent_t done) {
+  float on_host;
+  cudaStreamWaitEvent(nullptr, ready);
+  cudaMemcpyAsync(&on_host, gain, sizeof on_host, cudaMemcpyDefault);
+  cudaStreamSynchronize(nullptr);
+  bend<<<1, n>>>(x, x, on_host, n);
+  cudaEventRecord(done);
+}
+
+#pragma adgen reverse inout(x) size(x: n)
+void uploads(float* x, int n, cudaStream_t stream) {
+  const float first[] = {0.5f, 0.25f};
+  cudaMemcpyAsync(x, first, sizeof first, cudaMemcpyHostToDevice, stream);
+  bend<<<1, n, 0, stream>>>(x, x, 1, n);
+}

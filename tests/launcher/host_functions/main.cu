@@ -128,6 +128,29 @@ void takes_host_arrays() {
   REQUIRE(result == y[0] * x[1] && std::fabs(d_result - tangent[0] * x[1] - 2 * y[0]) < 1e-5);
 }
 
+// On a GPU, it holds up the stream for a while.
+void delay([[maybe_unused]] cudaStream_t stream) {
+#ifdef __NVCC__
+  REQUIRE(cudaLaunchHostFunc(stream, [](void*) { for (volatile int i = 0; i < 50'000'000; i = i + 1) {} }, nullptr) == cudaSuccess);
+#endif
+}
+
+void waits_for_the_callers_event() {
+  cudaStream_t own, other;
+  cudaEvent_t ready, done;
+  float* gain;
+  for (cudaStream_t* stream : {&own, &other}) REQUIRE(cudaStreamCreateWithFlags(stream, cudaStreamNonBlocking) == cudaSuccess);
+  for (cudaEvent_t* event : {&ready, &done}) REQUIRE(cudaEventCreateWithFlags(event, cudaEventDisableTiming) == cudaSuccess);
+  REQUIRE(cudaMallocManaged(&gain, sizeof(float)) == cudaSuccess);
+  *gain = 0;
+  Array<> x(kCount, 0), d_x(kCount, 1), late(1, 2);
+  delay(other);
+  REQUIRE(cudaMemcpyAsync(gain, late, sizeof(float), cudaMemcpyDefault, other) == cudaSuccess);
+  REQUIRE(cudaEventRecord(ready, other) == cudaSuccess);
+  REQUIRE(between_events_grad({own}, x, d_x, gain, kCount, ready, done) == cudaSuccess);
+  REQUIRE(d_x.holds([&](int i) { return d_x.first(i) * late.first(0) * std::cos(x.first(i)); }));
+}
+
 void follows_streams() {
   cudaStream_t own, given;
   REQUIRE(cudaStreamCreateWithFlags(&own, cudaStreamNonBlocking) == cudaSuccess);
@@ -136,7 +159,7 @@ void follows_streams() {
 #ifdef __NVCC__
   // The seed arrives late on the function's stream, which also takes the gradient away.
   Array<> x(kCount, 0), seed(kCount, 1), d_x(kCount, 3), d_gain(1, 2), taken(kCount, 4);
-  REQUIRE(cudaLaunchHostFunc(given, [](void*) { for (volatile int i = 0; i < 50'000'000; i = i + 1) {} }, nullptr) == cudaSuccess);
+  delay(given);
   REQUIRE(cudaMemcpyAsync(d_x, seed, kStateBytes, cudaMemcpyDefault, given) == cudaSuccess);
   REQUIRE(iterate_grad({own}, x, d_x, 1, d_gain, kCount, 5, -1, 0, given) == cudaSuccess);
   REQUIRE(cudaMemcpyAsync(taken, d_x, kStateBytes, cudaMemcpyDefault, given) == cudaSuccess);
@@ -150,6 +173,10 @@ void follows_streams() {
   REQUIRE(cudaStreamEndCapture(own, &graph) == cudaSuccess && cudaGraphInstantiate(&instance, graph) == cudaSuccess);
   REQUIRE(seed.is_unchanged() && cudaGraphLaunch(instance, own) == cudaSuccess);
   REQUIRE(seed.holds([&](int i) { return seed.first(i) * Slopes(x.first(i), 1, 5).by_x; }) && x.is_unchanged());
+
+  REQUIRE(cudaStreamBeginCapture(own, cudaStreamCaptureModeGlobal) == cudaSuccess);
+  REQUIRE(uploads_grad({own}, x, seed, kCount, own) == cudaErrorStreamCaptureUnsupported && says("host memory"));
+  REQUIRE(cudaStreamEndCapture(own, &graph) == cudaSuccess);
 #endif
 }
 
@@ -161,5 +188,6 @@ int main() {
   is_binomial();
   takes_host_arrays();
   follows_streams();
+  waits_for_the_callers_event();
   returns_errors_and_leaks_nothing();
 }

@@ -1,4 +1,4 @@
-#include "host/checks.h"
+#include "host/error_paths.h"
 
 #include <llvm/ADT/STLExtras.h>
 
@@ -30,6 +30,12 @@ void forEachReachable(const Block& block, const VarSet& zeros, llvm::function_re
   }
 }
 
+// A stream or an event that the function creates is null here.
+bool ordersNothing(const Expr& call) {
+  return (call->callee->name.ends_with(".join") || call->callee->name.ends_with(".signal")) &&
+         isZero(call->operands[0]);
+}
+
 void dropExits(Block& block) {
   expandEach(block, [](Stmt stmt, Block& out) {
     if (!isAbandonment(stmt)) out.push_back(std::move(stmt));
@@ -58,7 +64,7 @@ void foldZeros(Block& body) {
     const Expr made = stmt.as<Invoke>() ? stmt.as<Invoke>()->call : nullptr;
     if (branch && plainValue(branch->condition))
       append(out, std::move(isOne(branch->condition) ? branch->then : branch->otherwise));
-    else if (!made || !made->callee->name.ends_with(".join") || !isZero(made->operands[0]))
+    else if (!made || !ordersNothing(made))
       out.push_back(std::move(stmt));
   });
 }
