@@ -56,10 +56,12 @@ const std::vector<Piece>& pieces() {
       {"host/spans", {"Recorder", "Sweep"}},
       {"host/reals", {"Recorder", "Sweep"}},
       {"host/uses", {"Recorder", "Sweep"}},
+      {"host/queue", {"Recorder", "Sweep"}},
       {"host/run", {"Recorder", "Sweep"}},
       {"host/sweep", {"Sweep"}},
       {"host/slope", {"Recorder"}},
       {"host/schedule", {"Recorder"}},
+      {"host/replay", {"Recorder"}},
       {"host/recorder", {"Recorder"}},
   };
   return kPieces;

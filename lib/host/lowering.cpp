@@ -82,6 +82,34 @@ Expr withoutIdleChoice(const Expr& choice) {
   return isImplied || equal(then, otherwise) ? otherwise : choice;
 }
 
+// A pointer is copied once for each region that it may be in, and the first of those copies will do.
+void mergeCopies(Block& body) {
+  VarSet assigned;
+  forEachStmt(body, [&](const Stmt& stmt) {
+    for (const Var& var : ownWrites(stmt))
+      if (!stmt.as<Declare>()) assigned.insert(var);
+  });
+  Substitution merged;
+  const auto mergeIn = [&](const Block& block) {
+    Substitution firstCopies;  // since the last statement that could change anything
+    for (const Stmt& stmt : block) {
+      const auto* copy = stmt.as<Declare>();
+      if (!copy) firstCopies.clear();
+      if (!copy || !copy->var->type->isAddress() || !copy->value || !isVariable(copy->value) ||
+          assigned.contains(copy->var))
+        continue;
+      if (const auto [first, isNew] = firstCopies.try_emplace(copy->value->var, refTo(copy->var)); !isNew)
+        merged[copy->var] = first->second;
+    }
+  };
+  mergeIn(body);
+  forEachStmt(body, [&](const Stmt& stmt) {
+    for (const Block* inner : blocksOf(stmt)) mergeIn(*inner);
+  });
+  rewrite(body,
+          [&](const Expr& node) { return node->var && merged.contains(node->var) ? merged.at(node->var) : node; });
+}
+
 // dim3(n, 1, 1) is n.
 Expr shortened(const Expr& extent) {
   std::vector<Expr> sizes;
@@ -107,6 +135,7 @@ Expr onTheHost(const Expr& made) {
 
 void lowerHostBody(Block& body, const Signature& signature) {
   if (signature.mode == Mode::Reverse) useSlopes(body);
+  mergeCopies(body);
   forEachStmtIn(body, [&](Stmt& stmt) {
     if (const Expr target = targetOf(stmt); target && isElement(target))
       stmt.node = Invoke{runCall(signature, target->var->isAdjoint ? "set_derivative" : "write",

@@ -260,9 +260,13 @@ void Annotations::refuseStraysIn(const clang::FunctionDecl& function) const {
              "move it to just above the statement that it is meant for");
 }
 
-// Clang makes a constexpr function one of the device's too.
+// False for a constexpr function, which Clang gives to the device too.
 bool isHostFunction(const clang::FunctionDecl& function) {
   return !function.hasAttr<clang::CUDAGlobalAttr>() && !function.hasAttr<clang::CUDADeviceAttr>();
+}
+
+bool startsWithAny(llvm::StringRef name, std::initializer_list<const char*> prefixes) {
+  return llvm::any_of(prefixes, [&](const char* prefix) { return name.starts_with(prefix); });
 }
 
 std::string fullNameOf(const clang::FunctionDecl& function) {

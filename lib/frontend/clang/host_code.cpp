@@ -24,8 +24,7 @@ std::vector<const clang::Expr*> argumentsOf(const clang::CallExpr& expr) {
 }
 
 bool isOfLibrary(llvm::StringRef name) {
-  return llvm::any_of(std::array{"cublas", "cufft", "cusparse", "cusolver", "cudnn", "cutensor"},
-                      [&](const char* prefix) { return name.starts_with(prefix); });
+  return startsWithAny(name, {"cublas", "cufft", "cusparse", "cusolver", "cudnn", "cutensor"});
 }
 
 }  // namespace

@@ -7,10 +7,6 @@
 namespace adgen {
 namespace {
 
-bool startsWithAny(llvm::StringRef name, std::initializer_list<const char*> prefixes) {
-  return llvm::any_of(prefixes, [&](const char* prefix) { return name.starts_with(prefix); });
-}
-
 // All work goes to one stream, in order, so these have nothing left to do.
 bool isIdle(llvm::StringRef name) {
   return startsWithAny(

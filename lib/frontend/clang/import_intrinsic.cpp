@@ -8,10 +8,6 @@
 namespace adgen {
 namespace {
 
-bool startsWithAny(llvm::StringRef name, std::initializer_list<const char*> prefixes) {
-  return llvm::any_of(prefixes, [&](const char* prefix) { return name.starts_with(prefix); });
-}
-
 // threadIdx.x is a call of __cuda_builtin_threadIdx_t::__fetch_builtin_x in Clang's headers.
 Var builtinFetchedBy(const clang::FunctionDecl& function) {
   const std::string name = function.getQualifiedNameAsString();

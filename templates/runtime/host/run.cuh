@@ -1,61 +1,7 @@
-// One call of a host function's derivative: its memory, its streams and its first error. All work goes to the context's
-// stream, in the order in which the function issued it, which is an order that its own streams allow.
-class Run {
+// One call of a host function's derivative: the buffers that it works with, and their twins.
+class Run : public Queue {
  public:
-  Run(const char* name, const Context& context, Call::Purpose purpose)
-      : name_(name), context_(context), runs_(purpose == Call::kRun) {
-    if (runs_) detail::error_text[0] = '\0';
-  }
-  Run(const Run&) = delete;
-  Run& operator=(const Run&) = delete;
-
-  // A library's status is an enumeration whose 0 means success.
-  template <class Status>
-  void check(Status status, const char* where = "") {
-    if (static_cast<int>(status) == 0) return;
-    if constexpr (std::is_same_v<Status, cudaError_t>)
-      fail(status, where, cudaGetErrorString(status));
-    else
-      fail(cudaErrorUnknown, where, "the library's status is " + std::to_string(static_cast<int>(status)));
-  }
-
-  // Where the function would exit or throw.
-  [[noreturn]] void abandon(const char* where) { fail(cudaErrorInvalidValue, where, "the function gives up"); }
-
-  void require_device(int wanted) {
-    int device = 0;
-    check(cudaGetDevice(&device));
-    if (device != wanted) fail(cudaErrorInvalidDevice, "cudaSetDevice", "make that device current before the call");
-  }
-
-  // The work follows what this stream holds so far, and the stream's later work follows it.
-  void join(cudaStream_t stream) {
-    if (!stream || stream == context_.stream || std::count(joined_.begin(), joined_.end(), stream) > 0) return;
-    joined_.push_back(stream);
-    order(stream, context_.stream);
-    is_idle_ = false;
-  }
-
-  // An event of the caller's that the function waits for, and one that it records.
-  void join(cudaEvent_t event) {
-    if (!event || std::count(signals_.begin(), signals_.end(), event) > 0) return;
-    check(cudaStreamWaitEvent(context_.stream, event, 0));
-    is_idle_ = false;
-  }
-  void signal(cudaEvent_t event) {
-    if (event && runs_ && std::count(signals_.begin(), signals_.end(), event) == 0) signals_.push_back(event);
-  }
-
-  // The first makes the caller's memory safe to read. One at the end stands for all the others.
-  void synchronize() {
-    synchronizes_ = true;
-    if (!is_idle_) wait();
-  }
-
-  template <class Work>
-  void finally(Work work) {
-    last_.emplace_back(work);
-  }
+  using Queue::Queue;
 
   // Of a __constant__ or __device__ variable's elements.
   template <class T>
@@ -86,48 +32,6 @@ class Run {
   }
 
  protected:
-  struct Failure {};
-
-  [[noreturn]] void fail(cudaError_t status, const char* subject, const std::string& what) {
-    if (status_ == cudaSuccess)
-      snprintf(detail::error_text, sizeof detail::error_text, "%s: %s%s%s", name_, subject, *subject ? ": " : "",
-               what.c_str());
-    if (status_ == cudaSuccess) status_ = status;
-    throw Failure();
-  }
-
-  // The launcher has said why.
-  void check(const Call& call) {
-    if (call.status() == cudaSuccess) return;
-    status_ = call.status();
-    throw Failure();
-  }
-
-  template <class Work>
-  void attempt(Work work) {
-    try {
-      try {
-        work();
-      } catch (const std::bad_alloc&) {
-        fail(cudaErrorMemoryAllocation, "", "the host is out of memory");
-      } catch (const std::exception& error) {
-        fail(cudaErrorUnknown, "", error.what());
-      }
-    } catch (const Failure&) {
-    }
-  }
-
-  // Frees everything, whatever has failed.
-  cudaError_t end() {
-    for (void* block : pooled_) attempt([&] { check(cudaFreeAsync(block, context_.stream)); });
-    for (cudaStream_t stream : joined_) attempt([&] { order(context_.stream, stream); });
-    for (cudaEvent_t event : signals_) attempt([&] { check(cudaEventRecord(event, context_.stream)); });
-    if (synchronizes_) attempt([&] { wait(); });
-    for (; !last_.empty(); last_.pop_back()) last_.back()();
-    if (event_) cudaEventDestroy(event_);
-    return status_;
-  }
-
   template <size_t kCount>
   void add_arguments(const Argument (&arguments)[kCount]) {
     const Launch launch(1, 1);
@@ -176,12 +80,6 @@ class Run {
            "host code changes it after a library call has read it; pass that call a copy");
   }
 
-  cudaMemoryType kind_of(const void* pointer) {
-    cudaPointerAttributes where{};
-    check(cudaPointerGetAttributes(&where, pointer));
-    return where.type;
-  }
-
   bool is_on_host(const void* pointer) {
     const Buffer* const buffer = find(pointer);
     return buffer ? buffer->is_on_host : kind_of(pointer) == cudaMemoryTypeUnregistered;
@@ -194,12 +92,6 @@ class Run {
     const cudaMemoryType kind = kind_of(pointer);
     if (kind != cudaMemoryTypeUnregistered && !is_idle_ && !is_capturing()) wait();
     return kind != cudaMemoryTypeDevice;
-  }
-
-  bool is_capturing() {
-    cudaStreamCaptureStatus capture = cudaStreamCaptureStatusNone;
-    if (context_.stream) check(cudaStreamIsCapturing(context_.stream, &capture));
-    return capture != cudaStreamCaptureStatusNone;
   }
 
   // A copy onto itself, as memmove allows, goes by way of a third place: `halves` makes it in two.
@@ -270,35 +162,6 @@ class Run {
     return use.span.end > start ? static_cast<long long>((use.span.end - start) / use.element_bytes) : 0;
   }
 
-  char* from_pool(size_t bytes) {
-    pooled_.reserve(pooled_.size() + 1);
-    void* block = nullptr;
-    check(cudaMallocAsync(&block, bytes, context_.stream), "the workspace");
-    pooled_.push_back(block);
-    return static_cast<char*>(block);
-  }
-
-  // Zeroed, with a gap behind it.
-  char* room_on_host(size_t bytes) { return on_host_.emplace_back(bytes / sizeof(Line) + 1).front().bytes; }
-
-  void transfer(void* to, const void* from, size_t bytes) {
-    if (bytes) check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, context_.stream));
-  }
-  // From memory that may not outlast the call, as a graph would need it to.
-  void upload(void* to, const void* from, size_t bytes) {
-    if (is_capturing())
-      fail(cudaErrorStreamCaptureUnsupported, "", "a CUDA graph can't capture the function's copy from host memory");
-    transfer(to, from, bytes);
-  }
-  void download(void* to, const void* from, size_t bytes) {
-    transfer(to, from, bytes);
-    wait();
-  }
-  void wait() {
-    check(cudaStreamSynchronize(context_.stream));
-    is_idle_ = true;
-  }
-
   // `to` and `from` are both on the host, or both not.
   void combine(Combine how, const Reals& reals, char* to, const char* from, size_t bytes, bool on_host) {
     if (reals.are_dense() && !on_host && how == Combine::kClear)
@@ -325,33 +188,8 @@ class Run {
     }
     combine(how, reals, target.twin_of(to), given, bytes, target.is_twin_on_host);
   }
-
-  // A library may work on the default stream, or on any that the function has.
-  template <class Work>
-  void call_library(const char* where, const Work& work) {
-    std::vector<cudaStream_t> others = joined_;
-    if (context_.stream && !is_capturing()) others.push_back(nullptr);
-    for (cudaStream_t stream : others) order(context_.stream, stream);
-    if constexpr (std::is_enum_v<decltype(work())>)
-      check(work(), where);
-    else
-      static_cast<void>(work());
-    for (cudaStream_t stream : others) order(stream, context_.stream);
-  }
-
-  Launch on_stream(Launch launch) const {
-    launch.stream = context_.stream;
-    return launch;
-  }
-  static bool is_empty(const Launch& launch) { return !launch.grid.x || !launch.grid.y || !launch.grid.z; }
-
-  const char* name_;
-  Context context_;
-  bool runs_;
-  cudaError_t status_ = cudaSuccess;
   std::deque<Buffer> buffers_;
   std::map<uintptr_t, Buffer*> by_end_;
-  std::vector<void*> pooled_;
 
  private:
   // The checks have left only overlaps of arrays that are not written.
@@ -379,22 +217,5 @@ class Run {
     buffer.twin = twin;
   }
 
-  void order(cudaStream_t first, cudaStream_t second) {
-    if (!event_) check(cudaEventCreateWithFlags(&event_, cudaEventDisableTiming));
-    check(cudaEventRecord(event_, first));
-    check(cudaStreamWaitEvent(second, event_, 0));
-  }
-
   std::map<uintptr_t, Buffer*> strays_;
-  struct alignas(16) Line {
-    char bytes[16];
-  };
-
-  std::deque<std::vector<Line>> on_host_;
-  std::vector<cudaStream_t> joined_;
-  std::vector<std::function<void()>> last_;
-  std::vector<cudaEvent_t> signals_;
-  cudaEvent_t event_ = nullptr;
-  bool synchronizes_ = false;
-  bool is_idle_ = false;  // the work that came before the call has been waited for
 };
