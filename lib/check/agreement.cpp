@@ -43,7 +43,8 @@ Agreement::Agreement(const CasePlan& plan, const Trial& forward, const Differenc
   std::vector<std::pair<const Argument*, Buffer>> tangents, adjoints;
   std::size_t tangentBuffers = forward.buffers.size();
   for (const auto [active, along] : llvm::zip_equal(differences.actives(), taken)) {
-    Buffer tangent = derivativeBuffer(active, forward), adjoint = tangent;
+    Buffer tangent = derivativeBuffer(active, forward);
+    Buffer adjoint = tangent;
     Product& direction = products_[1].emplace_back(Product{forward.buffers.size() + adjoints.size()});
     for (const Term& step : along.empty() ? std::vector<Term>{} : along.front().steps) {
       step.real.write(tangent.bytes.data(), step.weight / kRelativeStep);

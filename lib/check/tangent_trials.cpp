@@ -17,7 +17,9 @@ using adgen_check::Duty;
 // The tangent computes the results with other roundings, since the compiler fuses other products.
 void expectResults(Buffer& buffer, const Array& array, const Bytes& results, const Differences& differences) {
   constexpr double kFloatTolerance = 1e-4, kDoubleTolerance = 1e-10, kErrorGrowth = 50;
-  const std::vector<Real> reals = realsOf(array.element(), results.size() / buffer.elementBytes);
+  Type element = *array.element();
+  if (element.isHandle() && !element.fields.empty()) element.kind = TypeKind::Struct;  // a generator keeps a float
+  const std::vector<Real> reals = realsOf(std::make_shared<const Type>(element), results.size() / buffer.elementBytes);
   std::vector<double> values;
   for (const Real real : reals) values.push_back(real.read(results.data()));
   const double typical = typicalOf(values);

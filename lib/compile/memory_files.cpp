@@ -2,6 +2,7 @@
 
 #include <llvm/Support/MemoryBuffer.h>
 #include <llvm/Support/Path.h>
+#include "support/source_disk.h"
 
 namespace adgen {
 namespace {
@@ -10,7 +11,7 @@ std::string memoryPath(const llvm::Twine& path) { return "/" + llvm::sys::path::
 
 class DiskWithMemoryFiles : public llvm::vfs::ProxyFileSystem {
  public:
-  explicit DiskWithMemoryFiles(const std::vector<SourceFile>& files) : ProxyFileSystem(llvm::vfs::getRealFileSystem()) {
+  explicit DiskWithMemoryFiles(const std::vector<SourceFile>& files) : ProxyFileSystem(sourceDisk()) {
     for (const SourceFile& file : files)
       memory_.addFile(memoryPath(file.path), 0, llvm::MemoryBuffer::getMemBufferCopy(file.text));
   }

@@ -62,7 +62,7 @@ bool Linearizer::mayBeInfinite(const Expr& expr) const {
 }
 
 Expr Linearizer::tangentOf(const Stmt& stmt, const Expr& expr, const Expr& result) {
-  const Expr zero = literal(0, expr->type);
+  Expr zero = literal(0, expr->type);
   if (!expr->type->isFloat() || !inputs_.activity.isVaried(stmt, expr)) return zero;
   if (expr->var) {
     if (!hasTangent(expr->var)) return zero;

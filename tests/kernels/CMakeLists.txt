@@ -4,7 +4,8 @@
 set(unsupported pitfalls/atomic_max_by_swap)
 
 # The files in host ask for both modes themselves, and fast is about adjoints.
-set(also_forward core pitfalls rules features)
+set(built_forward core pitfalls)
+set(checked_forward rules features)  # without nvcc, which would take minutes more
 
 find_program(ADGEN_HOST_CXX g++ REQUIRED)
 
@@ -24,8 +25,10 @@ function(add_kernel_tests group folder usual_outcome)
       set(outcome unsupported)
     endif()
     add_kernel_test(${group}/${stem} ${outcome} ${file})
-    if(group IN_LIST also_forward)
+    if(group IN_LIST built_forward)
       add_kernel_test(forward/${group}/${stem} ${outcome} ${file} forward)
+    elseif(group IN_LIST checked_forward)
+      add_kernel_test(forward/${group}/${stem} checks ${file} forward)
     endif()
   endforeach()
 endfunction()

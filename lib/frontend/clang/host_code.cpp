@@ -194,7 +194,10 @@ Value Importer::Host::callSystem(const clang::FunctionDecl& function, const clan
   const Arguments arguments = argumentsOf(expr);
   const std::string name = function.getNameAsString();
   if (std::optional<Value> result = callRuntime(function, arguments)) return *result;
-  if (isOfLibrary(name) || (builder_.inactive && name.starts_with("curand"))) return callLibrary(function, arguments);
+  // A generator that the function makes gives the same numbers again. The caller's has moved on.
+  makesGenerator_ = makesGenerator_ || name.starts_with("curandCreateGenerator");
+  if (isOfLibrary(name) || ((builder_.inactive || makesGenerator_) && name.starts_with("curand")))
+    return callLibrary(function, arguments);
   const auto isForeign = [&](clang::QualType type) { return innermostElement(importer_.typeOf(type))->isForeign; };
   const bool isMove = function.getBuiltinID() != 0 && function.isInStdNamespace();
   if (const auto* method = llvm::dyn_cast<clang::CXXMethodDecl>(&function);

@@ -107,7 +107,7 @@ const clang::FunctionDecl& Importer::Host::kernelIn(const clang::Expr* expr) {
 
 // With its type, if its name alone doesn't tell it from others.
 std::string Importer::Host::spellFunction(const clang::FunctionDecl& function) const {
-  const std::string name = context_.spell(function);
+  std::string name = context_.spell(function);
   const auto namesakes = function.getDeclContext()->getRedeclContext()->lookup(function.getDeclName());
   if (std::ranges::distance(namesakes) < 2) return name;
   return "static_cast<" + context_.types.spell(context_.ast.getPointerType(function.getType())) + ">(" + name + ")";

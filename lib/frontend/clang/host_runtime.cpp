@@ -47,8 +47,8 @@ std::optional<Value> Importer::Host::callRuntime(const clang::FunctionDecl& func
   }
   if (isSeeded_ && isRandom(name) && arguments.empty()) return callLibrary(function, arguments);
   if (name == "memcpy" || name == "memmove" || name == "memset") {
-    const Value to = typedPointer(arguments[0]),
-                second = name == "memset" ? importer_.value(arguments[1]) : typedPointer(arguments[1]);
+    Value to = typedPointer(arguments[0]);
+    const Value second = name == "memset" ? importer_.value(arguments[1]) : typedPointer(arguments[1]);
     const Expr bytes = importer_.scalar(arguments[2]);
     name == "memset" ? fill(to, second.scalar, bytes) : copy(to, second, bytes);
     return to;

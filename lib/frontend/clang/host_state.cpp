@@ -40,8 +40,7 @@ std::optional<Place> Importer::Host::unknownGlobal(const clang::VarDecl& variabl
       !(changed.contains(variable.getCanonicalDecl()) || (changed.contains(nullptr) && variable.isExternallyVisible())))
     return std::nullopt;
   const std::string name = variable.getNameAsString();
-  const Place place =
-      builder_.declare(name, importer_.typeOf(variable.getType().getNonReferenceType()), Standing::Named);
+  Place place = builder_.declare(name, importer_.typeOf(variable.getType().getNonReferenceType()), Standing::Named);
   forget(place, name,
          {builder_.location,
           "the gradient depends on " + quote(name) + ", which a call that adgen doesn't look into may change",

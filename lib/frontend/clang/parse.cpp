@@ -13,6 +13,7 @@
 #include "frontend/clang/reached_errors.h"
 #include "frontend/import.h"
 #include "support/resources.h"
+#include "support/source_disk.h"
 
 namespace adgen {
 namespace {
@@ -77,7 +78,7 @@ class ErrorCollector : public clang::DiagnosticConsumer {
 // Makes an #include of adgen's own header do nothing, whether or not it exists yet.
 class OwnHeaderHider : public llvm::vfs::ProxyFileSystem {
  public:
-  explicit OwnHeaderHider(std::string name) : ProxyFileSystem(llvm::vfs::getRealFileSystem()), name_(std::move(name)) {}
+  explicit OwnHeaderHider(std::string name) : ProxyFileSystem(sourceDisk()), name_(std::move(name)) {}
 
   llvm::ErrorOr<std::unique_ptr<llvm::vfs::File>> openFileForRead(const llvm::Twine& path) override {
     if (llvm::sys::path::filename(path.str()) == name_)
@@ -227,7 +228,7 @@ void run(Parse& parse) {
 }  // namespace
 
 Imported importModule(const SourceRequest& request, const RuleSet& rules) {
-  const auto source = llvm::MemoryBuffer::getFile(request.path);
+  const auto source = sourceDisk()->getBufferForFile(request.path);
   if (!source) throw UsageError("can't read " + quote(request.path) + ": " + source.getError().message());
   // Host functions are slow to parse and the likeliest to be broken, so they wait until they are seen to be needed.
   for (std::set<std::string> hostBodies;;) {

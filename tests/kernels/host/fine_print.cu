@@ -112,3 +112,12 @@ void seeds_its_own_numbers(const float* x, float* y, int n) {
   scale<<<1, 32>>>(x, y, static_cast<float>(rand() % 3 + 1), n);
   scale<<<1, 32>>>(y, y, draw(), n);
 }
+
+// clang-format off
+#pragma adgen reverse in(x) out(y) size(x: n, y: n)
+#pragma adgen check let(n = 3)
+void spaces_its_brackets(const float* x, float* y, int n) {
+  scale << <n >> 1, 32 >> > (x, y, 2, n);
+  scale << <1, 32>>>(y, y, 2, n);
+}
+// clang-format on

@@ -42,7 +42,9 @@ void require_gradient(const adgen::Context& context, int steps, cudaStream_t str
   Array<> x(kCount, 0), d_x(kCount, 1), d_gain(1, 2);
   REQUIRE(iterate_grad(context, x, d_x, 1.01f, d_gain, kCount, steps, -1, 0, stream) == cudaSuccess);
   REQUIRE(d_x.holds([&](int i) { return d_x.first(i) * Slopes(x.first(i), 1.01f, steps).by_x; }));
-  REQUIRE(d_gain.gained([&](int) { return sum(kCount, [&](int i) { return d_x.first(i) * Slopes(x.first(i), 1.01f, steps).by_gain; }); }));
+  REQUIRE(d_gain.gained([&](int) {
+    return sum(kCount, [&](int i) { return d_x.first(i) * Slopes(x.first(i), 1.01f, steps).by_gain; });
+  }));
   REQUIRE(x.is_unchanged());
 }
 
@@ -55,7 +57,8 @@ void keeps_to_any_budget() {
   const size_t least = size_for(1), most = size_for(0);
   REQUIRE(most >= least + 15 * kStateBytes && size_for(least + 100) == least + 100 && size_for(2 * most) == most);
 
-  REQUIRE(iterate_grad({nullptr, nullptr, least - 1}, x, d_x, 1.01f, d_gain, kCount, kSteps, -1, 0, nullptr) == cudaErrorInvalidValue);
+  REQUIRE(iterate_grad({nullptr, nullptr, least - 1}, x, d_x, 1.01f, d_gain, kCount, kSteps, -1, 0, nullptr) ==
+          cudaErrorInvalidValue);
   REQUIRE(says("the least that would do is " + std::to_string(least) + " bytes") && unchanged(x, d_x, d_gain));
 
   for (size_t budget = least; budget < most + 2 * kStateBytes; budget += 2 * kStateBytes - 9) {
@@ -92,7 +95,8 @@ void is_binomial() {
       const size_t least = counted_grad_workspace({nullptr, nullptr, 1}, x, d_x, kCount, steps);
       if (states == 1 && steps > 10) continue;
       steps_run = 0;
-      REQUIRE(counted_grad({nullptr, nullptr, least + (states - 1) * kStateBytes}, x, d_x, kCount, steps) == cudaSuccess);
+      REQUIRE(counted_grad({nullptr, nullptr, least + (states - 1) * kStateBytes}, x, d_x, kCount, steps) ==
+              cudaSuccess);
       REQUIRE(d_x.holds([&](int i) { return d_x.first(i) * Slopes(x.first(i), 1, steps).by_x; }));
       REQUIRE(steps_run == fewest_steps(steps, states));
     }
@@ -100,12 +104,15 @@ void is_binomial() {
 
 void returns_errors_and_leaks_nothing() {
   Array<> x(kCount, 0), d_x(kCount, 1), d_gain(1, 2);
-  REQUIRE(iterate_grad({}, x, d_x, 1, d_gain, kCount, 9, 5, 0, nullptr) != cudaSuccess && says("bend") && x.is_unchanged());
+  REQUIRE(iterate_grad({}, x, d_x, 1, d_gain, kCount, 9, 5, 0, nullptr) != cudaSuccess && says("bend") &&
+          x.is_unchanged());
   REQUIRE(iterate_grad({}, x, d_x, 1, d_gain, kCount, 9, -1, size_t{1} << 46, nullptr) == cudaErrorMemoryAllocation);
-  REQUIRE(iterate_grad({}, x, d_x, 1, d_gain, kCount, -1, -1, 0, nullptr) == cudaErrorInvalidValue && says("functions.cu:"));
+  REQUIRE(iterate_grad({}, x, d_x, 1, d_gain, kCount, -1, -1, 0, nullptr) == cudaErrorInvalidValue &&
+          says("functions.cu:"));
   REQUIRE(iterate_grad({}, x, nullptr, 1, d_gain, kCount, 9, -1, 0, nullptr) == cudaErrorInvalidValue && says("d_x"));
   std::vector<float> on_host(kCount);
-  REQUIRE(iterate_grad({}, on_host.data(), d_x, 1, d_gain, kCount, 9, -1, 0, nullptr) == cudaErrorInvalidValue && says("host pointer"));
+  REQUIRE(iterate_grad({}, on_host.data(), d_x, 1, d_gain, kCount, 9, -1, 0, nullptr) == cudaErrorInvalidValue &&
+          says("host pointer"));
   REQUIRE(overlapping_grad({}, x, d_x, kCount / 2, 0) == cudaErrorNotSupported && says("may overlap"));
   REQUIRE(overlapping_grad({}, x, d_x, kCount / 2, kCount / 2) == cudaSuccess && x.is_unchanged());
   REQUIRE(iterate_tangent({}, x, d_x, 1, 1, kCount, 9, 5, 0, nullptr) != cudaSuccess && says("bend"));
@@ -131,7 +138,13 @@ void takes_host_arrays() {
 // On a GPU, it holds up the stream for a while.
 void delay([[maybe_unused]] cudaStream_t stream) {
 #ifdef __NVCC__
-  REQUIRE(cudaLaunchHostFunc(stream, [](void*) { for (volatile int i = 0; i < 50'000'000; i = i + 1) {} }, nullptr) == cudaSuccess);
+  REQUIRE(cudaLaunchHostFunc(
+              stream,
+              [](void*) {
+                for (volatile int i = 0; i < 50'000'000; i = i + 1) {
+                }
+              },
+              nullptr) == cudaSuccess);
 #endif
 }
 
@@ -139,8 +152,10 @@ void waits_for_the_callers_event() {
   cudaStream_t own, other;
   cudaEvent_t ready, done;
   float* gain;
-  for (cudaStream_t* stream : {&own, &other}) REQUIRE(cudaStreamCreateWithFlags(stream, cudaStreamNonBlocking) == cudaSuccess);
-  for (cudaEvent_t* event : {&ready, &done}) REQUIRE(cudaEventCreateWithFlags(event, cudaEventDisableTiming) == cudaSuccess);
+  for (cudaStream_t* stream : {&own, &other})
+    REQUIRE(cudaStreamCreateWithFlags(stream, cudaStreamNonBlocking) == cudaSuccess);
+  for (cudaEvent_t* event : {&ready, &done})
+    REQUIRE(cudaEventCreateWithFlags(event, cudaEventDisableTiming) == cudaSuccess);
   REQUIRE(cudaMallocManaged(&gain, sizeof(float)) == cudaSuccess);
   *gain = 0;
   Array<> x(kCount, 0), d_x(kCount, 1), late(1, 2);
