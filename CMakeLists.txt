@@ -23,6 +23,10 @@ include(cmake/AdgenLibrary.cmake)
 
 add_subdirectory(lib)
 add_subdirectory(tool)
+include(cmake/package/AdgenAddGradients.cmake)  # for a project that adds this folder
+if(PROJECT_IS_TOP_LEVEL)
+  include(cmake/Install.cmake)
+endif()
 if(ADGEN_BUILD_TESTS)
   enable_testing()
   add_subdirectory(tests)

@@ -4,7 +4,7 @@
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 build=$root/build
 
-build_packages=(clang-22 libclang-22-dev libclang-cpp22-dev llvm-22-dev lld-22 g++ cmake ninja-build libcli11-dev
+build_packages=(clang-22 libclang-22-dev libclang-cpp22-dev llvm-22-dev lld-22 g++ cmake make ninja-build libcli11-dev
   nlohmann-json3-dev libboost-context-dev libgtest-dev libgmock-dev libglm-dev python3)
 
 # CUDA 13.0. Clang's own CUDA headers include one of cuRAND's, and the tests call cuBLAS.

@@ -22,6 +22,11 @@ function(add_script_test name script)
     "ADGEN=$<TARGET_FILE:adgen>;RUN_ON_CPU=$<TARGET_FILE:adgen_run_on_cpu>;${nvcc_environment}")
 endfunction()
 
+# The tests of the CMake package use a prefix that has been moved.
+set(installed "${CMAKE_CURRENT_BINARY_DIR}/moved prefix")
+add_script_test(cli/install install-and-move ${PROJECT_BINARY_DIR} ${installed})
+set_tests_properties(cli/install PROPERTIES FIXTURES_SETUP installed)
+
 add_subdirectory(launcher)
 add_subdirectory(cli)
 add_subdirectory(golden)

@@ -7,6 +7,7 @@
 #include <iostream>
 
 #include "commands.h"
+#include "emit/depfile.h"
 
 namespace adgen {
 namespace {
@@ -17,26 +18,38 @@ namespace fs = std::filesystem;
   throw UsageError("can't write " + quote(path.string()) + ": " + cause);
 }
 
-// The header is renamed into place only once the source is written too, so a failure changes neither.
-void writeOutputs(const Request& request, const Generated& generated) {
-  const fs::path source = request.outputPath, header = source.parent_path() / generated.headerName;
+struct Output {
+  fs::path path;
+  std::string text;
+};
+
+// Each is renamed into place only once all are written, so a failure changes none.
+llvm::Error writeAll(llvm::ArrayRef<Output> outputs) {
+  if (outputs.empty()) return llvm::Error::success();
+  return llvm::writeToOutput(outputs.front().path.string(), [&](llvm::raw_ostream& out) {
+    out << outputs.front().text;
+    return writeAll(outputs.drop_front());
+  });
+}
+
+// The .cu file is the last to be renamed, so a build that sees it new finds the others new too.
+void writeOutputs(const Request& request, const Generated& generated, const std::string& depfile) {
+  const fs::path source = request.outputPath;
+  std::vector<Output> outputs = {{source, generated.source},
+                                 {source.parent_path() / generated.headerName, generated.header}};
+  if (!depfile.empty()) outputs.push_back({depfile, depfileFor(request.outputPath, generated.inputs)});
   std::error_code problem;
-  for (const fs::path& path : {source, header}) {
+  for (const auto& [path, text] : outputs) {
     if (fs::equivalent(path, request.sourcePath, problem))
       failToWrite(path, "it is the source; choose a name such as NAME.grad.cu");
-    if (fs::is_directory(path, problem) || source == header)
-      failToWrite(path, "-o names the .cu file to write, such as gen/NAME.grad.cu");
+    if (fs::is_directory(path, problem) || std::ranges::count(outputs, path, &Output::path) > 1)
+      failToWrite(path, path == depfile ? "--depfile names a file of its own, such as gen/NAME.grad.d"
+                                        : "-o names the .cu file to write, such as gen/NAME.grad.cu");
   }
-  if (source.has_parent_path() && !fs::create_directories(source.parent_path(), problem) && problem)
-    failToWrite(source, problem.message());
-  llvm::Error error = llvm::writeToOutput(header.string(), [&](llvm::raw_ostream& headerOut) {
-    headerOut << generated.header;
-    return llvm::writeToOutput(source.string(), [&](llvm::raw_ostream& sourceOut) {
-      sourceOut << generated.source;
-      return llvm::Error::success();
-    });
-  });
-  if (error) failToWrite(source, llvm::toString(std::move(error)));
+  for (const auto& [path, text] : outputs)
+    if (path.has_parent_path() && !fs::create_directories(path.parent_path(), problem) && problem)
+      failToWrite(path, problem.message());
+  if (llvm::Error error = writeAll(outputs)) failToWrite(source, llvm::toString(std::move(error)));
 }
 
 }  // namespace
@@ -50,8 +63,13 @@ Generated generateAndWarn(const Request& request) {
 void addGenerateCommand(CLI::App& app, const std::vector<std::string>& clangFlags, int& status) {
   const auto request = std::make_shared<Request>();
   addInputOptions(app, *request);
-  app.add_option("-o", request->outputPath, "Write this .cu file and its header; without it, print one text")
-      ->type_name("OUT");
+  const auto depfile = std::make_shared<std::string>();
+  CLI::Option* const output =
+      app.add_option("-o", request->outputPath, "Write this .cu file and its header; without it, print one text")
+          ->type_name("OUT");
+  app.add_option("--depfile", *depfile, "Also write a Make rule that lists the files read")
+      ->type_name("FILE")
+      ->needs(output);
   app.add_option("--header-include", request->headerIncludes,
                  "A file for the header to include, for the kernel's types")
       ->type_name("FILE")
@@ -64,15 +82,17 @@ void addGenerateCommand(CLI::App& app, const std::vector<std::string>& clangFlag
     if (!app.get_subcommands().empty() && !app.parse_order().empty())
       throw UsageError("put the options after " + quote(app.get_subcommands().front()->get_name()));
   });
-  app.final_callback([&app, &clangFlags, &status, request] {
+  app.final_callback([&app, &clangFlags, &status, request, depfile] {
     if (!app.get_subcommands().empty()) return;
     if (request->sourcePath.empty()) throw UsageError("no source file; see 'adgen --help'");
     completeCompilerOptions(app, clangFlags, *request);
-    const Generated generated = generateAndWarn(*request);
+    Generated generated = generateAndWarn(*request);
+    if (app.count("-p") > 0)
+      generated.inputs.push_back(app.get_option("-p")->as<std::string>() + "/compile_commands.json");
     if (request->outputPath.empty())
       std::cout << generated.source;
     else
-      writeOutputs(*request, generated);
+      writeOutputs(*request, generated, *depfile);
     status = 0;
   });
 }

@@ -25,7 +25,7 @@ std::vector<std::string> splitCommandLine(std::vector<std::string> words, std::v
 
 int run(const std::vector<std::string>& words) {
   CLI::App app("Writes the adjoints and tangents of annotated CUDA code, as CUDA.", "adgen");
-  app.set_version_flag("--version", "adgen " ADGEN_VERSION);
+  app.set_version_flag("--version", [] { return "adgen " ADGEN_VERSION "\n" + adgen::describeToolchain(); });
   app.footer("Words after -- go to Clang as they are.");
   int status = 0;
   std::vector<std::string> clangFlags;

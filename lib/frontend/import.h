@@ -32,6 +32,7 @@ struct Imported {
   MacroGuard guard;
   std::string excerpt;
   std::vector<std::string> missingHeaders;
+  std::vector<std::string> headers;  // that were read, standard ones aside
 };
 
 // The bodies still hold jumps, and their loops have no counters yet. Throws Refusal or UsageError.

@@ -49,7 +49,8 @@ Generated generate(const Request& request) {
       output.empty() ? source.stem().string() + ".grad.h" : output.filename().replace_extension(".h").string();
 
   const RuleSet rules = RuleSet::load(request.ruleFiles);
-  auto [module, guard, excerpt, missingHeaders] = importModule(sourceRequestFor(request, generated.headerName), rules);
+  auto [module, guard, excerpt, missingHeaders, headers] =
+      importModule(sourceRequestFor(request, generated.headerName), rules);
   if (module.kernels.empty())
     refuse({}, quote(request.sourcePath) + " has nothing to differentiate",
            "put '#pragma adgen reverse' or 'forward' before a function, or pass --reverse 'KERNEL in(x) out(y)'");
@@ -60,6 +61,8 @@ Generated generate(const Request& request) {
       fs::relative(fs::absolute(source).parent_path(), fs::absolute(output.empty() ? "." : output).parent_path());
   const OutputNames names{(folder / source.filename()).lexically_normal().generic_string(),
                           output.empty() ? "" : generated.headerName, request.headerIncludes};
+  generated.inputs = {request.sourcePath};
+  llvm::append_range(generated.inputs, llvm::concat<const std::string>(headers, request.ruleFiles));
   generated.warning = warningAbout(missingHeaders);
   std::tie(generated.source, generated.header) =
       emitFiles(adjoints, names, guard, generated.warning, request.standalone ? std::optional(excerpt) : std::nullopt);

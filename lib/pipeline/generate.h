@@ -29,6 +29,7 @@ struct Generated {
   std::vector<Signature> signatures;  // one for each `reverse` line and `instantiate` entry
   std::string excerpt;  // can stand in for the user's file: the kernels and what they reach, with no other file
   std::string warning;  // empty: there is none
+  std::vector<std::string> inputs;  // the source, and the headers and rule files that were read
 };
 
 // Reads the source and the rules, and writes nothing. Throws Refusal or UsageError.

@@ -1,7 +1,9 @@
 #include "support/compiler_options.h"
 
 #include <llvm/ADT/STLExtras.h>
+#include <llvm/Config/llvm-config.h>
 #include <llvm/Support/FileSystem.h>
+#include <llvm/Support/FormatVariadic.h>
 #include <llvm/Support/MemoryBuffer.h>
 #include <llvm/Support/Process.h>
 
@@ -10,21 +12,35 @@
 namespace adgen {
 namespace {
 
-// nvcc defines these, and Clang doesn't. The toolkit's headers read them only under NVIDIA's compilers.
-std::vector<std::string> versionFlags(const std::string& toolkit) {
+// As CUDART_VERSION gives it. 0 if the folder doesn't say.
+int versionOf(const std::string& toolkit) {
   const auto header = llvm::MemoryBuffer::getFile(toolkit + "/include/cuda_runtime_api.h");
   int version = 0;
-  if (!header || (*header)->getBuffer().split("#define CUDART_VERSION").second.ltrim().consumeInteger(10, version))
-    return {};
+  if (header) (*header)->getBuffer().split("#define CUDART_VERSION").second.ltrim().consumeInteger(10, version);
+  return version;
+}
+
+// nvcc defines these, and Clang doesn't. The toolkit's headers read them only under NVIDIA's compilers.
+std::vector<std::string> versionFlags(const std::string& toolkit) {
+  const int version = versionOf(toolkit);
+  if (version == 0) return {};
   return {"-D__CUDACC_VER_MAJOR__=" + std::to_string(version / 1000),
           "-D__CUDACC_VER_MINOR__=" + std::to_string(version % 1000 / 10)};
 }
 
+std::string usualToolkit() { return llvm::sys::Process::GetEnv("CUDA_PATH").value_or(ADGEN_CUDA_PATH); }
+
 }  // namespace
 
+std::string describeToolchain() {
+  const int version = versionOf(usualToolkit());
+  const std::string cuda =
+      version == 0 ? "no CUDA toolkit" : llvm::formatv("CUDA {0}.{1}", version / 1000, version % 1000 / 10).str();
+  return "LLVM " LLVM_VERSION_STRING "\n" + cuda + " in " + usualToolkit();
+}
+
 std::string cudaToolkit(const CompilerOptions& options) {
-  std::string path = options.cudaPath;
-  if (path.empty()) path = llvm::sys::Process::GetEnv("CUDA_PATH").value_or(ADGEN_CUDA_PATH);
+  std::string path = options.cudaPath.empty() ? usualToolkit() : options.cudaPath;
   if (!llvm::sys::fs::exists(path + "/include/cuda_runtime.h"))
     throw UsageError("no CUDA toolkit in " + quote(path) + "; name its folder with --cuda-path");
   return path;

@@ -22,6 +22,9 @@ struct CompilerOptions {
 // Throws UsageError if it holds no toolkit.
 std::string cudaToolkit(const CompilerOptions& options);
 
+// A line for LLVM, and one for the toolkit that is used unless an option names another.
+std::string describeToolchain();
+
 // The one that was stated, else "c++17".
 std::string languageStandard(const CompilerOptions& options);
 

@@ -90,6 +90,15 @@ std::vector<IncludeGraph::Entry> IncludeGraph::enteredFrom(const Span& span) con
   return found;
 }
 
+std::vector<std::string> IncludeGraph::headerPaths() const {
+  std::set<std::string> paths;
+  for (const Entry& entry : entries_)
+    if (const clang::OptionalFileEntryRef file = sources_.getFileEntryRefForID(entry.file);
+        file && !builtIn_.exists(file->getName()))
+      paths.insert(file->getName().str());
+  return {paths.begin(), paths.end()};
+}
+
 FileSet IncludeGraph::closureOf(const clang::FileEntry* file) const {
   FileSet closure;
   for (std::vector pending = {file}; !pending.empty();) {

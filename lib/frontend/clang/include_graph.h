@@ -41,6 +41,8 @@ class IncludeGraph : public clang::PPCallbacks {
   const std::vector<MissingHeader>& missing() const { return missing_; }
   // The files, standard ones aside, that were entered from there.
   std::vector<Entry> enteredFrom(const Span& span) const;
+  // The paths of all such files, each once.
+  std::vector<std::string> headerPaths() const;
   // What the #include lines of the flags file bring in, directly or not.
   FileSet includedByFlags() const;
   // Few of the standard headers that the user's files name, which together bring in `needed`.

@@ -149,7 +149,9 @@ class ImportConsumer : public clang::ASTConsumer {
     dependencies.refuseUncertainMacros(parse_.request);
     const std::optional<std::string> excerpt =
         parse_.request.excerpt == Excerpt::None ? "" : dependencies.excerpt(parse_.request, parse_.hostBodies);
-    if (excerpt) parse_.imported = {std::move(module), dependencies.guard(), *excerpt, dependencies.missingHeaders()};
+    if (excerpt)
+      parse_.imported = {std::move(module), dependencies.guard(), *excerpt, dependencies.missingHeaders(),
+                         parse_.includes->headerPaths()};
   }
 
   Parse& parse_;

@@ -1,0 +1,91 @@
+include_guard(GLOBAL)
+cmake_policy(VERSION 3.24...3.25)
+
+# adgen_add_gradients(TARGET SOURCES file... [RULES file...] [STANDALONE] [OPTIONS flag...])
+# Differentiates the sources as the target would compile them, and builds the outputs into it.
+function(adgen_add_gradients target)
+  cmake_parse_arguments(PARSE_ARGV 1 ARG "STANDALONE" "" "SOURCES;RULES;OPTIONS")
+  if(NOT TARGET ${target} OR NOT ARG_SOURCES OR DEFINED ARG_UNPARSED_ARGUMENTS)
+    message(FATAL_ERROR "usage: adgen_add_gradients(TARGET SOURCES file... [RULES file...] [STANDALONE] [OPTIONS flag...])")
+  endif()
+  get_target_property(home ${target} BINARY_DIR)
+  if(NOT home STREQUAL CMAKE_CURRENT_BINARY_DIR)
+    message(FATAL_ERROR "adgen_add_gradients: call it in the folder that defines ${target}")
+  endif()
+  if(NOT CMAKE_CUDA_COMPILER_LOADED)
+    message(FATAL_ERROR "adgen_add_gradients: add CUDA to the project's LANGUAGES")
+  endif()
+
+  set(options ${ARG_OPTIONS})
+  if(ARG_STANDALONE)
+    list(PREPEND options --standalone)
+  endif()
+  list(REVERSE ARG_RULES)
+  foreach(file IN LISTS ARG_RULES)
+    cmake_path(ABSOLUTE_PATH file NORMALIZE)
+    list(PREPEND options --rules "${file}")
+  endforeach()
+
+  set(folder "${CMAKE_CURRENT_BINARY_DIR}/${target}.adgen")
+  if(CMAKE_CONFIGURATION_TYPES)
+    string(APPEND folder "/$<CONFIG>")
+  endif()
+  foreach(source IN LISTS ARG_SOURCES)
+    cmake_path(ABSOLUTE_PATH source NORMALIZE)
+    _adgen_add_output(${target} "${source}" "${folder}" "${options}")
+    if(NOT ARG_STANDALONE)
+      _adgen_remove_source(${target} "${source}")
+    endif()
+  endforeach()
+
+  # The header includes cuda_runtime.h, which a plain C++ caller must find too.
+  target_include_directories(${target} PUBLIC "$<BUILD_INTERFACE:${folder}>")
+  foreach(toolkit IN LISTS CMAKE_CUDA_TOOLKIT_INCLUDE_DIRECTORIES)
+    target_include_directories(${target} SYSTEM PUBLIC "$<BUILD_INTERFACE:${toolkit}>")
+  endforeach()
+  target_compile_features(${target} PUBLIC cuda_std_17)
+  if(CMAKE_CXX_COMPILER_LOADED)
+    target_compile_features(${target} PUBLIC cxx_std_17)
+  endif()
+endfunction()
+
+function(_adgen_add_output target source folder options)
+  cmake_path(GET source STEM LAST_ONLY stem)
+  get_property(stems TARGET ${target} PROPERTY _ADGEN_STEMS)
+  if(stem IN_LIST stems)
+    message(FATAL_ERROR "adgen_add_gradients: two sources of ${target} would both give ${stem}.grad.h; rename one")
+  endif()
+  set_property(TARGET ${target} APPEND PROPERTY _ADGEN_STEMS "${stem}")
+
+  set(output "${folder}/${stem}.grad")
+  set(flags "${CMAKE_CUDA_FLAGS}")
+  foreach(configuration IN LISTS CMAKE_CONFIGURATION_TYPES CMAKE_BUILD_TYPE)
+    string(TOUPPER "${configuration}" upper)
+    string(REPLACE ">" "$<ANGLE-R>" own "${CMAKE_CUDA_FLAGS_${upper}}")
+    string(APPEND flags " $<$<CONFIG:${configuration}>:${own}>")
+  endforeach()
+  # Only file(GENERATE) can evaluate a target's properties for one language, so the command is a script.
+  file(READ "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/Generate.cmake.in" script)
+  string(CONFIGURE "${script}" script @ONLY)
+  file(GENERATE OUTPUT "${output}.cmake" CONTENT "${script}" CONDITION $<COMPILE_LANGUAGE:CUDA> TARGET ${target})
+  add_custom_command(
+    OUTPUT "${output}.cu" "${output}.h"
+    COMMAND "${CMAKE_COMMAND}" -P "${output}.cmake"
+    DEPENDS "${source}" "${output}.cmake" adgen::adgen "$<TARGET_FILE:adgen::adgen>"
+    DEPFILE "${output}.d"
+    COMMENT "Differentiating ${stem}"
+    VERBATIM)
+  target_sources(${target} PRIVATE "${output}.cu" "${output}.h")
+endfunction()
+
+# The output includes the source, and takes its place.
+function(_adgen_remove_source target source)
+  get_property(listed TARGET ${target} PROPERTY SOURCES)
+  foreach(entry IN LISTS listed)
+    cmake_path(ABSOLUTE_PATH entry NORMALIZE OUTPUT_VARIABLE path)
+    if(path STREQUAL source)
+      list(REMOVE_ITEM listed "${entry}")
+    endif()
+  endforeach()
+  set_property(TARGET ${target} PROPERTY SOURCES "${listed}")
+endfunction()

@@ -1,0 +1,2 @@
+// Defined in beside.cu, so it takes a rule and device linking.
+__device__ float curve(float x);
