@@ -195,8 +195,12 @@ Value Importer::Host::callSystem(const clang::FunctionDecl& function, const clan
   const std::string name = function.getNameAsString();
   if (std::optional<Value> result = callRuntime(function, arguments)) return *result;
   // A generator that the function makes gives the same numbers again. The caller's has moved on.
-  makesGenerator_ = makesGenerator_ || name.starts_with("curandCreateGenerator");
-  if (isOfLibrary(name) || ((builder_.inactive || makesGenerator_) && name.starts_with("curand")))
+  const clang::Decl* generator = arguments.empty() ? nullptr : arguments[0]->getReferencedDeclOfCallee();
+  if (const auto* address = arguments.empty() ? nullptr : llvm::dyn_cast<clang::UnaryOperator>(arguments[0]);
+      address && name.starts_with("curandCreateGenerator"))
+    generators_.insert(generator = address->getSubExpr()->getReferencedDeclOfCallee());
+  if (isOfLibrary(name) ||
+      (name.starts_with("curand") && (builder_.inactive || (generator && generators_.contains(generator)))))
     return callLibrary(function, arguments);
   const auto isForeign = [&](clang::QualType type) { return innermostElement(importer_.typeOf(type))->isForeign; };
   const bool isMove = function.getBuiltinID() != 0 && function.isInStdNamespace();

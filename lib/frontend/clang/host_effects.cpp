@@ -31,13 +31,13 @@ bool hasAnyOf(const std::string& name, std::initializer_list<const char*> parts)
   return llvm::any_of(parts, [&](const char* part) { return name.find(part) != std::string::npos; });
 }
 
-// Text, files, clocks, locks and a library's handles.
+// Strings, files, clocks, locks and a library's handles.
 bool holdsNoData(clang::QualType type) {
   const clang::RecordDecl* record = type->getAsRecordDecl();
-  return type->isCharType() || (record && isSystem(*record) &&
-                                (!record->getDefinition() || hasAnyOf(record->getQualifiedNameAsString(),
-                                                                      {"stream", "string", "ios", "chrono", "mutex",
-                                                                       "_IO_FILE", "timeval", "timespec"})));
+  return record && isSystem(*record) &&
+         (!record->getDefinition() ||
+          hasAnyOf(record->getQualifiedNameAsString(),
+                   {"stream", "string", "ios", "chrono", "mutex", "_IO_FILE", "timeval", "timespec"}));
 }
 
 class StoreFinder {

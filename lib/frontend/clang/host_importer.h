@@ -96,7 +96,8 @@ class Importer::Host {
   const Signature& signature_;
   std::vector<const clang::Stmt*> sites_;  // the calls under way, which tell allocations apart
   Block prologue_;
-  bool isSeeded_ = false, makesGenerator_ = false;
+  bool isSeeded_ = false;
+  std::set<const clang::Decl*> generators_;  // the variables that cuRAND has made one in
   std::map<const clang::LabelDecl*, LabelPtr> labels_;
   std::map<const Object*, std::pair<std::shared_ptr<Object>, Vector>> vectors_;
   std::map<CalleePtr, std::pair<RegionPtr, Memory>> twoSided_;  // allocations that both processors can reach

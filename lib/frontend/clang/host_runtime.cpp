@@ -43,9 +43,13 @@ std::optional<Value> Importer::Host::callRuntime(const clang::FunctionDecl& func
   // Numbers that the function has seeded itself come out the same again.
   if (name == "srand" || name == "srandom" || name == "srand48") {
     isSeeded_ = true;
+    emitRunCall("note_seed", {});
     return builder_.emit(Invoke{adgen::call(name.str(), importer_.scalars(arguments), intType(), true), {}}), Value{};
   }
-  if (isSeeded_ && isRandom(name) && arguments.empty()) return callLibrary(function, arguments);
+  if (isSeeded_ && isRandom(name) && arguments.empty()) {
+    if (!builder_.inactive) emitRunCall("require_seed", {textLiteral(citation(builder_.location))});
+    return callLibrary(function, arguments);
+  }
   if (name == "memcpy" || name == "memmove" || name == "memset") {
     Value to = typedPointer(arguments[0]);
     const Value second = name == "memset" ? importer_.value(arguments[1]) : typedPointer(arguments[1]);

@@ -22,6 +22,13 @@ class Queue {
   // Where the function would exit or throw.
   [[noreturn]] void abandon(const char* where) { fail(cudaErrorInvalidValue, where, "the function gives up"); }
 
+  // The numbers are those of the function's own call only if it has seeded them on this path.
+  void note_seed() { is_seeded_ = true; }
+  void require_seed(const char* where) {
+    if (!is_seeded_)
+      fail(cudaErrorNotSupported, where, "this call drew a random number before any seed; seed it on every path");
+  }
+
   void require_device(int wanted) {
     int device = 0;
     check(cudaGetDevice(&device));
@@ -182,5 +189,5 @@ class Queue {
   std::vector<std::function<void()>> last_;
   std::vector<cudaEvent_t> signals_;
   cudaEvent_t event_ = nullptr;
-  bool synchronizes_ = false;
+  bool synchronizes_ = false, is_seeded_ = false;
 };

@@ -78,3 +78,15 @@ void describes(float* x, int n) {
   cusparseDnVecDescr_t vector;
   cusparseCreateDnVec(&vector, n, x, CUDA_R_32F);  // expect-error: descriptor
 }
+
+struct Masking {
+  unsigned char* mask;
+  ~Masking() { mask[0] = 3; }
+};
+
+#pragma adgen reverse inout(x) size(x: 2)
+void changes_a_byte(float* x) {
+  unsigned char mask[2] = {1, 1};
+  Masking{mask};  // expect-error: ~Masking
+  scale<<<1, 2>>>(x, mask[0]);
+}

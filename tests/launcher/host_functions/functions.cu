@@ -96,3 +96,9 @@ void uploads(float* x, int n, cudaStream_t stream) {
   cudaMemcpyAsync(x, first, sizeof first, cudaMemcpyHostToDevice, stream);
   bend<<<1, n, 0, stream>>>(x, x, 1, n);
 }
+
+#pragma adgen reverse inout(x) size(x: n)
+void draws(float* x, int n, bool seeds) {
+  if (seeds) srand(1);
+  bend<<<1, n>>>(x, x, static_cast<float>(rand() % 5), n);
+}

@@ -116,6 +116,7 @@ void returns_errors_and_leaks_nothing() {
   REQUIRE(overlapping_grad({}, x, d_x, kCount / 2, 0) == cudaErrorNotSupported && says("may overlap"));
   REQUIRE(overlapping_grad({}, x, d_x, kCount / 2, kCount / 2) == cudaSuccess && x.is_unchanged());
   REQUIRE(iterate_tangent({}, x, d_x, 1, 1, kCount, 9, 5, 0, nullptr) != cudaSuccess && says("bend"));
+  REQUIRE(draws_grad({}, x, d_x, kCount, false) == cudaErrorNotSupported && says("before any seed"));
   REQUIRE(pool_bytes(cudaMemPoolAttrUsedMemCurrent) == 0);
   cudaGetLastError();
   require_gradient({}, 3);
