@@ -21,7 +21,14 @@ int runCheck(Arguments arguments) {
   request.outputPath = outputPathForCheck(request.sourcePath);
   const CheckDevice device = arguments.device == "gpu" ? CheckDevice::Gpu : CheckDevice::Cpu;
   request.wantsExcerpt = device == CheckDevice::Gpu || !arguments.exportFolder.empty();
-  const CheckReport report = check(request, generateAndWarn(request), {device, arguments.exportFolder});
+  std::optional<Generated> ported;
+  Request forCuda = request;  // the reference is always the source as CUDA has it
+  if (std::exchange(forCuda.platform, Platform::Cuda) != Platform::Cuda) {
+    if (request.wantsExcerpt) throw UsageError("--device gpu and --export are for --target cuda");
+    ported = generate(request);
+  }
+  const CheckReport report =
+      check(request, generateAndWarn(forCuda), {device, arguments.exportFolder, ported ? &*ported : nullptr});
   for (const std::string& line : report.lines) llvm::outs() << line << "\n";
   llvm::outs().flush();
   for (const Diagnostic& failure : report.failures) llvm::errs() << render(failure);
@@ -41,7 +48,7 @@ void addCheckCommand(CLI::App& app, const std::vector<std::string>& clangFlags, 
       ->add_option("--export", arguments->exportFolder, "Also write a folder that scripts/gpu-check runs without adgen")
       ->type_name("DIR");
   command->callback([command, arguments, &clangFlags, &status] {
-    completeCompilerOptions(*command, clangFlags, arguments->request);
+    completeRequest(*command, clangFlags, arguments->request);
     status = runCheck(*arguments);
   });
 }

@@ -1,6 +1,4 @@
 // `adgen FILE [-o OUT]`
-#include <llvm/Support/Error.h>
-#include <llvm/Support/FileSystem.h>
 #include <llvm/Support/raw_ostream.h>
 
 #include <filesystem>
@@ -8,48 +6,48 @@
 
 #include "commands.h"
 #include "emit/depfile.h"
+#include "outputs.h"
 
 namespace adgen {
 namespace {
 
-namespace fs = std::filesystem;
-
-[[noreturn]] void failToWrite(const fs::path& path, const std::string& cause) {
-  throw UsageError("can't write " + quote(path.string()) + ": " + cause);
-}
-
-struct Output {
-  fs::path path;
-  std::string text;
+struct Arguments {
+  Request request;
+  std::string depfile, cHeader, description;
+  bool verifies = false;
 };
 
-// Each is renamed into place only once all are written, so a failure changes none.
-llvm::Error writeAll(llvm::ArrayRef<Output> outputs) {
-  if (outputs.empty()) return llvm::Error::success();
-  return llvm::writeToOutput(outputs.front().path.string(), [&](llvm::raw_ostream& out) {
-    out << outputs.front().text;
-    return writeAll(outputs.drop_front());
-  });
+std::vector<Output> outputsOf(const Arguments& arguments, const Generated& generated) {
+  const std::filesystem::path source = arguments.request.outputPath;
+  const char* advice = "-o names the source file to write, such as gen/NAME.grad.cu";
+  std::vector<Output> outputs = {{source, generated.source, advice},
+                                 {source.parent_path() / generated.headerName, generated.header, advice}};
+  if (!arguments.cHeader.empty())
+    outputs.push_back(
+        {arguments.cHeader, generated.cHeader, "--c-header names a file of its own, such as gen/NAME_c.h"});
+  if (!arguments.description.empty()) outputs.push_back({arguments.description, generated.description});
+  if (!arguments.depfile.empty() && !arguments.verifies)
+    outputs.push_back({arguments.depfile, depfileFor(arguments.request.outputPath, generated.inputs),
+                       "--depfile names a file of its own, such as gen/NAME.grad.d"});
+  return outputs;
 }
 
-// The .cu file is the last to be renamed, so a build that sees it new finds the others new too.
-void writeOutputs(const Request& request, const Generated& generated, const std::string& depfile) {
-  const fs::path source = request.outputPath;
-  std::vector<Output> outputs = {{source, generated.source},
-                                 {source.parent_path() / generated.headerName, generated.header}};
-  if (!depfile.empty()) outputs.push_back({depfile, depfileFor(request.outputPath, generated.inputs)});
-  std::error_code problem;
-  for (const auto& [path, text] : outputs) {
-    if (fs::equivalent(path, request.sourcePath, problem))
-      failToWrite(path, "it is the source; choose a name such as NAME.grad.cu");
-    if (fs::is_directory(path, problem) || std::ranges::count(outputs, path, &Output::path) > 1)
-      failToWrite(path, path == depfile ? "--depfile names a file of its own, such as gen/NAME.grad.d"
-                                        : "-o names the .cu file to write, such as gen/NAME.grad.cu");
-  }
-  for (const auto& [path, text] : outputs)
-    if (path.has_parent_path() && !fs::create_directories(path.parent_path(), problem) && problem)
-      failToWrite(path, problem.message());
-  if (llvm::Error error = writeAll(outputs)) failToWrite(source, llvm::toString(std::move(error)));
+int run(const CLI::App& app, Arguments arguments) {
+  Request& request = arguments.request;
+  request.hasCInterface = !arguments.cHeader.empty();
+  request.isForBinding = !arguments.description.empty();
+  if (request.standalone && request.platform != Platform::Cuda)
+    throw UsageError("--standalone is for CUDA: the output for another target always needs no other file");
+  Generated generated = generateAndWarn(request);
+  if (app.count("-p") > 0)
+    generated.inputs.push_back(app.get_option("-p")->as<std::string>() + "/compile_commands.json");
+  if (request.outputPath.empty())
+    std::cout << generated.source;
+  else if (arguments.verifies)
+    return verifyOutputs(outputsOf(arguments, generated)) ? 0 : 1;
+  else
+    writeOutputs(outputsOf(arguments, generated), request.sourcePath);
+  return 0;
 }
 
 }  // namespace
@@ -61,39 +59,43 @@ Generated generateAndWarn(const Request& request) {
 }
 
 void addGenerateCommand(CLI::App& app, const std::vector<std::string>& clangFlags, int& status) {
-  const auto request = std::make_shared<Request>();
+  const auto arguments = std::make_shared<Arguments>();
+  Request* const request = &arguments->request;
   addInputOptions(app, *request);
-  const auto depfile = std::make_shared<std::string>();
   CLI::Option* const output =
-      app.add_option("-o", request->outputPath, "Write this .cu file and its header; without it, print one text")
+      app.add_option("-o", request->outputPath, "Write this source file and its header; without it, print one text")
           ->type_name("OUT");
-  app.add_option("--depfile", *depfile, "Also write a Make rule that lists the files read")
+  app.add_option("--depfile", arguments->depfile, "Also write a Make rule that lists the files read")
       ->type_name("FILE")
       ->needs(output);
   app.add_option("--header-include", request->headerIncludes,
                  "A file for the header to include, for the kernel's types")
       ->type_name("FILE")
       ->allow_extra_args(false);
-  app.add_flag("--standalone", request->standalone,
-               "Copy what the adjoints need from the source, so that the output links beside it");
+  app.add_flag("--verify", arguments->verifies, "Write nothing; fail with a diff if the outputs are stale")
+      ->needs(output);
+  CLI::Option* const standalone =
+      app.add_flag("--standalone", request->standalone,
+                   "Copy what the adjoints need from the source, so that the output links beside it");
+  app.add_option("--c-header", arguments->cHeader, "Also generate a C interface, and declare it in this file")
+      ->type_name("FILE")
+      ->needs(output)
+      ->excludes(standalone);
+  app.add_option("--binding", arguments->description)
+      ->group("")
+      ->needs(output)
+      ->excludes(standalone);  // the Python package's own
+  app.add_option("--binding-of", request->bound)->group("");
   app.require_subcommand(0, 1);
   // A subcommand would silently ignore options that stand before its name.
   app.parse_complete_callback([&app] {
     if (!app.get_subcommands().empty() && !app.parse_order().empty())
       throw UsageError("put the options after " + quote(app.get_subcommands().front()->get_name()));
   });
-  app.final_callback([&app, &clangFlags, &status, request, depfile] {
+  app.final_callback([&app, &clangFlags, &status, arguments] {
     if (!app.get_subcommands().empty()) return;
-    if (request->sourcePath.empty()) throw UsageError("no source file; see 'adgen --help'");
-    completeCompilerOptions(app, clangFlags, *request);
-    Generated generated = generateAndWarn(*request);
-    if (app.count("-p") > 0)
-      generated.inputs.push_back(app.get_option("-p")->as<std::string>() + "/compile_commands.json");
-    if (request->outputPath.empty())
-      std::cout << generated.source;
-    else
-      writeOutputs(*request, generated, *depfile);
-    status = 0;
+    completeRequest(app, clangFlags, arguments->request);
+    status = run(app, *arguments);
   });
 }
 

@@ -31,6 +31,7 @@ int run(const std::vector<std::string>& words) {
   std::vector<std::string> clangFlags;
   adgen::addGenerateCommand(app, clangFlags, status);
   adgen::addCheckCommand(app, clangFlags, status);
+  adgen::addExplainCommand(app, clangFlags, status);
   adgen::addRulesCommand(app, status);
   try {
     app.parse(splitCommandLine(words, clangFlags));

@@ -28,6 +28,15 @@ void addInputOptions(CLI::App& command, Request& request) {
   repeatable("-I", request.compiler.includeFolders, "DIR", "Look for included files here too");
   macro("-D", "NAME[=VALUE]", "Define a macro");
   macro("-U", "NAME", "Undefine a macro");
+  command
+      .add_option_function<std::string>(
+          "--target",
+          [&request](const std::string& name) {
+            for (const Platform platform : {Platform::Cuda, Platform::Cpu, Platform::Hip})
+              if (name == nameOf(platform)) request.platform = platform;
+          },
+          "What the output is compiled for; cuda by default")
+      ->check(CLI::IsMember({"cuda", "cpu", "hip"}));
   command.add_flag("!--no-fast-paths", request.fastPaths, "Keep the source's threads and loops: slower, and plainer");
   command.add_option("--std", request.compiler.standard, "The C++ standard, also spelled -std=")->type_name("c++17");
   command.add_option("--arch", request.compiler.architecture, "The GPU that sets __CUDA_ARCH__, also spelled -arch=")
@@ -36,7 +45,8 @@ void addInputOptions(CLI::App& command, Request& request) {
   command.add_option("-p", "Take the compiler options from this build's compile_commands.json")->type_name("BUILD_DIR");
 }
 
-void completeCompilerOptions(const CLI::App& command, const std::vector<std::string>& clangFlags, Request& request) {
+void completeRequest(const CLI::App& command, const std::vector<std::string>& clangFlags, Request& request) {
+  if (request.sourcePath.empty()) throw UsageError("no source file; see 'adgen --help'");
   request.compiler.clangFlags = clangFlags;
   if (command.count("-p") == 0) return;
   // A build compiles the output in place of its source.

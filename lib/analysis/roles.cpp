@@ -92,6 +92,7 @@ void nameAdjoints(Signature& signature) {
   for (Parameter& parameter : signature.parameters)
     for (Argument& argument : parameter.arguments) {
       if (argument.role == Role::Constant || argument.role == Role::Scratch) continue;
+      if (signature.inputsAreOptional && argument.role == Role::In) argument.optional = true;
       argument.adjointName = claimName("d_" + argument.identifier(), taken);
     }
 }

@@ -8,6 +8,7 @@
 #include "check/device_functions.h"
 #include "check/export.h"
 #include "check/harness.h"
+#include "check/ported.h"
 #include "check/probes.h"
 #include "check/reference.h"
 #include "check/rounding.h"
@@ -203,7 +204,11 @@ CheckReport check(const Request& request, const Generated& adjoints, const Check
     if (!options.exportFolder.empty()) writeFolder(options.exportFolder, folder);
   };
   packTrials();
-  if (options.device == CheckDevice::Cpu) {
+  if (options.ported) {
+    const std::unique_ptr<adgen_check::Device> device = loadPorted(request, *options.ported, generated.signatures);
+    checker.runCases(
+        [&](const Trial& trial, Workspace workspace) { return adgen_check::run(*device, trial, workspace); });
+  } else if (options.device == CheckDevice::Cpu) {
     checker.runCases([&](const Trial& trial, Workspace workspace) { return checker.runOnCpu(trial, workspace); });
   } else {
     const std::vector<Result> results = runOnGpu(folder, request.compiler);

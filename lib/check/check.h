@@ -13,7 +13,8 @@ enum class CheckDevice : std::uint8_t { Cpu, Gpu };
 
 struct CheckOptions {
   CheckDevice device = CheckDevice::Cpu;
-  std::string exportFolder;  // if given, gets what scripts/gpu-check needs, whether or not the check passes
+  std::string exportFolder;           // if given, gets what scripts/gpu-check needs, whether or not the check passes
+  const Generated* ported = nullptr;  // for the request's platform, if that isn't CUDA: what is put to the test
 };
 
 struct CheckReport {

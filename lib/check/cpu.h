@@ -6,7 +6,7 @@
 
 namespace adgen::checking {
 
-class Cpu final : public adgen_check::Device {
+class Cpu : public adgen_check::Device {
  public:
   explicit Cpu(executor::Executor& executor);
 

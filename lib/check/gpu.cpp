@@ -1,33 +1,13 @@
-#include <llvm/ADT/ScopeExit.h>
 #include <llvm/Support/FileSystem.h>
-#include <llvm/Support/MemoryBuffer.h>
-#include <llvm/Support/Program.h>
 
 #include "check/archive.h"
+#include "check/commands.h"
 #include "check/export.h"
 
 namespace adgen::checking {
 namespace {
 
 constexpr unsigned kSecondsToRun = 300;
-
-std::string readFile(const std::string& path) {
-  const auto file = llvm::MemoryBuffer::getFile(path);
-  return file ? (*file)->getBuffer().str() : "";
-}
-
-struct Finished {
-  int status = 0;
-  std::string output;
-};
-
-Finished runCommand(const std::vector<std::string>& command, const std::string& logPath, unsigned seconds) {
-  const std::vector<llvm::StringRef> words(command.begin(), command.end());
-  std::string problem;
-  const int status =
-      llvm::sys::ExecuteAndWait(words.front(), words, std::nullopt, {"", logPath, logPath}, seconds, 0, &problem);
-  return {status, llvm::StringRef(readFile(logPath) + problem).trim().str()};
-}
 
 void build(const std::string& folder, const CompilerOptions& options) {
   const std::string nvcc = cudaToolkit(options) + "/bin/nvcc";
@@ -42,11 +22,8 @@ void build(const std::string& folder, const CompilerOptions& options) {
 }  // namespace
 
 std::vector<adgen_check::Result> runOnGpu(const Folder& folder, const CompilerOptions& options) {
-  llvm::SmallString<128> temporary;
-  if (const std::error_code error = llvm::sys::fs::createUniqueDirectory("adgen-check", temporary))
-    throw UsageError("can't create a temporary folder: " + error.message());
-  const std::string path = temporary.str().str();
-  const llvm::scope_exit cleanUp([&] { std::ignore = llvm::sys::fs::remove_directories(path); });
+  const TemporaryFolder temporary;
+  const std::string& path = temporary.path();
   writeFolder(path, folder);
   build(path, options);
 

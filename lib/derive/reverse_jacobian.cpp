@@ -120,7 +120,7 @@ std::optional<Reverser::Recording> Reverser::carryJacobian(const Stmt& stmt, Nam
     return std::nullopt;
 
   Stmt forward{Loop{loop.counter, loop.condition, {}, loop.unroll}, stmt.origin, false,
-               "The loop at " + citation(stmt.origin->location) + ", carrying its Jacobian along."};
+               "The " + nameOfLoop(stmt) + ", carrying its Jacobian along."};
   if (auto& counter = forward.as<Loop>()->counter)
     names[loop.counter->var] = refTo(counter->var = makeVariable(*counter->var));
   substitute(forward, names);
@@ -154,8 +154,7 @@ std::optional<Reverser::Recording> Reverser::carryJacobian(const Stmt& stmt, Nam
     target = refTo(target->var, std::move(indices));
   }
   appendAttempts(std::move(forward), recording.jacobian, attempt, out);
-  methods_[recording.jacobian] =
-      "The loop at " + citation(stmt.origin->location) + " has no tape: its Jacobian is carried forwards.";
+  methods_[recording.jacobian] = "The " + nameOfLoop(stmt) + " has no tape: its Jacobian is carried forwards.";
   return recording;
 }
 

@@ -142,7 +142,8 @@ Reverser::Recording Reverser::recordLoop(const Stmt& stmt, Names& names, Block& 
       slotOf(recording.schedule, isCounted ? tripOf(out.back().as<Loop>()->counter.value()) : trips, body);
   stamp(body, stmt.origin);
   for (const Var& var : carried) {
-    const Var tape = makeVariable({.name = var->name + "_tape",
+    const Var tape = makeVariable({.family = var->family,
+                                   .name = var->name + "_tape",
                                    .type = pointerTo(var->type),
                                    .storage = Storage::Tape,
                                    .snapshotOf = var->isShared() && holdsBarrier(stmt) ? var : nullptr});
@@ -266,7 +267,7 @@ void Reverser::reverseLoop(const Stmt& stmt, const Recording& recording, const N
   if (replays) replayUpTo(stmt, recording, trip, trips, names, reversed.body);
   reverseTrip(stmt, recording, trip, trips, replays ? nullptr : trip, after, std::move(names), reversed.body);
   out.push_back({std::move(reversed), stmt.origin, false,
-                 recording.tapes.empty() ? "" : "Back through the loop at " + citation(stmt.origin->location) + "."});
+                 recording.tapes.empty() ? "" : "Back through the " + nameOfLoop(stmt) + "."});
 }
 
 }  // namespace adgen

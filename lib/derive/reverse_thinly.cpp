@@ -64,7 +64,7 @@ bool Reverser::recordThinly(const Stmt& stmt, const Block& records, const Expr& 
       llvm::any_of(stateOf(writesOf(stmt)), std::mem_fn(&Variable::isMemory)))
     return false;
   const Var witness = recording.tapes.begin()->second;
-  const std::string loopAt = "The loop at " + citation(stmt.origin->location);
+  const std::string theLoop = "The " + nameOfLoop(stmt);
 
   // Stores are left out of the forward sweep, so the source is asked whether the arm holds all the work.
   const std::vector<If*> branches = busyBranchesOf(out.back());
@@ -80,7 +80,7 @@ bool Reverser::recordThinly(const Stmt& stmt, const Block& records, const Expr& 
     Block& arm = branches.back()->then.empty() ? branches.back()->otherwise : branches.back()->then;
     arm.insert(arm.begin(), listing.begin(), listing.end());
     out.insert(out.end() - 1, {Declare{recording.lastBusy, integerLiteral(-1)}, stmt.origin});
-    methods_[recording.links] = loopAt + " is taped and reversed only for the trips that did any work.";
+    methods_[recording.links] = theLoop + " is taped and reversed only for the trips that did any work.";
     return true;
   }
 
@@ -100,7 +100,7 @@ bool Reverser::recordThinly(const Stmt& stmt, const Block& records, const Expr& 
        stmt.origin});
   out.back().as<Loop>()->unroll = "unroll " + std::to_string(recording.segmentTrips);
   tripsPerSlot_[&stmt] = recording.segmentTrips;
-  methods_[witness] = loopAt + " is taped once in " + std::to_string(recording.segmentTrips) +
+  methods_[witness] = theLoop + " is taped once in " + std::to_string(recording.segmentTrips) +
                       " trips, and the rest are run again in registers.";
   return true;
 }
@@ -115,8 +115,8 @@ void Reverser::reverseBusyTrips(const Stmt& stmt, const Recording& recording, Na
   const llvm::SaveAndRestore outer(busyBranches_);
   for (const If* branch : busyBranchesOf(stmt)) busyBranches_.insert(branch);
   reverseTrip(stmt, recording, trip, refTo(recording.trips), trip, after, std::move(names), reversed.body);
-  out.push_back({std::move(reversed), stmt.origin, false,
-                 "Back through the busy trips of the loop at " + citation(stmt.origin->location) + "."});
+  out.push_back(
+      {std::move(reversed), stmt.origin, false, "Back through the busy trips of the " + nameOfLoop(stmt) + "."});
 }
 
 void Reverser::reverseSegments(const Stmt& stmt, const Recording& recording, const Expr& trips, Names names,
@@ -164,8 +164,7 @@ void Reverser::reverseSegments(const Stmt& stmt, const Recording& recording, con
   const Expr last =
       binary(Op::Subtract, call("adgen::trip_count", {trips, wide(recording.segmentTrips)}, offsetType()), wide(1));
   out.push_back({Loop{Counter{segment->var, last, Op::GreaterEqual, wide(0), wide(1)}, nullptr, std::move(body)},
-                 stmt.origin, false,
-                 "Back through the loop at " + citation(stmt.origin->location) + ", a segment at a time."});
+                 stmt.origin, false, "Back through the " + nameOfLoop(stmt) + ", a segment at a time."});
 }
 
 }  // namespace adgen

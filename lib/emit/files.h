@@ -1,7 +1,8 @@
-// Puts together the two generated files.
+// Puts together the generated files.
 #pragma once
 
 #include "support/macro_guard.h"
+#include "support/platform.h"
 #include "tree/kernel.h"
 
 namespace adgen {
@@ -12,10 +13,19 @@ struct OutputNames {
   std::vector<std::string> headerIncludes;
 };
 
-// The .cu file, which holds `privateCopy` or else includes the source, and its header. Its banner repeats `warning`.
+struct OutputStyle {
+  MacroGuard macros;
+  std::string warning;                 // for the banner to repeat
+  std::optional<std::string> copy;     // of what is needed of the source; with none, the source is included
+  Platform platform = Platform::Cuda;  // any other needs a copy
+  bool hasCInterface = false;
+};
+
+struct Files {
+  std::string source, header, cHeader;
+};
+
 // Throws Refusal if two launchers would have one name.
-std::pair<std::string, std::string> emitFiles(const AdjointModule& module, const OutputNames& names,
-                                              const MacroGuard& macros, const std::string& warning,
-                                              const std::optional<std::string>& privateCopy);
+Files emitFiles(const AdjointModule& module, const OutputNames& names, const OutputStyle& style);
 
 }  // namespace adgen

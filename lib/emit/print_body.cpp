@@ -2,6 +2,7 @@
 
 #include <llvm/ADT/ScopeExit.h>
 #include <llvm/ADT/StringExtras.h>
+#include <llvm/Support/Path.h>
 
 #include "emit/print_expr.h"
 #include "tree/uses.h"
@@ -116,7 +117,10 @@ class BodyPrinter {
     if (!startsCitation(stmt)) return;
     cited_ = stmt.origin;
     if (!text_.empty() && !text_.ends_with("{\n")) text_ += "\n";
-    text_ += "// " + inComment(citation(stmt.origin->location)) + "  " + stmt.origin->text + "\n";
+    // With no line number, so that an edit to the source changes only the steps that it concerns.
+    const std::shared_ptr<const SourceFile>& file = stmt.origin->location.file;
+    text_ +=
+        "// " + inComment(llvm::sys::path::filename(file ? file->path : "").str()) + ": " + stmt.origin->text + "\n";
   }
 
   void printSimple(const Stmt& stmt) {
@@ -158,6 +162,11 @@ class BodyPrinter {
 
   void printDeclaration(const Declare& declaration) {
     const auto& [var, value] = declaration;
+    if (value && value->callee && value->callee->hasEffects && value->type->isFloat() && !read_.contains(var) &&
+        !assigned_.contains(var)) {
+      text_ += expressions_.print(value) + ";";
+      return;
+    }
     const std::string initial = value && !var->isArray() ? " = " + expressions_.printConverted(value) : "";
     if (results_.contains(var) && !read_.contains(var)) text_ += "[[maybe_unused]] ";
     const bool isConstant = !initial.empty() && !assigned_.contains(var) && !var->type->isAddress();

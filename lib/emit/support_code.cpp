@@ -53,6 +53,8 @@ const std::vector<Piece>& pieces() {
       {"in_float", {"sums_in_float", "update_in_float", "copy_of_in_float"}},
       {"journal", {"Journal", "Footprint"}},
       {"footprint", {"Footprint"}},
+      {"assemble", {"assemble"}},
+      {"c_call", {"CCall"}},
       {"host/spans", {"Recorder", "Sweep"}},
       {"host/reals", {"Recorder", "Sweep"}},
       {"host/uses", {"Recorder", "Sweep"}},
@@ -67,28 +69,34 @@ const std::vector<Piece>& pieces() {
   return kPieces;
 }
 
-std::string textOf(const Piece& piece) { return std::string(resource("templates/runtime/" + piece.file + ".cuh")); }
+// A platform may have its own version of a piece.
+std::string textOf(const Piece& piece, Platform platform) {
+  const std::vector<Resource> own =
+      resourcesIn("templates/targets/" + std::string(nameOf(platform)) + "/" + piece.file + ".cuh");
+  return std::string(own.empty() ? resource("templates/runtime/" + piece.file + ".cuh") : own.front().text);
+}
 
 // It changes whenever a piece does, so that files from different releases can be linked together.
-std::string namespaceName() {
-  std::string all;
-  for (const Piece& piece : pieces()) all += textOf(piece);
+std::string namespaceName(Platform platform) {
+  std::string all = nameOf(platform);
+  for (const Piece& piece : pieces()) all += textOf(piece, platform);
   return llvm::formatv("support_{0:x-8}", llvm::xxh3_64bits(all) >> 32);
 }
 
 }  // namespace
 
-std::string supportCodeFor(const std::string& code) {
+std::string supportCodeFor(const std::string& code, Platform platform) {
   const auto isUsed = [&](const std::string& name) { return code.find("adgen::" + name) != std::string::npos; };
-  const std::string version = namespaceName();
-  std::string text = "#include <cmath>\n#include <cstdint>\n#include <cstdio>\n#include <type_traits>\n\n";
+  const std::string version = namespaceName(platform);
+  std::string text =
+      "#include <cmath>\n#include <cstdint>\n#include <cstdio>\n#include <cstring>\n#include <type_traits>\n\n";
   if (isUsed("Recorder") || isUsed("Sweep")) text += std::string(resource("templates/runtime/host/includes.h")) + "\n";
   text += llvm::formatv("namespace adgen {{\ninline namespace {0} {{\n", version);
   for (const Piece& piece : pieces()) {
     if (!piece.neededBy.empty() && llvm::none_of(piece.neededBy, isUsed)) continue;
     std::string guard = llvm::StringRef("ADGEN_" + version + "_" + piece.file).upper();
     std::ranges::replace(guard, '/', '_');
-    text += llvm::formatv("\n#ifndef {0}\n#define {0}\n{1}#endif\n", guard, textOf(piece));
+    text += llvm::formatv("\n#ifndef {0}\n#define {0}\n{1}#endif\n", guard, textOf(piece, platform));
   }
   return text + llvm::formatv("\n}  // namespace {0}\n}  // namespace adgen\n", version).str();
 }

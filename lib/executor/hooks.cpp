@@ -86,6 +86,10 @@ std::uint64_t meetWarp(std::uint32_t op, std::uint32_t mask, std::uint64_t value
       [&](Machine& machine) { return machine.meetWarp({static_cast<WarpOp>(op), mask, value, source, clamp}, site); });
 }
 
+std::uint64_t meetWave(std::uint32_t isBallot, std::uint32_t value, std::uint32_t source) {
+  return Machine::running().meetWave(isBallot != 0, value, source);
+}
+
 std::uint64_t readClock() { return ++Machine::running().steps; }
 
 void countPrint() { ++Machine::running().prints; }
@@ -118,7 +122,8 @@ std::vector<Symbol> hookSymbols() {
           {"adgen.warp", meetWarp},     {"adgen.clock", readClock},
           {"adgen.print", countPrint},  {"adgen.box", box},
           {"adgen.unbox", unbox},       {"adgen.fns", findNthSet},
-          {"adgen.round", roundToHalf}, {"adgen.widen", widenHalf}};
+          {"adgen.round", roundToHalf}, {"adgen.widen", widenHalf},
+          {"adgen.wave", meetWave}};
 }
 
 }  // namespace adgen::executor

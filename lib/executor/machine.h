@@ -55,6 +55,8 @@ class Machine {
   std::uint32_t readRegister(std::uint32_t which) const;
   std::uint32_t barrier(BarrierOp op, bool predicate, bool aligned, std::uint32_t site);
   std::uint64_t meetWarp(const WarpRequest& request, std::uint32_t site);
+  // A ballot or a shuffle of AMD's, among those of 64 lanes that run in step.
+  std::uint64_t meetWave(bool isBallot, std::uint32_t value, std::uint32_t source);
   void countTrip(std::uint32_t site);
   std::uint32_t box(double value, std::uint32_t site);
   std::uint16_t roundToHalf(double value, HalfFormat format, llvm::RoundingMode mode, std::uint32_t site);
@@ -90,7 +92,7 @@ class Machine {
     std::uint32_t liveLocals = 0;
   };
 
-  enum class State : std::uint8_t { Ready, AtBarrier, AtWarp, Done };
+  enum class State : std::uint8_t { Ready, AtBarrier, AtWarp, AtWave, Done };
 
   struct Thread {
     Extent index{};
@@ -108,6 +110,7 @@ class Machine {
   void runThread(unsigned number);
   bool releaseLanes(unsigned warp, bool othersCanRun);
   std::uint32_t lanesIn(unsigned warp, State state) const;
+  bool releaseWaves();
   void releaseBarrier();
   void unparkHalves(Place place, std::uint64_t bytes, std::uint32_t site);
   template <class Attempt>
@@ -147,7 +150,7 @@ class Machine {
   std::vector<Thread> threads_;
   std::vector<WarpRequests> requests_;  // for each warp
   std::uint64_t trips_ = 0;
-  bool wantsCollection_ = false;
+  bool wantsCollection_ = false, isWaveWaiting_ = false;
 
   unsigned thread_ = 0;
   Worker* worker_ = nullptr;

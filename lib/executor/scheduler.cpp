@@ -11,6 +11,7 @@
 namespace adgen::executor {
 namespace {
 
+constexpr unsigned kWaveSize = 64;
 constexpr std::uint64_t kTripsPerTurn = 1 << 14;  // so that a thread that spins on a flag lets the others set it
 
 std::uint64_t volume(const Extent& extent) { return std::uint64_t{extent[0]} * extent[1] * extent[2]; }
@@ -64,7 +65,7 @@ void Machine::runBlock() {
     bool unfinishedTurns = false;
     for (unsigned turn = 0; turn < warps; ++turn)
       unfinishedTurns |= runWarp(settings.backwards ? warps - 1 - turn : turn);
-    if (unfinishedTurns) continue;
+    if (releaseWaves() || unfinishedTurns) continue;
     if (llvm::all_of(threads_, [](const Thread& thread) { return thread.state == State::Done; })) return;
     releaseBarrier();
   }
@@ -125,7 +126,8 @@ std::uint32_t Machine::lanesIn(unsigned warp, State state) const {
 bool Machine::releaseLanes(unsigned warp, bool othersCanRun) {
   const std::uint32_t waiting = lanesIn(warp, State::AtWarp);
   if (waiting == 0) return false;
-  const std::uint32_t live = waiting | lanesIn(warp, State::Ready) | lanesIn(warp, State::AtBarrier);
+  const std::uint32_t live =
+      waiting | lanesIn(warp, State::Ready) | lanesIn(warp, State::AtBarrier) | lanesIn(warp, State::AtWave);
   const WarpRequests& requests = requests_[warp];
   Thread* const lanes = &threads_[std::size_t{warp} * kWarpSize];
   bool released = false;
@@ -150,6 +152,35 @@ bool Machine::releaseLanes(unsigned warp, bool othersCanRun) {
     released = true;
   }
   return released;
+}
+
+// Whichever lanes have come to the same kind of call in this round make it together. An absent one gives poison.
+bool Machine::releaseWaves() {
+  if (!std::exchange(isWaveWaiting_, false)) return false;
+  const auto requestOf = [&](std::size_t thread) -> const WarpRequest& {
+    return requests_[thread / kWarpSize][thread % kWarpSize];
+  };
+  for (std::size_t first = 0; first < threads_.size(); first += kWaveSize) {
+    const std::size_t count = std::min<std::size_t>(kWaveSize, threads_.size() - first);
+    std::uint64_t waiting = 0, shuffling = 0, votes = 0;
+    for (std::size_t lane = 0; lane < count; ++lane) {
+      if (threads_[first + lane].state != State::AtWave) continue;
+      const WarpRequest& request = requestOf(first + lane);
+      waiting |= 1ULL << lane;
+      if (request.op == WarpOp::Ballot)
+        votes |= request.value << lane;
+      else
+        shuffling |= 1ULL << lane;
+    }
+    for (; waiting != 0; waiting &= waiting - 1) {
+      const std::size_t thread = first + std::countr_zero(waiting), source = requestOf(thread).source % kWaveSize;
+      threads_[thread].state = State::Ready;
+      threads_[thread].result = requestOf(thread).op == WarpOp::Ballot ? votes
+                                : shuffling >> source & 1              ? requestOf(first + source).value
+                                                                       : ~0U;
+    }
+  }
+  return true;
 }
 
 // No thread can run, and some have not ended.
@@ -202,6 +233,16 @@ std::uint64_t Machine::meetWarp(const WarpRequest& request, std::uint32_t site) 
   thread.site = site;
   requests_[thread_ / kWarpSize][thread_ % kWarpSize] = request;
   steps += 4;
+  worker_->fiber.suspend();
+  return thread.result;
+}
+
+std::uint64_t Machine::meetWave(bool isBallot, std::uint32_t value, std::uint32_t source) {
+  Thread& thread = threads_[thread_];
+  thread.state = State::AtWave;
+  requests_[thread_ / kWarpSize][thread_ % kWarpSize] = {isBallot ? WarpOp::Ballot : WarpOp::ShuffleIndex, 0, value,
+                                                         source};
+  isWaveWaiting_ = true;
   worker_->fiber.suspend();
   return thread.result;
 }

@@ -207,7 +207,7 @@ class Extractor {
     };
     const Var sums = addArray(product + "_sums", ".sums", false);
     products.push_back({sums, addArray("d_" + product, ".seeds", true)});
-    adjoint_.explain("The sum at " + citation(contraction.sum->origin->location) + " is a matrix product of " +
+    adjoint_.explain("The sum " + quote(contraction.sum->origin->text) + " is a matrix product of " +
                      contraction.arguments[0]->name + " and " + contraction.arguments[1]->name +
                      (reverseDirectly(contraction, nest, product)
                           ? ". It needs no kernel here: tiled multiplications pass the seeds on to the factors."

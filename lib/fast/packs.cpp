@@ -60,7 +60,9 @@ class Packer {
       requireAlignment(stream, assumptions);
       const Expr values = refTo(stream.values), address = unary(Op::Address, stream.first);
       const auto move = [&](const char* function, std::vector<Expr> arguments, const Var& changed) {
-        const Stmt stmt{Invoke{call(function, std::move(arguments), intType(), true), {changed}}, origin};
+        const bool adds = stream.isAtomic && changed == stream.array;
+        const Stmt stmt{Invoke{call(function, std::move(arguments), intType(), true), {changed}}, origin, false,
+                        adds ? "several threads use these elements" : ""};
         return arrays_.mayBeNull(stream.array) ? Stmt{If{isPassed(stream.array), {stmt}, {}}, origin} : stmt;
       };
       const bool startsAsZero = stream.isAtomic || (stream.isWritten && fills(stream, assumptions));

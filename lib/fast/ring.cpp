@@ -52,7 +52,7 @@ Block addSums(const SharedAdds& adds, const Expr& trip, const OriginPtr& origin)
       arrays.push_back(element->var);
       continue;
     }
-    const Stmt add{atomicAdd(own, refTo(sum)), origin};
+    const Stmt add{atomicAdd(own, refTo(sum)), origin, false, "other warps use this element too"};
     block.push_back({If{binary(Op::NotEqual, refTo(sum), literal(0, sum->type)), {add}, {}}, origin});
   }
   if (!arrays.empty())

@@ -5,6 +5,7 @@
 #include "derive/forward.h"
 #include "host/lowering.h"
 #include "host/roles.h"
+#include "plan/decisions.h"
 #include "plan/refusals.h"
 #include "tidy/tidy.h"
 #include "tree/lists.h"
@@ -38,6 +39,8 @@ class HostDerivation {
     activity_.refuseUnknownDerivatives(function.body);
     for (const Var& var : mentionsOf(function.body)) planTangent(var);
   }
+
+  const Activity& activity() const { return activity_; }
 
   Block run(HelperAdjoints& helpers) {
     return forward(function_.body, {.activity = activity_,
@@ -197,11 +200,16 @@ Adjoint deriveHostFunction(Kernel function, HelperAdjoints& helpers, Steps& step
   const KernelOf kernelOf = [&](const Operation& launch) -> const Kernel& { return steps.kernelOf(launch); };
   settleHostRoles(function, kernelOf);
   const Flows flows = insertFlows(function.body, kernelOf);
-  Block body = HostDerivation(function, flows, steps).run(helpers);
+  HostDerivation derivation(function, flows, steps);
+  Block body = derivation.run(helpers);
   verify(body, "linearising host code");
   tidy(body, {.stores = true});
+  Decisions decisions{decisionsOn(function, derivation.activity(), body)};
   lowerHostBody(body, function.signature);
-  return {function.signature, false, {{.kernel = {.body = std::move(body)}}}, steps.all()};
+  return {function.signature,
+          false,
+          {{.kernel = {.body = std::move(body), .decisions = std::move(decisions)}}},
+          steps.all()};
 }
 
 }  // namespace adgen

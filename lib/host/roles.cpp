@@ -66,6 +66,7 @@ void settle(Argument& argument, const std::vector<Touch>& touches, bool infersRo
   argument.written = mayWrite && argument.role != Role::In;
   argument.read =
       !argument.isArray() || (argument.role != Role::Out && !llvm::all_of(touches, std::mem_fn(&Touch::isWrite)));
+  argument.isTouchedByHost = llvm::any_of(touches, [](const Touch& touch) { return !operationOf(*touch.stmt); });
   argument.isMixed = !llvm::all_of(touches, std::mem_fn(&Touch::isSure));
 }
 

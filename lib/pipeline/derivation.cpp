@@ -25,6 +25,7 @@
 #include "normalize/normalize.h"
 #include "plan/accumulation.h"
 #include "plan/barriers.h"
+#include "plan/decisions.h"
 #include "plan/journals.h"
 #include "plan/launch.h"
 #include "plan/refusals.h"
@@ -192,6 +193,7 @@ class Derivation {
   }
 
   void placeMemory() {
+    adjoint_.decisions.variables = decisionsOn(kernel_, activity_, adjoint_.body, arrays_.workingCopies);
     guardDoubtfulReads(adjoint_.body, arrays_);
     keepJournals(adjoint_, kernel_, arrays_, prover_, tapes_, saves_, parameters_);
     tapes_.place(adjoint_, saves_, parameters_);

@@ -5,6 +5,7 @@
 #include "analysis/roles.h"
 #include "derive/forward.h"
 #include "normalize/normalize.h"
+#include "plan/decisions.h"
 #include "plan/launch.h"
 #include "plan/refusals.h"
 #include "plan/shared_memory.h"
@@ -45,6 +46,7 @@ AdjointKernel tangentKernel(Kernel kernel, const Module& module, HelperAdjoints&
   shareSubexpressions(tangent.body);
   tidy(tangent.body, {.stores = true});
   refuseUnrepeatableCalls(tangent.body, Mode::Forward);
+  tangent.decisions.variables = decisionsOn(kernel, activity, tangent.body);
 
   const bool isDeviceFunction = kernel.signature.isDeviceFunction;
   if (llvm::any_of(mentionsOf(tangent.body), [](const Var& var) { return var->isShared() && var->root->startsAsZero; }))

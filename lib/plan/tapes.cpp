@@ -77,13 +77,24 @@ void TapePlanner::place(AdjointKernel& adjoint, const VarMap<const Stmt*>& tapes
     if (tape->storage != Storage::Tape) continue;
     const Stmt& loop = *tapes.at(tape);
     const TypePtr& entry = tape->type->element;
-    if (const Var array = arrayFor(tape, loop)) {
+    const Var array = arrayFor(tape, loop);
+    using Place = TapeDecision::Place;
+    const bool replays = !scheduleOf(loop).empty();
+    adjoint.decisions.tapes.push_back(
+        {tape, loop.origin->location,
+         !array             ? Place::Workspace
+         : array->isLocal() ? Place::Local
+                            : Place::Shared,
+         replays ? integerLiteral(static_cast<std::int64_t>(spacingOf(*loop.as<Loop>()) + kSparseSlots))
+                 : slotsOf(loop),
+         replays ? spacingOf(*loop.as<Loop>()) : 0, loop.as<Loop>()->expectedTrips.has_value()});
+    if (array) {
       placed[tape] = refTo(array);
       if (array->isLocal()) locals.insert(array);
       continue;
     }
     const Expr slots = slotsOf(loop);
-    if (scheduleOf(loop).empty() && !fixedTripsOf(loop)) assumptions_->memoryFits = true;
+    if (!replays && !fixedTripsOf(loop)) assumptions_->memoryFits = true;
     const std::string of = "<" + spell(tape->snapshotOf ? tape->scalarType() : entry) + ">";
     const RootPtr root =
         tape->snapshotOf ? parameters.addWorkspace(tape->name, opaqueType("adgen::BlockTape" + of), "block_tape" + of,
@@ -102,7 +113,7 @@ void TapePlanner::place(AdjointKernel& adjoint, const VarMap<const Stmt*>& tapes
       return llvm::any_of(ownWrites(inner), [](const Var& var) { return var->storage == Storage::Tape; });
     };
     if (stmt.as<Loop>() && stmt.note.empty() && llvm::any_of(stmt.as<Loop>()->body, fillsTape))
-      stmt.note = "The loop at " + citation(stmt.origin->location) + ", recording what each trip starts with.";
+      stmt.note = "The " + nameOfLoop(stmt) + ", recording what each trip starts with.";
   });
   substitute(adjoint.body, placed);
   for (const Var& array : locals) declareBeforeFirstUse(adjoint.body, array);

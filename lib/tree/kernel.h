@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "tree/decisions.h"
 #include "tree/signature.h"
 #include "tree/stmt.h"
 
@@ -103,6 +104,7 @@ struct AdjointKernel {
   RootPtr block;                // and the variable that stands for blockIdx
   std::vector<RootPtr> shared;  // its static arrays
   Block prologue, body, epilogue;
+  Decisions decisions;
 
   void explain(const std::string& method) {
     if (std::ranges::count(methods, method) == 0) methods.push_back(method);

@@ -56,9 +56,10 @@ struct Argument {
   bool overwrite = false;
   bool saved = false;
   bool optional = false;
-  bool isMixed = false;  // a host function has a pointer that may point into it or into another array
-  bool read = false;     // the kernel may use what it held before the launch
-  bool written = false;  // the kernel may store to it
+  bool isMixed = false;          // a host function has a pointer that may point into it or into another array
+  bool isTouchedByHost = false;  // a host function's own code reads or writes its elements
+  bool read = false;             // the kernel may use what it held before the launch
+  bool written = false;          // the kernel may store to it
 
   bool isArray() const { return type->isPointer(); }
   std::string identifier() const;  // "p_x"
@@ -95,6 +96,8 @@ struct Parameter {
 struct DeviceVariable {
   std::string name;  // fully qualified
   TypePtr type;
+  bool isInitialized = false;  // by its declaration
+  bool isConstant = false;     // for good: it is const too
 };
 
 struct TemplateArgument {
@@ -122,6 +125,7 @@ struct Signature {
   bool isDeviceFunction = false;  // then so is its adjoint, which has no launcher and no workspace
   bool isHostFunction = false;
   bool isInternal = false;  // of a kernel that a host function launches: only that function's derivative calls it
+  bool inputsAreOptional = false;  // each as if it were in an `optional` clause
   Mode mode = Mode::Reverse;
 
   bool hasWorkspace() const { return !isDeviceFunction && !(isHostFunction && mode == Mode::Forward); }

@@ -128,6 +128,9 @@ struct Stmt {
   }
 };
 
+// "loop over k", as generated comments name one. They give no line, which an edit above would change.
+std::string nameOfLoop(const Stmt& loop);
+
 // How far a helper's result depends on one parameter.
 enum class Influence : std::uint8_t { None, Sometimes, Always };
 

@@ -8,6 +8,7 @@ namespace adgen {
 Var makeVariable(Variable variable) {
   static std::atomic<unsigned> count = 0;
   variable.id = ++count;
+  if (variable.family == 0) variable.family = variable.id;
   return std::make_shared<const Variable>(std::move(variable));
 }
 

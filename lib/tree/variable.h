@@ -43,9 +43,10 @@ struct Variable;
 using Var = std::shared_ptr<const Variable>;
 
 struct Variable {
-  unsigned id = 0;   // orders variables by creation
-  std::string name;  // a local's is a wish, which the printer makes unique
-  TypePtr type;      // a scalar below any number of array levels, the outermost perhaps a pointer
+  unsigned id = 0;      // orders variables by creation
+  unsigned family = 0;  // the id of the variable that it is a copy or a tape of, else its own
+  std::string name;     // a local's is a wish, which the printer makes unique
+  TypePtr type;         // a scalar below any number of array levels, the outermost perhaps a pointer
   Storage storage = Storage::Local;
   Standing standing = Standing::Named;
   bool isAdjoint = false;

@@ -27,10 +27,12 @@ struct Call {
 template <class T>
 using Plain = T;
 
-#ifdef __CUDACC__
 template <class... Unused>
-__host__ __device__ void ignore(const Unused&...) {}
+#ifdef __CUDACC__
+__host__ __device__
 #endif
+    void ignore(const Unused&...) {
+}
 
 template <class T>
 T& argument(const Call& call, int position) {

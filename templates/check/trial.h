@@ -139,9 +139,7 @@ class Device {
   virtual void upload(void* to, const Bytes& from) = 0;
   virtual void download(Bytes& to, const void* from) = 0;
   virtual void freeAll() = 0;
-
- protected:
-  ~Device() = default;
+  virtual ~Device() = default;
 };
 
 // A trial's buffers on a device, and its arguments pointing to them.

@@ -82,7 +82,7 @@ class Call {
     if (!runs_ || status_ != cudaSuccess || !acquire_workspace()) return release_workspace();
     (prepare(values), ...);
     clear_overwritten();
-    start(entry, walks ? dim3(static_cast<unsigned>(blocks_)) : shape_.grid, bind<Parameters>(values)...);
+    start(kernel, walks ? dim3(static_cast<unsigned>(blocks_)) : shape_.grid, bind<Parameters>(values)...);
     (finish(values), ...);
     release_workspace();
   }
@@ -276,10 +276,11 @@ class Call {
   }
 
   template <class... Parameters>
-  void start(const void* kernel, dim3 grid, Parameters... parameters) {
+  void start(void (*kernel)(Parameters...), dim3 grid, std::remove_cv_t<Parameters>... parameters) {
     void* addresses[] = {&parameters..., nullptr};
     if (status_ == cudaSuccess)
-      succeeds(cudaLaunchKernel(kernel, grid, shape_.block, addresses, shared_bytes_, launch_.stream));
+      succeeds(cudaLaunchKernel(reinterpret_cast<const void*>(kernel), grid, shape_.block, addresses, shared_bytes_,
+                                launch_.stream));
   }
 
   const char* name_;

@@ -24,7 +24,7 @@ static __global__ void aliased_inputs_grad_kernel(const float* __restrict__ a, f
                                                   const float* __restrict__ d_y, int n) {
   const int i = blockIdx.x * blockDim.x + threadIdx.x;
   if (i < n) {
-    // aliased_inputs.cu:9  y[i] = a[i] * expf(b[n - 1 - i]);
+    // aliased_inputs.cu: y[i] = a[i] * expf(b[n - 1 - i]);
     const float exp_b = expf(b[n - 1 - i]);
     d_a[i] += d_y[i] * exp_b;
     d_b[n - 1 - i] += d_y[i] * a[i] * exp_b;
@@ -37,7 +37,7 @@ static __global__ void __launch_bounds__(1024) aliased_inputs_grad_general_kerne
     int n, adgen::Claims y_claims) {
   const int i = blockIdx.x * blockDim.x + threadIdx.x;
   if (i < n) {
-    // aliased_inputs.cu:9  y[i] = a[i] * expf(b[n - 1 - i]);
+    // aliased_inputs.cu: y[i] = a[i] * expf(b[n - 1 - i]);
     const float d_y_i = adgen::claim(y_claims, i, d_y[i]);  // it may be stored twice, and counts once
     atomicAdd(&d_a[i], d_y_i * expf(b[n - 1 - i]));  // threads may share this element of a
     atomicAdd(&d_b[n - 1 - i], d_y_i * a[i] * expf(b[n - 1 - i]));  // threads may share this element of b

@@ -20,7 +20,7 @@
 // Adjoint of alpha_composite (alpha_composite.cu:12), for launches that pass its tests: see
 // alpha_composite_grad_dispatch.
 // It reads the seed d_weights; adds into d_sigma.
-// The loop at alpha_composite.cu:19 is taped once in 16 trips, and the rest are run again in registers.
+// The loop over k is taped once in 16 trips, and the rest are run again in registers.
 // Unrolled loops make their loads ahead of time, so that they wait for memory once.
 static __global__ void alpha_composite_grad_kernel(const float* __restrict__ d_weights, const float* __restrict__ sigma,
                                                    float* __restrict__ d_sigma, const float* __restrict__ tdist,
@@ -44,7 +44,7 @@ static __global__ void alpha_composite_grad_kernel(const float* __restrict__ d_w
       transmittance *= 1.0f - alpha;
     }
     float d_transmittance = 0.0f;
-    // Back through the loop at alpha_composite.cu:19, a segment at a time.
+    // Back through the loop over k, a segment at a time.
     for (long long segment = adgen::trip_count(K, 16) - 1; segment >= 0; --segment) {
       const long long first_trip = segment * 16;
       const int segment_trips = adgen::least(K - first_trip, 16);
@@ -86,15 +86,15 @@ static __global__ void alpha_composite_grad_kernel(const float* __restrict__ d_w
           const float alpha = 1.0f - exp_value;
           const float old_transmittance = transmittance_segment[place];  // needed after it is overwritten
 
-          // alpha_composite.cu:23  transmittance *= 1.0f - alpha;
+          // alpha_composite.cu: transmittance *= 1.0f - alpha;
           float d_alpha = -d_transmittance * old_transmittance;
           d_transmittance *= 1.0f - alpha;
 
-          // alpha_composite.cu:22  weights[ray * K + k] = alpha * transmittance;
+          // alpha_composite.cu: weights[ray * K + k] = alpha * transmittance;
           d_alpha += d_weights_ahead[place] * old_transmittance;
           d_transmittance += d_weights_ahead[place] * alpha;
 
-          // alpha_composite.cu:21  float alpha = 1.0f - expf(-sigma[ray * K + k] * length);
+          // alpha_composite.cu: float alpha = 1.0f - expf(-sigma[ray * K + k] * length);
           d_sigma[ray * K + k] = d_sigma_ahead[place] + d_alpha * exp_value * length;
         }
       }
@@ -116,7 +116,7 @@ static __global__ void __launch_bounds__(1024) alpha_composite_grad_general_kern
     const float speed = sqrtf(dx * dx + dy * dy + dz * dz);
     float transmittance = 1.0f;
     long long trips = 0;
-    // The loop at alpha_composite.cu:19, recording what each trip starts with.
+    // The loop over k, recording what each trip starts with.
     for (int k = 0; k < K; ++k) {
       transmittance_tape[adgen::Checkpoints<32>::slot(trips)] = transmittance;  // carried from trip to trip
       const float length = (tdist[ray * (K + 1) + k + 1] - tdist[ray * (K + 1) + k]) * speed;
@@ -125,7 +125,7 @@ static __global__ void __launch_bounds__(1024) alpha_composite_grad_general_kern
       ++trips;
     }
     float d_transmittance = 0.0f;
-    // Back through the loop at alpha_composite.cu:19.
+    // Back through the loop over k.
     for (long long trip = K - 1LL; trip >= 0; --trip) {
       const int k = trip;
       const long long checkpoint = adgen::Checkpoints<32>::nearest(trip, K);
@@ -141,17 +141,17 @@ static __global__ void __launch_bounds__(1024) alpha_composite_grad_general_kern
       const float length = (tdist[ray * (K + 1) + k + 1] - tdist[ray * (K + 1) + k]) * speed;
       const float alpha = 1.0f - expf(-sigma[ray * K + k] * length);
 
-      // alpha_composite.cu:23  transmittance *= 1.0f - alpha;
+      // alpha_composite.cu: transmittance *= 1.0f - alpha;
       float d_alpha = -d_transmittance * transmittance_k;
       d_transmittance *= 1.0f - alpha;
 
-      // alpha_composite.cu:22  weights[ray * K + k] = alpha * transmittance;
+      // alpha_composite.cu: weights[ray * K + k] = alpha * transmittance;
       // it may be stored twice, and counts once
       const float d_weights_here = adgen::claim(weights_claims, ray * K + k, d_weights[ray * K + k]);
       d_alpha += d_weights_here * transmittance_k;
       d_transmittance += d_weights_here * alpha;
 
-      // alpha_composite.cu:21  float alpha = 1.0f - expf(-sigma[ray * K + k] * length);
+      // alpha_composite.cu: float alpha = 1.0f - expf(-sigma[ray * K + k] * length);
       // threads may share this element of sigma
       atomicAdd(&d_sigma[ray * K + k], d_alpha * expf(-sigma[ray * K + k] * length) * length);
     }
@@ -193,7 +193,7 @@ size_t alpha_composite_grad_workspace(const adgen::Launch& launch, float* weight
 // Adjoint of alpha_composite (alpha_composite.cu:12), for launches that pass its tests: see
 // alpha_composite_full_grad_dispatch.
 // It reads the seed d_weights; adds into d_sigma, d_tdist, d_directions.
-// The loop at alpha_composite.cu:19 is taped once in 8 trips, and the rest are run again in registers.
+// The loop over k is taped once in 8 trips, and the rest are run again in registers.
 // Unrolled loops make their loads ahead of time, so that they wait for memory once.
 static __global__ void alpha_composite_full_grad_kernel(const float* __restrict__ d_weights,
                                                         const float* __restrict__ sigma, float* __restrict__ d_sigma,
@@ -220,7 +220,7 @@ static __global__ void alpha_composite_full_grad_kernel(const float* __restrict_
     }
     float d_transmittance = 0.0f;
     float d_speed = 0.0f;
-    // Back through the loop at alpha_composite.cu:19, a segment at a time.
+    // Back through the loop over k, a segment at a time.
     for (long long segment = adgen::trip_count(K, 8) - 1; segment >= 0; --segment) {
       const long long first_trip = segment * 8;
       const int segment_trips = adgen::least(K - first_trip, 8);
@@ -262,20 +262,20 @@ static __global__ void alpha_composite_full_grad_kernel(const float* __restrict_
           const float alpha = 1.0f - exp_value;
           const float old_transmittance = transmittance_segment[place];  // needed after it is overwritten
 
-          // alpha_composite.cu:23  transmittance *= 1.0f - alpha;
+          // alpha_composite.cu: transmittance *= 1.0f - alpha;
           float d_alpha = -d_transmittance * old_transmittance;
           d_transmittance *= 1.0f - alpha;
 
-          // alpha_composite.cu:22  weights[ray * K + k] = alpha * transmittance;
+          // alpha_composite.cu: weights[ray * K + k] = alpha * transmittance;
           d_alpha += d_weights_ahead[place] * old_transmittance;
           d_transmittance += d_weights_ahead[place] * alpha;
 
-          // alpha_composite.cu:21  float alpha = 1.0f - expf(-sigma[ray * K + k] * length);
+          // alpha_composite.cu: float alpha = 1.0f - expf(-sigma[ray * K + k] * length);
           const float d_product = -d_alpha * exp_value;
           d_sigma[ray * K + k] = d_sigma_ahead[place] - d_product * length;
           const float d_length = -d_product * sigma_ahead[place];
 
-          // alpha_composite.cu:20  float length = (tdist[ray * (K + 1) + k + 1] - tdist[ray * (K + 1) + k]) * ...
+          // alpha_composite.cu: float length = (tdist[ray * (K + 1) + k + 1] - tdist[ray * (K + 1) + k]) * ...
           const float d_difference = d_length * speed;
           d_tdist[ray * (K + 1) + k + 1] += d_difference;
           d_tdist[ray * (K + 1) + k] -= d_difference;
@@ -284,7 +284,7 @@ static __global__ void alpha_composite_full_grad_kernel(const float* __restrict_
       }
     }
 
-    // alpha_composite.cu:17  float speed = sqrtf(dx * dx + dy * dy + dz * dz);
+    // alpha_composite.cu: float speed = sqrtf(dx * dx + dy * dy + dz * dz);
     float d_dx = 0.0f;
     float d_dy = 0.0f;
     float d_dz = 0.0f;
@@ -297,7 +297,7 @@ static __global__ void alpha_composite_full_grad_kernel(const float* __restrict_
       }
     }
 
-    // alpha_composite.cu:16  float dx = directions[3 * ray], dy = directions[3 * ray + 1], dz = ...
+    // alpha_composite.cu: float dx = directions[3 * ray], dy = directions[3 * ray + 1], dz = ...
     d_directions[3 * ray + 2] += d_dz;
     d_directions[3 * ray + 1] += d_dy;
     d_directions[3 * ray] += d_dx;
@@ -318,7 +318,7 @@ static __global__ void __launch_bounds__(1024) alpha_composite_full_grad_general
     const float speed = sqrtf(dx * dx + dy * dy + dz * dz);
     float transmittance = 1.0f;
     long long trips = 0;
-    // The loop at alpha_composite.cu:19, recording what each trip starts with.
+    // The loop over k, recording what each trip starts with.
     for (int k = 0; k < K; ++k) {
       transmittance_tape[adgen::Checkpoints<32>::slot(trips)] = transmittance;  // carried from trip to trip
       const float length = (tdist[ray * (K + 1) + k + 1] - tdist[ray * (K + 1) + k]) * speed;
@@ -328,7 +328,7 @@ static __global__ void __launch_bounds__(1024) alpha_composite_full_grad_general
     }
     float d_speed = 0.0f;
     float d_transmittance = 0.0f;
-    // Back through the loop at alpha_composite.cu:19.
+    // Back through the loop over k.
     for (long long trip = K - 1LL; trip >= 0; --trip) {
       const int k = trip;
       const long long checkpoint = adgen::Checkpoints<32>::nearest(trip, K);
@@ -345,29 +345,29 @@ static __global__ void __launch_bounds__(1024) alpha_composite_full_grad_general
       const float exp_value = expf(-sigma[ray * K + k] * length);
       const float alpha = 1.0f - exp_value;
 
-      // alpha_composite.cu:23  transmittance *= 1.0f - alpha;
+      // alpha_composite.cu: transmittance *= 1.0f - alpha;
       float d_alpha = -d_transmittance * transmittance_k;
       d_transmittance *= 1.0f - alpha;
 
-      // alpha_composite.cu:22  weights[ray * K + k] = alpha * transmittance;
+      // alpha_composite.cu: weights[ray * K + k] = alpha * transmittance;
       // it may be stored twice, and counts once
       const float d_weights_here = adgen::claim(weights_claims, ray * K + k, d_weights[ray * K + k]);
       d_alpha += d_weights_here * transmittance_k;
       d_transmittance += d_weights_here * alpha;
 
-      // alpha_composite.cu:21  float alpha = 1.0f - expf(-sigma[ray * K + k] * length);
+      // alpha_composite.cu: float alpha = 1.0f - expf(-sigma[ray * K + k] * length);
       const float d_product = -d_alpha * exp_value;
       atomicAdd(&d_sigma[ray * K + k], -d_product * length);  // threads may share this element of sigma
       const float d_length = -d_product * sigma[ray * K + k];
 
-      // alpha_composite.cu:20  float length = (tdist[ray * (K + 1) + k + 1] - tdist[ray * (K + 1) + k]) * ...
+      // alpha_composite.cu: float length = (tdist[ray * (K + 1) + k + 1] - tdist[ray * (K + 1) + k]) * ...
       const float d_difference = d_length * speed;
       atomicAdd(&d_tdist[ray * (K + 1) + k + 1], d_difference);  // threads may share this element of tdist
       atomicAdd(&d_tdist[ray * (K + 1) + k], -d_difference);  // threads may share this element of tdist
       d_speed += d_length * (tdist[ray * (K + 1) + k + 1] - tdist[ray * (K + 1) + k]);
     }
 
-    // alpha_composite.cu:17  float speed = sqrtf(dx * dx + dy * dy + dz * dz);
+    // alpha_composite.cu: float speed = sqrtf(dx * dx + dy * dy + dz * dz);
     float d_dx = 0.0f;
     float d_dy = 0.0f;
     float d_dz = 0.0f;
@@ -380,7 +380,7 @@ static __global__ void __launch_bounds__(1024) alpha_composite_full_grad_general
       }
     }
 
-    // alpha_composite.cu:16  float dx = directions[3 * ray], dy = directions[3 * ray + 1], dz = ...
+    // alpha_composite.cu: float dx = directions[3 * ray], dy = directions[3 * ray + 1], dz = ...
     atomicAdd(&d_directions[3 * ray + 2], d_dz);  // threads may share this element of directions
     atomicAdd(&d_directions[3 * ray + 1], d_dy);  // threads may share this element of directions
     atomicAdd(&d_directions[3 * ray], d_dx);  // threads may share this element of directions

@@ -33,7 +33,7 @@ static __global__ void dense_layers_grad_kernel(const float* __restrict__ x, flo
   float next[8] = {};
   float current_tape[2][8];
 #pragma unroll 1
-  // The loop at dense_layers_local_array.cu:15, recording what each trip starts with.
+  // The loop over layer, recording what each trip starts with.
   for (int layer = 0; layer < 2; ++layer) {
     adgen::copy_array(current_tape[layer], current);  // carried from trip to trip
     for (int r = 0; r < width; ++r) {
@@ -51,17 +51,17 @@ static __global__ void dense_layers_grad_kernel(const float* __restrict__ x, flo
   }
   float d_current[8] = {};
   for (int r = 0; r < width; ++r) {
-    // dense_layers_local_array.cu:23  y[i * width + r] = current[r];
+    // dense_layers_local_array.cu: y[i * width + r] = current[r];
     d_current[r] += d_y[i * width + r];
   }
   float d_next[8] = {};
 #pragma unroll 1
-  // Back through the loop at dense_layers_local_array.cu:15.
+  // Back through the loop over layer.
   for (int layer = 1; layer >= 0; --layer) {
     float current_layer[8];
     adgen::copy_array(current_layer, current_tape[layer]);
     for (int r = 0; r < width; ++r) {
-      // dense_layers_local_array.cu:21  current[r] = next[r];
+      // dense_layers_local_array.cu: current[r] = next[r];
       const float d_new_current_r = d_current[r];
       d_current[r] = 0.0f;
       d_next[r] += d_new_current_r;
@@ -73,14 +73,14 @@ static __global__ void dense_layers_grad_kernel(const float* __restrict__ x, flo
       }
       const float next_r = tanhf(z);
 
-      // dense_layers_local_array.cu:19  next[r] = tanhf(z);
+      // dense_layers_local_array.cu: next[r] = tanhf(z);
       const float d_new_next_r = d_next[r];
       d_next[r] = 0.0f;
       float d_z = 0.0f;
       if (d_new_next_r != 0.0f) d_z = d_new_next_r * (1.0f - next_r * next_r);
       const adgen::Peers peers = adgen::peers_by(adgen::lanes_agreeing_on(), (layer * width + r) * width);
       for (int c = 0; c < width; ++c) {
-        // dense_layers_local_array.cu:18  z += w[(layer * width + r) * width + c] * current[c];
+        // dense_layers_local_array.cu: z += w[(layer * width + r) * width + c] * current[c];
         bool has_terms = false;
         float d_w_sum = 0.0f;
         if (d_z != 0.0f) {
@@ -96,7 +96,7 @@ static __global__ void dense_layers_grad_kernel(const float* __restrict__ x, flo
     }
   }
   for (int c = 0; c < width; ++c) {
-    // dense_layers_local_array.cu:13  current[c] = x[i * width + c];
+    // dense_layers_local_array.cu: current[c] = x[i * width + c];
     d_x[i * width + c] += d_current[c];
   }
 }
@@ -115,7 +115,7 @@ static __global__ void __launch_bounds__(1024) dense_layers_grad_general_kernel(
   float next[8] = {};
   float current_tape[2][8];
 #pragma unroll 1
-  // The loop at dense_layers_local_array.cu:15, recording what each trip starts with.
+  // The loop over layer, recording what each trip starts with.
   for (int layer = 0; layer < 2; ++layer) {
     adgen::copy_array(current_tape[layer], current);  // carried from trip to trip
     for (int r = 0; r < width; ++r) {
@@ -131,19 +131,19 @@ static __global__ void __launch_bounds__(1024) dense_layers_grad_general_kernel(
   }
   float d_current[8] = {};
   for (int r = 0; r < width; ++r) {
-    // dense_layers_local_array.cu:23  y[i * width + r] = current[r];
+    // dense_layers_local_array.cu: y[i * width + r] = current[r];
     // it may be stored twice, and counts once
     const float d_y_here = adgen::claim(y_claims, i * width + r, d_y[i * width + r]);
     d_current[r] += d_y_here;
   }
   float d_next[8] = {};
 #pragma unroll 1
-  // Back through the loop at dense_layers_local_array.cu:15.
+  // Back through the loop over layer.
   for (int layer = 1; layer >= 0; --layer) {
     float current_layer[8];
     adgen::copy_array(current_layer, current_tape[layer]);
     for (int r = 0; r < width; ++r) {
-      // dense_layers_local_array.cu:21  current[r] = next[r];
+      // dense_layers_local_array.cu: current[r] = next[r];
       const float d_new_current_r = d_current[r];
       d_current[r] = 0.0f;
       d_next[r] += d_new_current_r;
@@ -155,13 +155,13 @@ static __global__ void __launch_bounds__(1024) dense_layers_grad_general_kernel(
       }
       const float next_r = tanhf(z);
 
-      // dense_layers_local_array.cu:19  next[r] = tanhf(z);
+      // dense_layers_local_array.cu: next[r] = tanhf(z);
       const float d_new_next_r = d_next[r];
       d_next[r] = 0.0f;
       float d_z = 0.0f;
       if (d_new_next_r != 0.0f) d_z = d_new_next_r * (1.0f - next_r * next_r);
       for (int c = 0; c < width; ++c) {
-        // dense_layers_local_array.cu:18  z += w[(layer * width + r) * width + c] * current[c];
+        // dense_layers_local_array.cu: z += w[(layer * width + r) * width + c] * current[c];
         if (d_z != 0.0f) {
           // threads may share this element of w
           atomicAdd(&d_w[(layer * width + r) * width + c], d_z * current_layer[c]);
@@ -171,7 +171,7 @@ static __global__ void __launch_bounds__(1024) dense_layers_grad_general_kernel(
     }
   }
   for (int c = 0; c < width; ++c) {
-    // dense_layers_local_array.cu:13  current[c] = x[i * width + c];
+    // dense_layers_local_array.cu: current[c] = x[i * width + c];
     atomicAdd(&d_x[i * width + c], d_current[c]);  // threads may share this element of x
   }
 }

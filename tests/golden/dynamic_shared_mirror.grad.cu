@@ -36,14 +36,14 @@ static __global__ void dynamic_shared_mirror_grad_kernel(const float* __restrict
     float cos_line;
     sincosf(line[length - 1 - j], &sin_line, &cos_line);
 
-    // dynamic_shared_mirror.cu:13  y[base + j] = line[j] * sinf(line[length - 1 - j]);
+    // dynamic_shared_mirror.cu: y[base + j] = line[j] * sinf(line[length - 1 - j]);
     atomicAdd(&d_line[j], d_y[base + j] * sin_line);  // several threads use this element of line
     // several threads use this element of line
     atomicAdd(&d_line[length - 1 - j], d_y[base + j] * line[j] * cos_line);
   }
   __syncthreads();
   for (int j = threadIdx.x; j < length; j += blockDim.x) {
-    // dynamic_shared_mirror.cu:11  line[j] = x[base + j];
+    // dynamic_shared_mirror.cu: line[j] = x[base + j];
     d_x[base + j] += d_line[j];
     d_line[j] = 0.0f;  // the store replaced its old value
   }
@@ -63,7 +63,7 @@ static __global__ void __launch_bounds__(1024) dynamic_shared_mirror_grad_genera
     }
     __syncthreads();
     for (int j = threadIdx.x; j < length; j += blockDim.x) {
-      // dynamic_shared_mirror.cu:13  y[base + j] = line[j] * sinf(line[length - 1 - j]);
+      // dynamic_shared_mirror.cu: y[base + j] = line[j] * sinf(line[length - 1 - j]);
       // it may be stored twice, and counts once
       const float d_y_here = adgen::claim(y_claims, base + j, d_y[base + j]);
       atomicAdd(&d_line[j], d_y_here * sinf(line[length - 1 - j]));  // threads may share this element of line
@@ -72,7 +72,7 @@ static __global__ void __launch_bounds__(1024) dynamic_shared_mirror_grad_genera
     }
     __syncthreads();
     for (int j = threadIdx.x; j < length; j += blockDim.x) {
-      // dynamic_shared_mirror.cu:11  line[j] = x[base + j];
+      // dynamic_shared_mirror.cu: line[j] = x[base + j];
       const float d_line_j = adgen::atomic_take(&d_line[j]);  // threads may share this element of line
       atomicAdd(&d_x[base + j], d_line_j);  // threads may share this element of x
     }

@@ -42,17 +42,17 @@ static __global__ void helper_same_address_grad_box_kernel(const double* __restr
     const double old_v = v;  // needed after it is overwritten
     v *= w_pack[member];
 
-    // helper_same_address.cu:14  y[i] = v;
+    // helper_same_address.cu: y[i] = v;
     double d_v = d_y_pack[member];
 
-    // helper_same_address.cu:4  *target *= *factor;
+    // helper_same_address.cu: *target *= *factor;
     d_v = 2.0 * d_v * v;
 
-    // helper_same_address.cu:4  *target *= *factor;
+    // helper_same_address.cu: *target *= *factor;
     d_w_pack[member] += d_v * old_v;
     d_v *= w_pack[member];
 
-    // helper_same_address.cu:11  double v = x[i] + 1.0;
+    // helper_same_address.cu: double v = x[i] + 1.0;
     d_x_pack[member] += d_v;
   }
   adgen::store_pack(&d_x[i], d_x_pack);
@@ -69,17 +69,17 @@ static __global__ void helper_same_address_grad_kernel(const double* __restrict_
   const double old_v = v;  // needed after it is overwritten
   v *= w[i];
 
-  // helper_same_address.cu:14  y[i] = v;
+  // helper_same_address.cu: y[i] = v;
   double d_v = d_y[i];
 
-  // helper_same_address.cu:4  *target *= *factor;
+  // helper_same_address.cu: *target *= *factor;
   d_v = 2.0 * d_v * v;
 
-  // helper_same_address.cu:4  *target *= *factor;
+  // helper_same_address.cu: *target *= *factor;
   d_w[i] += d_v * old_v;
   d_v *= w[i];
 
-  // helper_same_address.cu:11  double v = x[i] + 1.0;
+  // helper_same_address.cu: double v = x[i] + 1.0;
   d_x[i] += d_v;
 }
 
@@ -93,18 +93,18 @@ static __global__ void __launch_bounds__(1024) helper_same_address_grad_general_
   const double old_v = v;  // needed after it is overwritten
   v *= w[i];
 
-  // helper_same_address.cu:14  y[i] = v;
+  // helper_same_address.cu: y[i] = v;
   const double d_y_i = adgen::claim(y_claims, i, d_y[i]);  // it may be stored twice, and counts once
   double d_v = d_y_i;
 
-  // helper_same_address.cu:4  *target *= *factor;
+  // helper_same_address.cu: *target *= *factor;
   d_v = 2.0 * d_v * v;
 
-  // helper_same_address.cu:4  *target *= *factor;
+  // helper_same_address.cu: *target *= *factor;
   atomicAdd(&d_w[i], d_v * old_v);  // threads may share this element of w
   d_v *= w[i];
 
-  // helper_same_address.cu:11  double v = x[i] + 1.0;
+  // helper_same_address.cu: double v = x[i] + 1.0;
   atomicAdd(&d_x[i], d_v);  // threads may share this element of x
 }
 

@@ -22,10 +22,10 @@
 static __global__ void staged_copy_grad_kernel(float* __restrict__ d_src, const float* __restrict__ d_dst, int n) {
   const int i = blockIdx.x * blockDim.x + threadIdx.x;
   if (i < n) {
-    // host_launch.cu:12  dst[i] = staged[threadIdx.x];
+    // host_launch.cu: dst[i] = staged[threadIdx.x];
     const float d_staged_now = d_dst[i];
 
-    // host_launch.cu:11  staged[threadIdx.x] = src[i];
+    // host_launch.cu: staged[threadIdx.x] = src[i];
     d_src[i] += d_staged_now;
   }
 }
@@ -36,11 +36,11 @@ static __global__ void __launch_bounds__(1024) staged_copy_grad_general_kernel(f
                                                                                adgen::Claims dst_claims) {
   const int i = blockIdx.x * blockDim.x + threadIdx.x;
   if (i < n) {
-    // host_launch.cu:12  dst[i] = staged[threadIdx.x];
+    // host_launch.cu: dst[i] = staged[threadIdx.x];
     const float d_dst_i = adgen::claim(dst_claims, i, d_dst[i]);  // it may be stored twice, and counts once
     const float d_staged_now = d_dst_i;
 
-    // host_launch.cu:11  staged[threadIdx.x] = src[i];
+    // host_launch.cu: staged[threadIdx.x] = src[i];
     atomicAdd(&d_src[i], d_staged_now);  // threads may share this element of src
   }
 }
@@ -78,7 +78,7 @@ static void host_launch_grad_body(adgen::Recorder& run, const float* src, float*
                                        adgen::out("dst", dst, "d_dst", d_dst, n)};
   run.accept(arguments);
 
-  // host_launch.cu:20  staged_copy<<<(n + kBlock - 1) / kBlock, kBlock>>>(src, dst, n);
+  // host_launch.cu: staged_copy<<<(n + kBlock - 1) / kBlock, kBlock>>>(src, dst, n);
   launch_staged_copy(run, {(n + kBlock - 1) / kBlock, kBlock}, src, dst, n);
   run.synchronize();
 }

@@ -20,8 +20,8 @@
 // Adjoint of matmul_columns (matmul_columns.cu:7), for matrices that lie within their arrays and are not thin: see
 // matmul_columns_grad_dispatch.
 // It reads the seed d_c; adds into d_a, d_b.
-// The sum at matmul_columns.cu:12 is a matrix product of a and b. It needs no kernel here: tiled multiplications pass
-// the seeds on to the factors.
+// The sum 'dot += a[i + k * rows] * b[k + j * inner];' is a matrix product of a and b. It needs no kernel here: tiled
+// multiplications pass the seeds on to the factors.
 
 // The same, for launches that pass its tests.
 // A warp whose seeds are all zero skips the work.
@@ -33,11 +33,11 @@ static __global__ void matmul_columns_grad_kernel(const double* __restrict__ a, 
   const int j = blockIdx.y * blockDim.y + threadIdx.y;
   if (i >= rows || j >= cols) return;
   if (adgen::any_lane(d_c[i + j * rows] != 0.0)) {
-    // matmul_columns.cu:13  c[i + j * rows] = dot;
+    // matmul_columns.cu: c[i + j * rows] = dot;
     const double d_dot = d_c[i + j * rows];
     const adgen::Peers peers = adgen::peers_by(adgen::lanes_agreeing_on(), j * inner);
     for (int k = 0; k < inner; ++k) {
-      // matmul_columns.cu:12  dot += a[i + k * rows] * b[k + j * inner];
+      // matmul_columns.cu: dot += a[i + k * rows] * b[k + j * inner];
       atomicAdd(&d_a[i + k * rows], d_dot * b[k + j * inner]);  // several threads use this element of a
       const double d_b_sum = d_dot * a[i + k * rows];
       // lanes that share an element make one atomic
@@ -54,12 +54,12 @@ static __global__ void __launch_bounds__(1024) matmul_columns_grad_general_kerne
   const int j = blockIdx.y * blockDim.y + threadIdx.y;
   if (i >= rows || j >= cols) return;
 
-  // matmul_columns.cu:13  c[i + j * rows] = dot;
+  // matmul_columns.cu: c[i + j * rows] = dot;
   // it may be stored twice, and counts once
   const double d_c_here = adgen::claim(c_claims, i + j * rows, d_c[i + j * rows]);
   const double d_dot = d_c_here;
   for (int k = 0; k < inner; ++k) {
-    // matmul_columns.cu:12  dot += a[i + k * rows] * b[k + j * inner];
+    // matmul_columns.cu: dot += a[i + k * rows] * b[k + j * inner];
     atomicAdd(&d_a[i + k * rows], d_dot * b[k + j * inner]);  // threads may share this element of a
     atomicAdd(&d_b[k + j * inner], d_dot * a[i + k * rows]);  // threads may share this element of b
   }

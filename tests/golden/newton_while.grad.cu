@@ -19,7 +19,7 @@
 
 // Adjoint of newton_sqrt (newton_while.cu:6), for launches that pass its tests: see newton_sqrt_grad_dispatch.
 // It reads the seed d_root; adds into d_a.
-// The loop at newton_while.cu:10 has no tape: its Jacobian is carried forwards.
+// The loop 'while (fabs(estimate * estimate - a[i]) > 1e-14 * a[i])' has no tape: its Jacobian is carried forwards.
 // A warp whose seeds are all zero skips the work.
 static __global__ void newton_sqrt_grad_kernel(const double* __restrict__ a, double* __restrict__ d_a,
                                                const double* __restrict__ d_root, int n) {
@@ -35,13 +35,13 @@ static __global__ void newton_sqrt_grad_kernel(const double* __restrict__ a, dou
       if (attempt == 0 || adgen::has_nan(jacobian)) {
         estimate = first_estimate;
         adgen::start_chain(jacobian);
-        // The loop at newton_while.cu:10, carrying its Jacobian along.
+        // The loop 'while (fabs(estimate * estimate - a[i]) > 1e-14 * a[i])', carrying its Jacobian along.
         while (fabs(estimate * estimate - a[i]) > 1e-14 * a[i]) {
           const double old_estimate = estimate;  // needed after it is overwritten
           estimate = 0.5 * (estimate + a[i] / estimate);
           double d_estimate_by_estimate = 1.0;
 
-          // newton_while.cu:10  estimate = 0.5 * (estimate + a[i] / estimate);
+          // newton_while.cu: estimate = 0.5 * (estimate + a[i] / estimate);
           const double d_sum = d_estimate_by_estimate * 0.5;
           const double d_estimate_by_a = d_sum / old_estimate;
           d_estimate_by_estimate = d_sum - d_sum / old_estimate * (a[i] / old_estimate);
@@ -50,10 +50,10 @@ static __global__ void newton_sqrt_grad_kernel(const double* __restrict__ a, dou
       }
     }
 
-    // newton_while.cu:11  root[i] = estimate;
+    // newton_while.cu: root[i] = estimate;
     double d_estimate = d_root[i];
 
-    // newton_while.cu:10  while (fabs(estimate * estimate - a[i]) > 1e-14 * a[i])
+    // newton_while.cu: while (fabs(estimate * estimate - a[i]) > 1e-14 * a[i])
     const double d_final_estimate = d_estimate;
     d_estimate = 0.0;
     double d_a_total = 0.0;
@@ -64,7 +64,7 @@ static __global__ void newton_sqrt_grad_kernel(const double* __restrict__ a, dou
     double d_a_i = 0.0;
     if (d_a_total != 0.0) d_a_i = d_a_total;
 
-    // newton_while.cu:9  double estimate = 0.5 * (1.0 + a[i]);
+    // newton_while.cu: double estimate = 0.5 * (1.0 + a[i]);
     d_a_i += d_estimate * 0.5;
     d_a[i] += d_a_i;
   }
@@ -79,18 +79,18 @@ static __global__ void __launch_bounds__(1024) newton_sqrt_grad_general_kernel(
     if (i >= n) continue;
     double estimate = 0.5 * (1.0 + a[i]);
     long long trips = 0;
-    // The loop at newton_while.cu:10, recording what each trip starts with.
+    // The loop 'while (fabs(estimate * estimate - a[i]) > 1e-14 * a[i])', recording what each trip starts with.
     while (fabs(estimate * estimate - a[i]) > 1e-14 * a[i]) {
       estimate_tape[adgen::Checkpoints<32>::slot(trips)] = estimate;  // carried from trip to trip
       estimate = 0.5 * (estimate + a[i] / estimate);
       ++trips;
     }
 
-    // newton_while.cu:11  root[i] = estimate;
+    // newton_while.cu: root[i] = estimate;
     const double d_root_i = adgen::claim(root_claims, i, d_root[i]);  // it may be stored twice, and counts once
     double d_estimate = d_root_i;
     double d_a_i = 0.0;
-    // Back through the loop at newton_while.cu:10.
+    // Back through the loop 'while (fabs(estimate * estimate - a[i]) > 1e-14 * a[i])'.
     for (long long trip = trips - 1; trip >= 0; --trip) {
       const long long checkpoint = adgen::Checkpoints<32>::nearest(trip, trips);
       double estimate_now = estimate_tape[adgen::Checkpoints<32>::slot(checkpoint)];
@@ -100,13 +100,13 @@ static __global__ void __launch_bounds__(1024) newton_sqrt_grad_general_kernel(
         estimate_tape[adgen::Checkpoints<32>::slot(replayed + 1)] = estimate_now;
       }
 
-      // newton_while.cu:10  estimate = 0.5 * (estimate + a[i] / estimate);
+      // newton_while.cu: estimate = 0.5 * (estimate + a[i] / estimate);
       const double d_sum = d_estimate * 0.5;
       d_a_i += d_sum / estimate_now;
       d_estimate = d_sum - d_sum / estimate_now * (a[i] / estimate_now);
     }
 
-    // newton_while.cu:9  double estimate = 0.5 * (1.0 + a[i]);
+    // newton_while.cu: double estimate = 0.5 * (1.0 + a[i]);
     d_a_i += d_estimate * 0.5;
     atomicAdd(&d_a[i], d_a_i);  // threads may share this element of a
   }

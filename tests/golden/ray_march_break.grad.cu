@@ -19,7 +19,7 @@
 
 // Adjoint of ray_march (ray_march_break.cu:8), for launches that pass its tests: see ray_march_grad_dispatch.
 // It reads the seed d_pixel; adds into d_alpha, d_colour.
-// The loop at ray_march_break.cu:12 is taped once in 8 trips, and the rest are run again in registers.
+// The loop over s is taped once in 8 trips, and the rest are run again in registers.
 // A warp whose seeds are all zero skips the work.
 // Unrolled loops make their loads ahead of time, so that they wait for memory once.
 static __global__ void ray_march_grad_kernel(const double* __restrict__ alpha, double* __restrict__ d_alpha,
@@ -44,10 +44,10 @@ static __global__ void ray_march_grad_kernel(const double* __restrict__ alpha, d
         ++trips;
       }
 
-      // ray_march_break.cu:18  pixel[ray] = light + 0.25 * (1.0 - opacity);
+      // ray_march_break.cu: pixel[ray] = light + 0.25 * (1.0 - opacity);
       const double d_light = d_pixel[ray];
       double d_opacity = -d_pixel[ray] * 0.25;
-      // Back through the loop at ray_march_break.cu:12, a segment at a time.
+      // Back through the loop over s, a segment at a time.
       for (long long segment = adgen::trip_count(trips, 8) - 1; segment >= 0; --segment) {
         const long long first_trip = segment * 8;
         const int segment_trips = adgen::least(trips - first_trip, 8);
@@ -90,15 +90,15 @@ static __global__ void ray_march_grad_kernel(const double* __restrict__ alpha, d
             const double share = (1.0 - opacity_s_2) * alpha_ahead_2[place];
             double d_share = 0.0;
             if (!done || first_trip + place != trips - 1) {
-              // ray_march_break.cu:16  light += share * colour[ray * samples + s];
+              // ray_march_break.cu: light += share * colour[ray * samples + s];
               d_share = d_light * colour_ahead[place];
               d_colour[ray * samples + s] = d_colour_ahead[place] + d_light * share;
             }
 
-            // ray_march_break.cu:14  opacity += share;
+            // ray_march_break.cu: opacity += share;
             d_share += d_opacity;
 
-            // ray_march_break.cu:13  double share = (1.0 - opacity) * alpha[ray * samples + s];
+            // ray_march_break.cu: double share = (1.0 - opacity) * alpha[ray * samples + s];
             d_opacity -= d_share * alpha_ahead_2[place];
             d_alpha[ray * samples + s] += d_share * (1.0 - opacity_s_2);
           }
@@ -119,7 +119,7 @@ static __global__ void __launch_bounds__(1024) ray_march_grad_general_kernel(
     double opacity = 0.0;
     bool done = false;
     long long trips = 0;
-    // The loop at ray_march_break.cu:12, recording what each trip starts with.
+    // The loop over s, recording what each trip starts with.
     for (int s = 0; s < samples && !done; ++s) {
       opacity_tape[adgen::Checkpoints<32>::slot(trips)] = opacity;  // carried from trip to trip
       const double share = (1.0 - opacity) * alpha[ray * samples + s];
@@ -128,12 +128,12 @@ static __global__ void __launch_bounds__(1024) ray_march_grad_general_kernel(
       ++trips;
     }
 
-    // ray_march_break.cu:18  pixel[ray] = light + 0.25 * (1.0 - opacity);
+    // ray_march_break.cu: pixel[ray] = light + 0.25 * (1.0 - opacity);
     // it may be stored twice, and counts once
     const double d_pixel_ray = adgen::claim(pixel_claims, ray, d_pixel[ray]);
     const double d_light = d_pixel_ray;
     double d_opacity = -d_pixel_ray * 0.25;
-    // Back through the loop at ray_march_break.cu:12.
+    // Back through the loop over s.
     for (long long trip = trips - 1; trip >= 0; --trip) {
       const int s = trip;
       const long long checkpoint = adgen::Checkpoints<32>::nearest(trip, trips);
@@ -148,15 +148,15 @@ static __global__ void __launch_bounds__(1024) ray_march_grad_general_kernel(
       const double share = (1.0 - opacity_s) * alpha[ray * samples + s];
       double d_share = 0.0;
       if (!done || trip != trips - 1) {
-        // ray_march_break.cu:16  light += share * colour[ray * samples + s];
+        // ray_march_break.cu: light += share * colour[ray * samples + s];
         d_share = d_light * colour[ray * samples + s];
         atomicAdd(&d_colour[ray * samples + s], d_light * share);  // threads may share this element of colour
       }
 
-      // ray_march_break.cu:14  opacity += share;
+      // ray_march_break.cu: opacity += share;
       d_share += d_opacity;
 
-      // ray_march_break.cu:13  double share = (1.0 - opacity) * alpha[ray * samples + s];
+      // ray_march_break.cu: double share = (1.0 - opacity) * alpha[ray * samples + s];
       d_opacity -= d_share * alpha[ray * samples + s];
       // threads may share this element of alpha
       atomicAdd(&d_alpha[ray * samples + s], d_share * (1.0 - opacity_s));

@@ -20,7 +20,7 @@
 // Adjoint of running_max_continue (running_max_continue.cu:8), for launches that pass its tests: see
 // running_max_continue_grad_dispatch.
 // It reads the seed d_best; adds into d_x, d_gain.
-// The loop at running_max_continue.cu:13 is taped and reversed only for the trips that did any work.
+// The loop over k is taped and reversed only for the trips that did any work.
 // A warp whose seeds are all zero skips the work.
 // Lanes that add to the same element combine their terms before the atomic.
 static __global__ void running_max_continue_grad_kernel(const double* __restrict__ x, double* __restrict__ d_x,
@@ -44,24 +44,24 @@ static __global__ void running_max_continue_grad_kernel(const double* __restrict
         }
       }
 
-      // running_max_continue.cu:18  best[i] = top;
+      // running_max_continue.cu: best[i] = top;
       double d_top = d_best[i];
       const adgen::Peers peers = adgen::peers_by(adgen::lanes_agreeing_on());
       int trip = adgen::highest_of<int>(peers, last_busy);
       double d_x_i = 0.0;
-      // Back through the busy trips of the loop at running_max_continue.cu:13.
+      // Back through the busy trips of the loop over k.
       while (trip >= 0) {
         double d_gain_sum = 0.0;
         if (last_busy == trip) {
           last_busy = busy_tape[trip];
           const int k = trip;
 
-          // running_max_continue.cu:16  top = candidate;
+          // running_max_continue.cu: top = candidate;
           const double d_new_top = d_top;
           d_top = 0.0;
           const double d_candidate = d_new_top;
 
-          // running_max_continue.cu:15  double candidate = x[i] * gain[k];
+          // running_max_continue.cu: double candidate = x[i] * gain[k];
           if (d_candidate != 0.0) {
             d_x_i += d_candidate * gain[k];
             d_gain_sum = d_candidate * x[i];
@@ -86,7 +86,7 @@ static __global__ void __launch_bounds__(1024) running_max_continue_grad_general
     if (i >= n) continue;
     double top = -1e+30;
     long long trips = 0;
-    // The loop at running_max_continue.cu:13, recording what each trip starts with.
+    // The loop over k, recording what each trip starts with.
     for (int k = 0; k < channels; ++k) {
       top_tape[adgen::Checkpoints<32>::slot(trips)] = top;  // carried from trip to trip
       if (enabled[k] != 0) {
@@ -96,11 +96,11 @@ static __global__ void __launch_bounds__(1024) running_max_continue_grad_general
       ++trips;
     }
 
-    // running_max_continue.cu:18  best[i] = top;
+    // running_max_continue.cu: best[i] = top;
     const double d_best_i = adgen::claim(best_claims, i, d_best[i]);  // it may be stored twice, and counts once
     double d_top = d_best_i;
     double d_x_i = 0.0;
-    // Back through the loop at running_max_continue.cu:13.
+    // Back through the loop over k.
     for (long long trip = channels - 1LL; trip >= 0; --trip) {
       const int k = trip;
       const long long checkpoint = adgen::Checkpoints<32>::nearest(trip, channels);
@@ -118,13 +118,13 @@ static __global__ void __launch_bounds__(1024) running_max_continue_grad_general
       const double candidate = x[i] * gain[k];
       double d_candidate = 0.0;
       if (candidate > top_k) {
-        // running_max_continue.cu:16  top = candidate;
+        // running_max_continue.cu: top = candidate;
         const double d_new_top = d_top;
         d_top = 0.0;
         d_candidate = d_new_top;
       }
 
-      // running_max_continue.cu:15  double candidate = x[i] * gain[k];
+      // running_max_continue.cu: double candidate = x[i] * gain[k];
       if (d_candidate != 0.0) {
         d_x_i += d_candidate * gain[k];
         atomicAdd(&d_gain[k], d_candidate * x[i]);  // threads may share this element of gain

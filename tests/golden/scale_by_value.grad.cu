@@ -33,7 +33,7 @@ static __global__ void scale_by_value_grad_box_kernel(const float* __restrict__ 
     adgen::load_pack(d_a_pack, &d_a[i]);
 #pragma unroll
     for (int member = 0; member < 4; ++member) {
-      // scale_by_value.cu:10  a[i] = a[i] * b;
+      // scale_by_value.cu: a[i] = a[i] * b;
       d_b_sum += d_a_pack[member] * a_pack[member];
       d_a_pack[member] *= b;
     }
@@ -50,7 +50,7 @@ static __global__ void scale_by_value_grad_kernel(const float* __restrict__ a, f
     const int i = block.x * blockDim.x + threadIdx.x;
     if (i >= n) continue;
 
-    // scale_by_value.cu:10  a[i] = a[i] * b;
+    // scale_by_value.cu: a[i] = a[i] * b;
     d_b_sum += d_a[i] * a[i];
     d_a[i] *= b;
   }
@@ -67,7 +67,7 @@ static __global__ void __launch_bounds__(1024) scale_by_value_grad_general_kerne
     const int i = block.x * blockDim.x + threadIdx.x;
     if (i >= n) continue;
 
-    // scale_by_value.cu:10  a[i] = a[i] * b;
+    // scale_by_value.cu: a[i] = a[i] * b;
     const float d_a_i = adgen::atomic_take(&d_a[i]);  // threads may share this element of a
     d_b_sum += d_a_i * a[i];
     atomicAdd(&d_a[i], d_a_i * b);  // threads may share this element of a

@@ -28,18 +28,18 @@ static __global__ void shuffle_down_sum_grad_kernel(const float* __restrict__ x,
   sum = sum_total;
   float d_sum = 0.0f;
   if (threadIdx.x % 32 == 0 && i < n) {
-    // shuffle_down_sum.cu:10  y[i / 32] = log1pf(sum);
+    // shuffle_down_sum.cu: y[i / 32] = log1pf(sum);
     // it may be stored twice, and counts once
     const float d_y_here = adgen::claim(y_claims, int(blockIdx.x * (blockDim.x / 32) + threadIdx.x / 32),
                                         d_y[int(blockIdx.x * (blockDim.x / 32) + threadIdx.x / 32)]);
     d_sum = d_y_here / (1.0f + sum);
   }
 
-  // shuffle_down_sum.cu:9  sum += __shfl_down_sync(0xffffffffu, sum, offset);
+  // shuffle_down_sum.cu: sum += __shfl_down_sync(0xffffffffu, sum, offset);
   const float d_sent = adgen::sum_down_grad(0xffffffffu, d_sum, 16, 32);
   d_sum = d_sent;
 
-  // shuffle_down_sum.cu:8  float sum = i < n ? x[i] * x[i] : 0.0f;
+  // shuffle_down_sum.cu: float sum = i < n ? x[i] * x[i] : 0.0f;
   if (d_sum != 0.0f) {
     if (i < n) d_x[i] += 2.0f * d_sum * x[i];
   }
@@ -56,17 +56,17 @@ static __global__ void __launch_bounds__(1024) shuffle_down_sum_grad_general_ker
   sum = sum_total;
   float d_sum = 0.0f;
   if (threadIdx.x % 32 == 0 && i < n) {
-    // shuffle_down_sum.cu:10  y[i / 32] = log1pf(sum);
+    // shuffle_down_sum.cu: y[i / 32] = log1pf(sum);
     // it may be stored twice, and counts once
     const float d_y_here = adgen::claim(y_claims, i / 32, d_y[i / 32]);
     d_sum = d_y_here / (1.0f + sum);
   }
 
-  // shuffle_down_sum.cu:9  sum += __shfl_down_sync(0xffffffffu, sum, offset);
+  // shuffle_down_sum.cu: sum += __shfl_down_sync(0xffffffffu, sum, offset);
   const float d_sent = adgen::sum_down_grad(0xffffffffu, d_sum, 16, 32);
   d_sum = d_sent;
 
-  // shuffle_down_sum.cu:8  float sum = i < n ? x[i] * x[i] : 0.0f;
+  // shuffle_down_sum.cu: float sum = i < n ? x[i] * x[i] : 0.0f;
   if (d_sum != 0.0f) {
     if (i < n) {
       atomicAdd(&d_x[i], 2.0f * d_sum * x[i]);  // threads may share this element of x

@@ -34,7 +34,7 @@ static __global__ void sin_in_place_grad_box_kernel(const double* __restrict__ x
     double cos_x_pack;
     sincos(x_pack[member], &sin_x_pack, &cos_x_pack);
 
-    // sin_in_place.cu:4  x[i] *= sin(x[i]);
+    // sin_in_place.cu: x[i] *= sin(x[i]);
     d_x_pack[member] = d_x_pack[member] * sin_x_pack + d_x_pack[member] * x_pack[member] * cos_x_pack;
   }
   adgen::store_pack(&d_x[i], d_x_pack);
@@ -48,7 +48,7 @@ static __global__ void sin_in_place_grad_kernel(const double* __restrict__ x, do
     double cos_x;
     sincos(x[i], &sin_x, &cos_x);
 
-    // sin_in_place.cu:4  x[i] *= sin(x[i]);
+    // sin_in_place.cu: x[i] *= sin(x[i]);
     d_x[i] = d_x[i] * sin_x + d_x[i] * x[i] * cos_x;
   }
 }
@@ -58,7 +58,7 @@ static __global__ void __launch_bounds__(1024) sin_in_place_grad_general_kernel(
                                                                                 double* __restrict__ d_x, int n) {
   const int i = blockIdx.x * blockDim.x + threadIdx.x;
   if (i < n) {
-    // sin_in_place.cu:4  x[i] *= sin(x[i]);
+    // sin_in_place.cu: x[i] *= sin(x[i]);
     const double d_x_i = adgen::atomic_take(&d_x[i]);  // threads may share this element of x
     atomicAdd(&d_x[i], d_x_i * sin(x[i]) + d_x_i * x[i] * cos(x[i]));  // threads may share this element of x
   }

@@ -30,20 +30,20 @@ static __global__ void struct_field_store_grad_kernel(const float* __restrict__ 
   const float p_mass = particles_mass_now;
   const float p_speed = particles[i].speed;
 
-  // struct_field_store.cu:19  energy[i] = 0.5f * p.mass * p.speed * p.speed;
+  // struct_field_store.cu: energy[i] = 0.5f * p.mass * p.speed * p.speed;
   const float d_p_mass = d_energy[i] * 0.5f * p_speed * p_speed;
   const float d_p_speed = 2.0f * d_energy[i] * (0.5f * p_mass * p_speed);
 
-  // struct_field_store.cu:18  Particle p = particles[i];
+  // struct_field_store.cu: Particle p = particles[i];
   d_particles[i].speed += d_p_speed;
 
-  // struct_field_store.cu:16  particles[i].mass = density * volume[i];
+  // struct_field_store.cu: particles[i].mass = density * volume[i];
   float d_particles_mass_now = d_particles[i].mass;
 
-  // struct_field_store.cu:18  Particle p = particles[i];
+  // struct_field_store.cu: Particle p = particles[i];
   d_particles_mass_now += d_p_mass;
 
-  // struct_field_store.cu:16  particles[i].mass = density * volume[i];
+  // struct_field_store.cu: particles[i].mass = density * volume[i];
   d_volume[i] += d_particles_mass_now * density;
   d_particles[i].mass = 0.0f;  // the store replaced its old value
 }
@@ -59,24 +59,24 @@ static __global__ void __launch_bounds__(1024) struct_field_store_grad_general_k
   const float p_mass = particles_mass_now;
   const float p_speed = particles[i].speed;
 
-  // struct_field_store.cu:19  energy[i] = 0.5f * p.mass * p.speed * p.speed;
+  // struct_field_store.cu: energy[i] = 0.5f * p.mass * p.speed * p.speed;
   // it may be stored twice, and counts once
   const float d_energy_i = adgen::claim(energy_claims, i, d_energy[i]);
   const float d_p_mass = d_energy_i * 0.5f * p_speed * p_speed;
   const float d_p_speed = 2.0f * d_energy_i * (0.5f * p_mass * p_speed);
 
-  // struct_field_store.cu:18  Particle p = particles[i];
+  // struct_field_store.cu: Particle p = particles[i];
   atomicAdd(&d_particles[i].speed, d_p_speed);  // threads may share this element of particles
 
-  // struct_field_store.cu:16  particles[i].mass = density * volume[i];
+  // struct_field_store.cu: particles[i].mass = density * volume[i];
   // threads may share this element of particles
   const float d_particles_mass_i = adgen::atomic_take(&d_particles[i].mass);
   float d_particles_mass_now = d_particles_mass_i;
 
-  // struct_field_store.cu:18  Particle p = particles[i];
+  // struct_field_store.cu: Particle p = particles[i];
   d_particles_mass_now += d_p_mass;
 
-  // struct_field_store.cu:16  particles[i].mass = density * volume[i];
+  // struct_field_store.cu: particles[i].mass = density * volume[i];
   atomicAdd(&d_volume[i], d_particles_mass_now * density);  // threads may share this element of volume
 }
 

@@ -35,7 +35,7 @@ static __global__ void leap_grad_box_kernel(float* __restrict__ d_before, const 
       float cos_now;
       sincosf(now[i], &sin_now, &cos_now);
 
-      // time_loop.cu:21  next[i] = 2 * now[i] - before[i] + dt * dt * speed[i] * (now[i - 1] - 2 * ...
+      // time_loop.cu: next[i] = 2 * now[i] - before[i] + dt * dt * speed[i] * (now[i - 1] - 2 * ...
       const float d_product = d_next[i] * (now[i - 1] - 2.0f * sin_now + now[i + 1]);
       d_now_sum = d_next[i] * 2.0f - d_next[i] * (dt * dt * speed[i]) * 2.0f * cos_now;
       d_before[i] -= d_next[i];
@@ -64,7 +64,7 @@ static __global__ void leap_grad_kernel(float* __restrict__ d_before, const floa
     float cos_now;
     sincosf(now[i], &sin_now, &cos_now);
 
-    // time_loop.cu:21  next[i] = 2 * now[i] - before[i] + dt * dt * speed[i] * (now[i - 1] - 2 * ...
+    // time_loop.cu: next[i] = 2 * now[i] - before[i] + dt * dt * speed[i] * (now[i - 1] - 2 * ...
     const float d_product = d_next[i] * (now[i - 1] - 2.0f * sin_now + now[i + 1]);
     const float d_sum = d_next[i] * (dt * dt * speed[i]);
     atomicAdd(&d_now[i], d_next[i] * 2.0f - d_sum * 2.0f * cos_now);  // several threads use this element of now
@@ -86,7 +86,7 @@ static __global__ void __launch_bounds__(1024) leap_grad_general_kernel(
     const int i = block.x * blockDim.x + threadIdx.x;
     if (i < 1 || i >= n - 1) continue;
 
-    // time_loop.cu:21  next[i] = 2 * now[i] - before[i] + dt * dt * speed[i] * (now[i - 1] - 2 * ...
+    // time_loop.cu: next[i] = 2 * now[i] - before[i] + dt * dt * speed[i] * (now[i - 1] - 2 * ...
     const float d_next_i = adgen::claim(next_claims, i, d_next[i]);  // it may be stored twice, and counts once
     const float d_product = d_next_i * (now[i - 1] - 2.0f * sinf(now[i]) + now[i + 1]);
     const float d_sum = d_next_i * (dt * dt * speed[i]);
@@ -137,8 +137,8 @@ static __global__ void __launch_bounds__(1024) leap_clear_seeds_general_kernel(f
   const int i = blockIdx.x * blockDim.x + threadIdx.x;
   if (i < 1 || i >= n - 1) return;
 
-  // time_loop.cu:21  next[i] = 2 * now[i] - before[i] + dt * dt * speed[i] * (now[i - 1] - 2 * ...
-  const float d_next_i = adgen::atomic_take(&d_next[i]);  // threads may share this element of next
+  // time_loop.cu: next[i] = 2 * now[i] - before[i] + dt * dt * speed[i] * (now[i - 1] - 2 * ...
+  adgen::atomic_take(&d_next[i]);  // threads may share this element of next
 }
 
 static void leap_clear_seeds_dispatch(adgen::Call& call, const adgen::Launch& launch, const float* before,
@@ -183,7 +183,7 @@ static __global__ void listen_grad_kernel(float* __restrict__ d_field, const flo
                                           adgen::Grid grid) {
   float d_field_here_sum = 0.0f;
   for ([[maybe_unused]] const uint3 block : grid) {
-    // time_loop.cu:24  *sample = field[where];
+    // time_loop.cu: *sample = field[where];
     d_field_here_sum += d_sample[0];
   }
   adgen::add_block_sum(&d_field[where], d_field_here_sum);  // all threads share it: one atomic a block
@@ -196,7 +196,7 @@ static __global__ void __launch_bounds__(1024) listen_grad_general_kernel(float*
                                                                           adgen::Grid grid) {
   float d_field_here_sum = 0.0f;
   for ([[maybe_unused]] const uint3 block : grid) {
-    // time_loop.cu:24  *sample = field[where];
+    // time_loop.cu: *sample = field[where];
     // it may be stored twice, and counts once
     const float d_sample_0 = adgen::claim(sample_claims, 0, d_sample[0]);
     d_field_here_sum += d_sample_0;
@@ -224,8 +224,8 @@ static __global__ void listen_clear_seeds_kernel(float* __restrict__ d_sample) {
 
 // The same, for any launch and any overlap of inputs.
 static __global__ void __launch_bounds__(1024) listen_clear_seeds_general_kernel(float* __restrict__ d_sample) {
-  // time_loop.cu:24  *sample = field[where];
-  const float d_sample_0 = adgen::atomic_take(&d_sample[0]);  // threads may share this element of sample
+  // time_loop.cu: *sample = field[where];
+  adgen::atomic_take(&d_sample[0]);  // threads may share this element of sample
 }
 
 static void listen_clear_seeds_dispatch(adgen::Call& call, const adgen::Launch& launch, const float* field,
@@ -281,10 +281,10 @@ static void simulate_grad_body(adgen::Recorder& run, const float* start, float* 
   int now_choice = 0;
   int next_choice = 0;
   for (int step = 0; step < steps; ++step) {
-    // time_loop.cu:48  leap<<<(n + 31) / 32, 32>>>(before, now, speed, next, dt, n);
+    // time_loop.cu: leap<<<(n + 31) / 32, 32>>>(before, now, speed, next, dt, n);
     launch_leap(run, {(n + 31) / 32, 32}, before, now, speed, next, dt, d_dt, n);
 
-    // time_loop.cu:50  listen<<<1, 1>>>(next, trace + step, n / 2);
+    // time_loop.cu: listen<<<1, 1>>>(next, trace + step, n / 2);
     launch_listen(run, {1, 1}, next, run.at(trace, step), n / 2);
     float* tmp = before;
     const bool tmp_chosen = before_choice == 0;
@@ -430,10 +430,10 @@ static void simulate_tangent_body(adgen::Sweep& run, const float* start, const f
   int now_choice = 0;
   int next_choice = 0;
   for (int step = 0; step < steps; ++step) {
-    // time_loop.cu:48  leap<<<(n + 31) / 32, 32>>>(before, now, speed, next, dt, n);
+    // time_loop.cu: leap<<<(n + 31) / 32, 32>>>(before, now, speed, next, dt, n);
     launch_leap_2(run, {(n + 31) / 32, 32}, before, now, speed, next, dt, d_dt, n);
 
-    // time_loop.cu:50  listen<<<1, 1>>>(next, trace + step, n / 2);
+    // time_loop.cu: listen<<<1, 1>>>(next, trace + step, n / 2);
     launch_listen_2(run, {1, 1}, next, run.at(trace, step), n / 2);
     float* tmp = before;
     const bool tmp_chosen = before_choice == 0;

@@ -33,7 +33,7 @@ static __global__ void vector_add_grad_box_kernel(const float* __restrict__ d_su
   adgen::load_pack(d_sum_pack, &d_sum[i]);
 #pragma unroll
   for (int member = 0; member < 4; ++member) {
-    // vector_add.cu:9  sum[i] = a[i] + b[i];
+    // vector_add.cu: sum[i] = a[i] + b[i];
     d_a_pack[member] += d_sum_pack[member];
     d_b_pack[member] += d_sum_pack[member];
   }
@@ -46,7 +46,7 @@ static __global__ void vector_add_grad_kernel(const float* __restrict__ d_sum, f
                                               float* __restrict__ d_b, int n) {
   const int i = blockIdx.x * blockDim.x + threadIdx.x;
   if (i < n) {
-    // vector_add.cu:9  sum[i] = a[i] + b[i];
+    // vector_add.cu: sum[i] = a[i] + b[i];
     d_a[i] += d_sum[i];
     d_b[i] += d_sum[i];
   }
@@ -58,7 +58,7 @@ static __global__ void __launch_bounds__(1024) vector_add_grad_general_kernel(co
                                                                               adgen::Claims sum_claims) {
   const int i = blockIdx.x * blockDim.x + threadIdx.x;
   if (i < n) {
-    // vector_add.cu:9  sum[i] = a[i] + b[i];
+    // vector_add.cu: sum[i] = a[i] + b[i];
     const float d_sum_i = adgen::claim(sum_claims, i, d_sum[i]);  // it may be stored twice, and counts once
     atomicAdd(&d_a[i], d_sum_i);  // threads may share this element of a
     atomicAdd(&d_b[i], d_sum_i);  // threads may share this element of b

@@ -2,6 +2,7 @@
 
 #include <clang/AST/Attr.h>
 #include <clang/AST/DeclTemplate.h>
+#include <clang/AST/ExprCXX.h>
 
 #include "frontend/clang/importer.h"
 #include "frontend/clauses.h"
@@ -145,6 +146,18 @@ void refuseRoleOnConstant(const ClauseText& name, const Signature& signature, co
   });
 }
 
+void noteInitializer(DeviceVariable& variable, const ImportContext& context) {
+  forEachDeclaration(*context.ast.getTranslationUnitDecl(), [&](const clang::DeclaratorDecl& declaration) {
+    const auto* own = llvm::dyn_cast<clang::VarDecl>(&declaration);
+    if (!own || !own->hasInit() || !context.sources.isUserCode(own->getLocation()) ||
+        llvm::StringRef(context.spell(*own)).ltrim(':') != variable.name)
+      return;
+    const auto* construction = llvm::dyn_cast<clang::CXXConstructExpr>(own->getInit());
+    variable.isInitialized = !construction || construction->getParenOrBraceRange().isValid();
+    variable.isConstant = variable.isInitialized && own->getType().isConstant(context.ast);
+  });
+}
+
 // Those that have a role become parameters, in the order of their clauses, and then those that the kernel changes.
 void addDeviceVariables(Kernel& kernel, std::vector<std::pair<DeviceVariable, RootPtr>> variables,
                         const std::vector<RoleClause>& roles) {
@@ -225,6 +238,7 @@ Kernel importKernel(const Target& target, const clang::FunctionDecl& declared, I
         mustOpen && type != parameter.type)
       parameter.opened = type;
   }
+  for (auto& [variable, root] : variables) noteInitializer(variable, context);
   addDeviceVariables(kernel, std::move(variables), clauses.roles);
   applyClauses(clauses, kernel.signature, findings.pointees,
                [&](const std::string& name) { return isDeclaredNear(kernel.signature, name, context); });

@@ -103,7 +103,7 @@ class Queue {
     for (cudaEvent_t event : signals_) attempt([&] { check(cudaEventRecord(event, context_.stream)); });
     if (synchronizes_) attempt([&] { wait(); });
     for (; !last_.empty(); last_.pop_back()) last_.back()();
-    if (event_) cudaEventDestroy(event_);
+    if (event_) static_cast<void>(cudaEventDestroy(event_));
     return status_;
   }
 

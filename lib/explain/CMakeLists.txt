@@ -1,0 +1,1 @@
+adgen_library(explain DEPENDS adgen_emit)
