@@ -84,7 +84,6 @@ json::Object describeFunction(const Signature& signature, const std::set<std::st
     parameters.push_back(std::move(own));
   }
   return json::Object{{"name", signature.qualify(signature.kernelName)},
-                      {"launcher", signature.qualify(signature.launcherName)},
                       {"stem", cStemOf(signature)},
                       {"is_kernel", !signature.isHostFunction},
                       {"parameters", std::move(parameters)}};
@@ -92,13 +91,12 @@ json::Object describeFunction(const Signature& signature, const std::set<std::st
 
 }  // namespace
 
-std::string describeCInterface(const AdjointModule& module, const std::vector<std::string>& inputs) {
-  json::Array functions, paths;
-  for (const Adjoint& adjoint : module.adjoints)
-    if (hasCInterface(adjoint.signature)) functions.push_back(describeFunction(adjoint.signature, module.macroNames));
-  for (const std::string& path : inputs) paths.push_back(llvm::toHex(path));  // a path needn't be UTF-8
-  return llvm::formatv("{0:2}\n",
-                       json::Value(json::Object{{"functions", std::move(functions)}, {"inputs", std::move(paths)}}));
+std::string describeCInterface(const AdjointModule& module, const std::vector<std::string>& paths) {
+  json::Object description = describeFunction(module.adjoints.front().signature, module.macroNames);
+  json::Array encoded;
+  for (const std::string& path : paths) encoded.push_back(llvm::toHex(path));  // a path needn't be UTF-8
+  description["paths"] = std::move(encoded);
+  return llvm::formatv("{0:2}\n", json::Value(std::move(description)));
 }
 
 }  // namespace adgen

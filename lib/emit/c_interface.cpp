@@ -6,6 +6,7 @@
 #include "emit/c_parameters.h"
 #include "emit/declarations.h"
 #include "emit/dispatch.h"
+#include "emit/local_types.h"
 #include "emit/print_body.h"
 #include "support/resources.h"
 
@@ -164,18 +165,20 @@ class WrapperPrinter {
     for (const auto [number, array] : llvm::enumerate(sizedArrays()))
       body += llvm::formatv("adgen_sizes[{0}] = {1};\n", number, array.argument->sizeInLauncher);
     if (body.empty()) return "";
-    return printDispatch(signature_, stem_ + "_count", "long long* adgen_sizes", sizerParameters(), body) + "\n" +
-           llvm::formatv("static void {0}_measure(long long* adgen_sizes{1}) {{\n{0}_count(adgen_sizes{2});\n}\n\n",
-                         stem_, forwardedLists(sizerParameters()).first, forwardedLists(sizerParameters()).second)
-               .str();
+    return printDispatch(signature_, stem_ + "_count", "long long* adgen_sizes", sizerParameters(), body) + "\n";
   }
 
   std::string sizes() const {
     if (sizedArrays().empty()) return "";
-    std::string text = stem_ + "_measure(sizes";
-    for (const Parameter& whole : signature_.parameters)
-      if (!whole.isReference() && whole.passing != Passing::Variable) text += ", " + valueOf(whole, "nullptr");
-    return text + ");\n";
+    std::string locals, passed;
+    for (const Parameter& whole : signature_.parameters) {
+      if (whole.isReference() || whole.passing == Passing::Variable) continue;
+      std::string value = valueOf(whole, "nullptr");
+      if (whole.opened && !whole.type->isPointer())
+        locals += "const auto " + whole.name + " = " + std::exchange(value, whole.name) + ";\n";
+      passed += ", " + (whole.opened ? asOpened(value, whole.type, whole.opened, true) : value);
+    }
+    return locals + stem_ + "_count(sizes" + passed + ");\n";
   }
 
   const Signature& signature_;

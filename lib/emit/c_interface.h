@@ -13,7 +13,8 @@ struct CInterface {
 // Throws Refusal if no function can have one, or a parameter has no form in C.
 CInterface printCInterface(const AdjointModule& module);
 
-// The same as JSON, for the Python package, which alone may rely on it. `inputs` are the files that were read.
-std::string describeCInterface(const AdjointModule& module, const std::vector<std::string>& inputs);
+// That of the module's one function as JSON, for the Python package, which alone may rely on it.
+// `paths` are the toolkit's folder, and then the files that were read.
+std::string describeCInterface(const AdjointModule& module, const std::vector<std::string>& paths);
 
 }  // namespace adgen

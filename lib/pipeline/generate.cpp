@@ -122,7 +122,11 @@ Generated generate(const Request& request) {
   generated.source = std::move(files.source);
   generated.header = std::move(files.header);
   generated.cHeader = std::move(files.cHeader);
-  if (request.isForBinding) generated.description = describeCInterface(adjoints, generated.inputs);
+  if (request.isForBinding) {
+    std::vector<std::string> paths = {cudaToolkit(request.compiler)};
+    llvm::append_range(paths, generated.inputs);
+    generated.description = describeCInterface(adjoints, paths);
+  }
   if (request.wantsExcerpt) generated.excerpt = std::move(excerpt);
   for (const Adjoint& adjoint : adjoints.adjoints) generated.signatures.push_back(adjoint.signature);
   return generated;

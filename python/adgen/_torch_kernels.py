@@ -1,0 +1,188 @@
+"""What PyTorch's dispatcher calls for an operator and its gradient: tensors in, the C functions, tensors out."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import torch
+
+from adgen._binding import Binding, Fact, Layout
+from adgen._description import Parameter
+from adgen._library import Launch, Library
+
+_CPU = torch.device("cpu")
+_VECTOR_BYTES = 16
+
+# By parameter. What is missing is passed as null.
+Values = dict[Parameter, Any]
+
+
+def architecture_of(device: torch.device) -> str:
+    if device.type == "cuda" and torch.version.cuda:
+        return "sm_{}{}".format(*torch.cuda.get_device_capability(device))
+    if device.type != "cpu":
+        raise ValueError(f"adgen's operators run on the CPU and on NVIDIA's GPUs, not on {device}")
+    return "cpu"
+
+
+def _one_or_all(tensors: Sequence[torch.Tensor]) -> Any:
+    return tensors[0] if len(tensors) == 1 else tuple(tensors)
+
+
+def _in_c(parameters: Sequence[Parameter], values: Values) -> list[Any]:
+    return [value.data_ptr() if isinstance(value, torch.Tensor) else value for value in map(values.get, parameters)]
+
+
+class Kernels:
+    def __init__(self, binding: Binding) -> None:
+        self._binding = binding
+        self._libraries: dict[torch.device, Library] = {}
+        self._dtypes = {own: getattr(torch, own.dtype) for own in binding.parameters}
+        self._adjoints = {own: binding.adjoint_of(own) for own in (*binding.differentiable, *binding.seeded)}
+        self._for_gradient = [own for own in binding.parameters if not own.is_result]
+        # The first tensor in this order says where the call runs.
+        self._deciders = sorted(
+            (at for at, own in enumerate(binding.inputs) if own.kind == "array" or own.has_gradient),
+            key=lambda at: (binding.inputs[at].kind != "array", binding.inputs[at].on_host),
+        )
+
+    def forward(self, *inputs: Any) -> Any:
+        binding = self._binding
+        device = self._device_of(inputs)
+        values, layout = self._accept(inputs, device, copies_written=True)
+        for own, shape in layout.shapes.items():
+            values[own] = torch.zeros(shape, dtype=self._dtypes[own], device=_CPU if own.on_host else device)
+        library = self._libraries.get(device) or self._load(device)
+        self._run(library, library.forward, layout, _in_c(binding.primals, values), device)
+        return _one_or_all([values[own].to(device) if own.on_host else values[own] for own in binding.outputs])
+
+    def backward(self, *arguments: Any) -> Any:
+        binding = self._binding
+        inputs, (*tensors, wanted) = arguments[: len(binding.inputs)], arguments[len(binding.inputs) :]
+        device = self._device_of(inputs)
+        # A kernel's adjoint never writes these arrays. A host function's does, though it puts them back.
+        values, layout = self._accept(inputs, device, copies_written=not binding.is_kernel)
+        for own, shape in layout.shapes.items():
+            make = torch.empty if binding.is_kernel and own.is_output else torch.zeros
+            values[own] = make(shape, dtype=self._dtypes[own], device=_CPU if own.on_host else device)
+        for own, saved in zip(binding.saved, tensors, strict=False):
+            values[own] = saved.contiguous() if binding.is_kernel else values[own]
+        for own, seed in zip(binding.seeded, tensors[len(binding.saved) :], strict=True):
+            values[self._adjoints[own]] = self._as_seed(own, seed, device)
+        for own, is_wanted in zip(binding.differentiable, wanted, strict=True):
+            if is_wanted and self._adjoints[own] not in values:
+                values[self._adjoints[own]] = self._new_adjoint(own, values.get(own), device)
+
+        library = self._libraries.get(device) or self._load(device)
+        self._run(library, library.grad, layout, _in_c(self._for_gradient, values), device, takes_workspace=True)
+        given = dict(zip(binding.inputs, inputs, strict=True))
+        return _one_or_all([
+            self._gradient_of(own, given[own], values) if is_wanted else torch.empty(0, device=device)
+            for own, is_wanted in zip(binding.differentiable, wanted, strict=True)
+        ])  # fmt: skip
+
+    def fake_forward(self, *inputs: Any) -> Any:
+        binding = self._binding
+        facts = [self._fact_about(own, value) for own, value in zip(binding.inputs, inputs, strict=True)]
+        known = dict(zip(binding.inputs, facts, strict=True))
+        shapes = [known[own] if own.is_input else binding.shape_of(own, facts) for own in binding.outputs]
+        device = self._device_of(inputs)
+        made = zip(binding.outputs, shapes, strict=True)
+        return _one_or_all([torch.empty(shape, dtype=self._dtypes[own], device=device) for own, shape in made])
+
+    def fake_backward(self, *arguments: Any) -> Any:
+        given = dict(zip(self._binding.inputs, arguments, strict=False))
+        device = self._device_of(arguments)
+        return _one_or_all([
+            given[own].new_empty(given[own].shape) if is_wanted else torch.empty(0, device=device)
+            for own, is_wanted in zip(self._binding.differentiable, arguments[-1], strict=True)
+        ])  # fmt: skip
+
+    def _device_of(self, inputs: Sequence[Any]) -> torch.device:
+        for at in self._deciders:
+            if inputs[at] is not None:
+                return inputs[at].device
+        return _CPU
+
+    def _load(self, device: torch.device) -> Library:
+        library = self._libraries[device] = self._binding.library(architecture_of(device))
+        return library
+
+    @staticmethod
+    def _fact_about(parameter: Parameter, value: Any) -> Fact:
+        if parameter.kind == "array":
+            return None if value is None else value.shape
+        return None if parameter.role == "in" else value
+
+    def _accept(self, inputs: Sequence[Any], device: torch.device, copies_written: bool) -> tuple[Values, Layout]:
+        values: Values = {}
+        facts = []
+        for own, value in zip(self._binding.inputs, inputs, strict=True):
+            facts.append(self._fact_about(own, value))
+            if own.kind == "array" and value is not None:
+                self._check(own, value, device)
+                if own.on_host or own.written:
+                    value = value.to(_CPU if own.on_host else device, copy=own.written and copies_written)
+                if own.role == "inout" and not own.written and copies_written:  # an output may not be its input
+                    value = value.clone()
+            elif own.role == "in" and own.kind == "value":
+                if value is None or value.numel() != 1:
+                    raise ValueError(f"{self._binding.name}: {own.name} must be a single number")
+                value = value.item()
+            values[own] = value
+        return values, self._binding.layout(tuple(facts))
+
+    def _check(self, array: Parameter, tensor: torch.Tensor, device: torch.device) -> None:
+        name = self._binding.name
+        if tensor.dtype != self._dtypes[array]:
+            raise TypeError(f"{name}: {array.name} is {tensor.dtype}, but must be {self._dtypes[array]}")
+        if tensor.device != device and not array.on_host:
+            raise ValueError(f"{name}: {array.name} is on {tensor.device}, but the arrays before it are on {device}")
+        if not tensor.is_contiguous():
+            raise ValueError(f"{name}: {array.name} has strides {tensor.stride()}; pass {array.name}.contiguous()")
+        if array.width > 1 and tensor.data_ptr() % array.alignment != 0:
+            raise ValueError(f"{name}: {array.name} isn't aligned to {array.alignment} bytes; pass a clone()")
+
+    def _as_seed(self, output: Parameter, seed: torch.Tensor, device: torch.device) -> Any:
+        if output.is_result:
+            return seed.item()
+        seed = seed.to(_CPU if output.on_host else device)
+        # The kernel may store vectors, as it can to the output that this operator made.
+        if output.role == "inout" or not seed.is_contiguous() or seed.data_ptr() % _VECTOR_BYTES != 0:
+            return seed.clone(memory_format=torch.contiguous_format)
+        return seed
+
+    def _new_adjoint(self, primal: Parameter, value: Any, device: torch.device) -> torch.Tensor:
+        adjoint = self._adjoints[primal]
+        if primal.kind == "value":
+            return torch.zeros(adjoint.width, dtype=self._dtypes[adjoint], device=device)
+        return (torch.empty if primal.overwrite else torch.zeros)(value.shape, dtype=value.dtype, device=value.device)
+
+    def _gradient_of(self, primal: Parameter, given: torch.Tensor, values: Values) -> torch.Tensor:
+        adjoint = values[self._adjoints[primal]]
+        if primal.kind == "array":
+            return adjoint.to(given.device)
+        return adjoint[primal.offset // adjoint.element_size()].reshape(given.shape).to(given, copy=True)
+
+    def _run(
+        self,
+        library: Library,
+        function: Any,
+        layout: Layout,
+        arguments: Sequence[Any],
+        device: torch.device,
+        takes_workspace: bool = False,
+    ) -> None:
+        launch = Launch.from_buffer_copy(layout.launch)
+        if device.index is not None and device.type == "cuda":
+            if device.index != torch.cuda.current_device():
+                with torch.cuda.device(device):
+                    return self._run(library, function, layout, arguments, device, takes_workspace)
+            launch.stream = torch._C._cuda_getCurrentRawStream(device.index)  # the public one takes microseconds
+        if takes_workspace and (needed := library.workspace(launch, *arguments)):
+            # A host function's budget that is too small stays so, and the call then says what would do.
+            size = min(needed, launch.workspace_bytes or needed)
+            workspace = torch.empty(size, dtype=torch.uint8, device=device)
+            launch.workspace, launch.workspace_bytes = workspace.data_ptr(), size
+        if function(launch, *arguments) != 0:
+            raise library.last_error()
+        return None
