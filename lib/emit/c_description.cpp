@@ -60,7 +60,7 @@ json::Object describeArray(const CParameter& parameter) {
     own["written"] = argument->written;
     own["saved"] = argument->saved;
     own["overwrite"] = argument->overwrite;
-    own["on_host"] = !argument->isVariable && (argument->isTouchedByHost || parameter.whole->isReference());
+    own["on_host"] = !argument->isVariable && (argument->isOnHost || parameter.whole->isReference());
   }
   if (const DeviceVariable* variable = parameter.variable) {
     own["variable_length"] = variable->type->isArray() ? variable->type->length : 1;

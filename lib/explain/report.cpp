@@ -123,7 +123,7 @@ void adviseOverwriting(const Signature& signature, const AdjointKernel& kernel, 
     if (argument->role == Role::In && argument->isArray() && !argument->overwrite && !own.empty() &&
         llvm::none_of(own, std::mem_fn(&AccessReport::isAtomic)) && !kernel.routine)
       report.advise(signature.location, "If you clear " + argument->adjointName + " before each call, add overwrite(" +
-                                            argument->name + ")" + (argument->size ? "" : " and its size") +
+                                            argument->name + ")" + (argument->size ? "," : " and its size,") +
                                             " and leave that to the launcher, which may then need no clearing at all.");
   }
 }

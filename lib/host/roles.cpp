@@ -15,6 +15,7 @@ struct Touch {
   bool isWrite;
   bool isSure;           // the pointer has no other region to point into
   std::string argument;  // of the callee
+  bool isByValue = false;  // an element is read, to be passed to an operation
 };
 
 // In the order in which they are written.
@@ -23,6 +24,10 @@ std::vector<Touch> touchesOf(const Region& region, const Block& body) {
   const auto isIts = [&](const Var& var) { return llvm::is_contained(llvm::make_second_range(region.variables), var); };
   forEachStmt(body, [&](const Stmt& stmt) {
     if (const Operation* operation = operationOf(stmt)) {
+      // An element may be read to be passed by value.
+      const Expr& made = stmt.as<Invoke>()->call;
+      if (anyNode(made, [&](const Expr& node) { return node->var && isIts(node->var) && !isVariable(node); }))
+        touches.push_back({&stmt, false, !anyNode(made, isLazy), "", true});
       for (const bool isWrite : {false, true})
         for (const Operation::Array& array : operation->arrays)
           if ((isWrite ? array.isWritten : array.isRead) &&
@@ -42,7 +47,7 @@ std::vector<Touch> touchesOf(const Region& region, const Block& body) {
 bool readsOldContents(const std::vector<Touch>& touches, const KernelOf& kernelOf) {
   const Touch& first = touches.front();
   const Operation* operation = operationOf(*first.stmt);
-  if (!operation) return true;
+  if (!operation || first.isByValue) return true;
   if (operation->unknown) return false;
   if (touches.size() == 1 || touches[1].stmt != first.stmt) return true;
   return operation->kind == Operation::Kind::Launch && readsOldContentsOf(kernelOf(*operation), first.argument);
@@ -66,7 +71,6 @@ void settle(Argument& argument, const std::vector<Touch>& touches, bool infersRo
   argument.written = mayWrite && argument.role != Role::In;
   argument.read =
       !argument.isArray() || (argument.role != Role::Out && !llvm::all_of(touches, std::mem_fn(&Touch::isWrite)));
-  argument.isTouchedByHost = llvm::any_of(touches, [](const Touch& touch) { return !operationOf(*touch.stmt); });
   argument.isMixed = !llvm::all_of(touches, std::mem_fn(&Touch::isSure));
 }
 
@@ -98,6 +102,7 @@ void settleHostRoles(Kernel& function, const KernelOf& kernelOf) {
                                         [&](const RegionPtr& own) { return argumentOf(function, *own) == &argument; });
       settle(argument, region == function.regions.end() ? std::vector<Touch>{} : touchesOf(**region, function.body),
              function.infersRoles && parameter.passing != Passing::Result && !argument.isVariable, kernelOf);
+      argument.isOnHost = region != function.regions.end() && !(*region)->isOnDevice;
       checkClauses(argument, function.signature.location);
       if (argument.isArray() && (argument.written || argument.role != Role::Constant))
         requireSize(argument, function.signature.location, "to follow it through a host function");

@@ -47,7 +47,8 @@ void narrow(Block& block, const Results& results) {
       const auto entry = waiting.extract(var);
       if (!entry || mergeWithAssignment(var, stmt) || (lastUser[var] == i && moveInside(entry.mapped(), stmt)))
         continue;
-      out.push_back({std::move(entry.mapped().node), stmt.origin, stmt.cited, entry.mapped().note});
+      out.push_back({std::move(entry.mapped().node), stmt.cited ? stmt.origin : entry.mapped().origin, stmt.cited,
+                     entry.mapped().note});
     }
     for (Block* inner : blocksOf(stmt)) narrow(*inner, results);
     out.push_back(std::move(stmt));

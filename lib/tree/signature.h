@@ -57,7 +57,7 @@ struct Argument {
   bool saved = false;
   bool optional = false;
   bool isMixed = false;          // a host function has a pointer that may point into it or into another array
-  bool isTouchedByHost = false;  // a host function's own code reads or writes its elements
+  bool isOnHost = false;  // a host function uses it, and never as device memory
   bool read = false;             // the kernel may use what it held before the launch
   bool written = false;          // the kernel may store to it
 

@@ -8,7 +8,7 @@ import operator
 import os
 import re
 from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from pathlib import Path
 from typing import Any, TypedDict
 
@@ -82,7 +82,7 @@ class Binding:
     def library(self, device: str) -> Library:
         if device not in self._libraries:
             library = Library(self._recipe, device)
-            if list(map(vars, library.description.parameters)) != list(map(vars, self.parameters)):
+            if list(map(astuple, library.description.parameters)) != list(map(astuple, self.parameters)):
                 raise RuntimeError(f"{self.name} has other parameters for {device} than it had; load it again")
             self._libraries[device] = library
         return self._libraries[device]

@@ -3,6 +3,7 @@
 import json
 import os
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Literal
 
@@ -28,20 +29,20 @@ class Parameter:
     variable_length: int | None = None  # of a device variable, in elements
     initialized: bool = False
 
-    @property
+    @cached_property
     def has_gradient(self) -> bool:
         return self.role in ("in", "inout")
 
-    @property
+    @cached_property
     def has_seed(self) -> bool:
         return self.role in ("out", "inout")
 
-    @property
+    @cached_property
     def is_fixed(self) -> bool:
         """A device variable that keeps the value of its declaration."""
         return self.initialized and self.role == "constant" and not self.written
 
-    @property
+    @cached_property
     def is_input(self) -> bool:
         if self.kind == "value" or self.has_gradient:
             return self.kind in ("value", "array")
@@ -49,7 +50,7 @@ class Parameter:
             return self.role == "constant" and not self.written and not self.initialized
         return self.kind == "array" and self.role == "constant" and (self.read or not self.written)
 
-    @property
+    @cached_property
     def is_output(self) -> bool:
         is_written = self.has_seed or (self.written and self.role == "constant")
         return self.kind == "array" and is_written and self.variable_length is None

@@ -30,6 +30,7 @@ def c_type_of(parameter: Parameter) -> Any:
 class Library:
     def __init__(self, recipe: Recipe, device: str) -> None:
         self.description, path = build_library(recipe, device)
+        self.is_for_gpu = device != "cpu"
         self.key = path.parent.name  # differs whenever the code does
         self._handle = ctypes.CDLL(str(path))
         self._handle.adgen_last_error.restype = ctypes.c_char_p

@@ -9,8 +9,9 @@ from adgen._binding import Binding, Fact, Layout
 from adgen._description import Parameter
 from adgen._library import Launch, Library
 
-_CPU = torch.device("cpu")
+CPU = torch.device("cpu")
 _VECTOR_BYTES = 16
+_NUMBERS = ("value", "seed")
 
 # By parameter. What is missing is passed as null.
 Values = dict[Parameter, Any]
@@ -29,7 +30,9 @@ def _one_or_all(tensors: Sequence[torch.Tensor]) -> Any:
 
 
 def _in_c(parameters: Sequence[Parameter], values: Values) -> list[Any]:
-    return [value.data_ptr() if isinstance(value, torch.Tensor) else value for value in map(values.get, parameters)]
+    return [
+        value if (value := values.get(own)) is None or own.kind in _NUMBERS else value.data_ptr() for own in parameters
+    ]
 
 
 class Kernels:
@@ -39,18 +42,17 @@ class Kernels:
         self._dtypes = {own: getattr(torch, own.dtype) for own in binding.parameters}
         self._adjoints = {own: binding.adjoint_of(own) for own in (*binding.differentiable, *binding.seeded)}
         self._for_gradient = [own for own in binding.parameters if not own.is_result]
+        self._arrays = [(at, own) for at, own in enumerate(binding.inputs) if own.kind == "array"]
+        self._active_values = [(at, own) for at, own in enumerate(binding.inputs) if own.kind == "value" and own.has_gradient]
         # The first tensor in this order says where the call runs.
-        self._deciders = sorted(
-            (at for at, own in enumerate(binding.inputs) if own.kind == "array" or own.has_gradient),
-            key=lambda at: (binding.inputs[at].kind != "array", binding.inputs[at].on_host),
-        )
+        self._deciders = [at for at, _ in sorted(self._arrays, key=lambda pair: pair[1].on_host) + self._active_values]
 
     def forward(self, *inputs: Any) -> Any:
         binding = self._binding
         device = self._device_of(inputs)
         values, layout = self._accept(inputs, device, copies_written=True)
         for own, shape in layout.shapes.items():
-            values[own] = torch.zeros(shape, dtype=self._dtypes[own], device=_CPU if own.on_host else device)
+            values[own] = torch.zeros(shape, dtype=self._dtypes[own], device=CPU if own.on_host else device)
         library = self._libraries.get(device) or self._load(device)
         self._run(library, library.forward, layout, _in_c(binding.primals, values), device)
         return _one_or_all([values[own].to(device) if own.on_host else values[own] for own in binding.outputs])
@@ -63,7 +65,7 @@ class Kernels:
         values, layout = self._accept(inputs, device, copies_written=not binding.is_kernel)
         for own, shape in layout.shapes.items():
             make = torch.empty if binding.is_kernel and own.is_output else torch.zeros
-            values[own] = make(shape, dtype=self._dtypes[own], device=_CPU if own.on_host else device)
+            values[own] = make(shape, dtype=self._dtypes[own], device=CPU if own.on_host else device)
         for own, saved in zip(binding.saved, tensors, strict=False):
             values[own] = saved.contiguous() if binding.is_kernel else values[own]
         for own, seed in zip(binding.seeded, tensors[len(binding.saved) :], strict=True):
@@ -101,7 +103,7 @@ class Kernels:
         for at in self._deciders:
             if inputs[at] is not None:
                 return inputs[at].device
-        return _CPU
+        return CPU
 
     def _load(self, device: torch.device) -> Library:
         library = self._libraries[device] = self._binding.library(architecture_of(device))
@@ -114,21 +116,18 @@ class Kernels:
         return None if parameter.role == "in" else value
 
     def _accept(self, inputs: Sequence[Any], device: torch.device, copies_written: bool) -> tuple[Values, Layout]:
-        values: Values = {}
-        facts = []
-        for own, value in zip(self._binding.inputs, inputs, strict=True):
-            facts.append(self._fact_about(own, value))
-            if own.kind == "array" and value is not None:
-                self._check(own, value, device)
-                if own.on_host or own.written:
-                    value = value.to(_CPU if own.on_host else device, copy=own.written and copies_written)
-                if own.role == "inout" and not own.written and copies_written:  # an output may not be its input
-                    value = value.clone()
-            elif own.role == "in" and own.kind == "value":
-                if value is None or value.numel() != 1:
-                    raise ValueError(f"{self._binding.name}: {own.name} must be a single number")
-                value = value.item()
-            values[own] = value
+        values: Values = dict(zip(self._binding.inputs, inputs))  # noqa: B905, as `strict` takes time
+        facts = [*inputs]
+        for at, own in self._arrays:
+            if (tensor := inputs[at]) is not None:
+                facts[at] = tensor.shape
+                self._check(own, tensor, device)
+                if own.on_host or own.is_output:
+                    values[own] = tensor.to(CPU if own.on_host else device, copy=own.is_output and copies_written)
+        for at, own in self._active_values:
+            if inputs[at] is None or inputs[at].numel() != 1:
+                raise ValueError(f"{self._binding.name}: {own.name} must be a single number")
+            facts[at], values[own] = None, inputs[at].item()
         return values, self._binding.layout(tuple(facts))
 
     def _check(self, array: Parameter, tensor: torch.Tensor, device: torch.device) -> None:
@@ -145,7 +144,7 @@ class Kernels:
     def _as_seed(self, output: Parameter, seed: torch.Tensor, device: torch.device) -> Any:
         if output.is_result:
             return seed.item()
-        seed = seed.to(_CPU if output.on_host else device)
+        seed = seed.to(CPU if output.on_host else device)
         # The kernel may store vectors, as it can to the output that this operator made.
         if output.role == "inout" or not seed.is_contiguous() or seed.data_ptr() % _VECTOR_BYTES != 0:
             return seed.clone(memory_format=torch.contiguous_format)
@@ -173,11 +172,12 @@ class Kernels:
         takes_workspace: bool = False,
     ) -> None:
         launch = Launch.from_buffer_copy(layout.launch)
-        if device.index is not None and device.type == "cuda":
-            if device.index != torch.cuda.current_device():
+        # The public forms of these two queries take microseconds.
+        if library.is_for_gpu:
+            if device.index != torch._C._cuda_getDevice():
                 with torch.cuda.device(device):
                     return self._run(library, function, layout, arguments, device, takes_workspace)
-            launch.stream = torch._C._cuda_getCurrentRawStream(device.index)  # the public one takes microseconds
+            launch.stream = torch._C._cuda_getCurrentRawStream(device.index)
         if takes_workspace and (needed := library.workspace(launch, *arguments)):
             # A host function's budget that is too small stays so, and the call then says what would do.
             size = min(needed, launch.workspace_bytes or needed)

@@ -2,7 +2,7 @@
 
 import itertools
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, Unpack
 
 import torch
@@ -10,10 +10,11 @@ from torch.autograd import forward_ad
 
 from adgen._binding import Binding, Options
 from adgen._description import Parameter
-from adgen._torch_kernels import Kernels, architecture_of
+from adgen._torch_kernels import CPU, Kernels, architecture_of
 
 __all__ = ["Operator", "load"]
 
+_BACKENDS = (torch.DispatchKey.CPU, torch.DispatchKey.CUDA)
 _registrations = torch.library.Library("adgen", "FRAGMENT")
 _numbers = itertools.count()
 
@@ -36,7 +37,11 @@ class Operator:
     def __init__(self, binding: Binding) -> None:
         self._binding = binding
         self._count = len(binding.inputs)
-        self._active_values = [at for at, own in enumerate(binding.inputs) if own.kind == "value" and own.has_gradient]
+        self._tensors = _positions(binding.inputs, lambda own: own.kind == "array" or own.has_gradient)
+        self._active_values = _positions(binding.inputs, lambda own: own.kind == "value" and own.has_gradient)
+        self._constant_arrays = _positions(binding.inputs, lambda own: own.kind == "array" and not own.has_gradient)
+        self._side_outputs = _positions(binding.outputs, lambda own: not own.has_seed)
+        self._saved = _positions(binding.outputs, lambda own: own in binding.saved)
         kernels = Kernels(binding)
 
         # The name changes with the code, since torch.compile keeps what it has compiled under that name.
@@ -46,43 +51,74 @@ class Operator:
         extras = ["Tensor"] * (len(binding.saved) + len(binding.seeded)) + ["bool[]"]
         gradients = len(binding.differentiable)
         self._gradient = _define(f"{name}_grad", inputs + extras, gradients, kernels.backward, kernels.fake_backward)
-        torch.library.register_autograd(self.overload, self._backward, setup_context=self._save, lib=_registrations)
+        self._register_autograd(name, kernels)
         torch.library.register_autograd(self._gradient, self._refuse_second_order, lib=_registrations)
 
     def __call__(self, *positional: Any, **named: Any) -> Any:
         arguments = self._binding.bind(positional, named) if named or len(positional) != self._count else [*positional]
         for at in self._active_values:
             if not isinstance(arguments[at], torch.Tensor):
-                arguments[at] = torch.scalar_tensor(arguments[at], dtype=torch.float64, device="cpu")
-        # PyTorch would drop the tangents without a word.
-        if forward_ad._current_level >= 0 and any(map(_has_tangent, arguments)):
-            raise RuntimeError(f"{self._binding.name} has no forward-mode derivative in PyTorch; use reverse mode")
+                arguments[at] = torch.scalar_tensor(arguments[at], dtype=torch.float64, device=CPU)
         return self.overload(*arguments)
 
-    def _save(self, ctx: Any, inputs: Sequence[Any], output: Any) -> None:
-        binding = self._binding
-        for own, is_wanted in zip(binding.inputs, ctx.needs_input_grad, strict=False):
-            if is_wanted and not own.has_gradient:
-                binding.refuse_gradient(own, "detach it")
-        outputs = dict(zip(binding.outputs, output if isinstance(output, tuple) else (output,), strict=True))
-        if len(binding.seeded) < len(outputs):
-            ctx.mark_non_differentiable(*(tensor for own, tensor in outputs.items() if not own.has_seed))
-        tensors = [own for own in inputs if isinstance(own, torch.Tensor)]
-        ctx.save_for_backward(*tensors, *(outputs[own] for own in binding.saved))
-        ctx.constants = [... if isinstance(own, torch.Tensor) else own for own in inputs]
+    def _register_autograd(self, name: str, kernels: Kernels) -> None:
+        """As torch.library.register_autograd does, which takes longer than all the rest of a call."""
+
+        def run(keys: Any, *inputs: Any) -> Any:
+            keys = keys & torch._C._after_autograd_keyset
+            with torch._C._AutoDispatchBelowAutograd():
+                if keys.highestPriorityTypeId() in _BACKENDS:
+                    return kernels.forward(*inputs)
+                return self.overload.redispatch(keys, *inputs)
+
+        def forward(ctx: Any, keys: Any, *inputs: Any) -> Any:
+            output = run(keys, *inputs)
+            self._save(ctx, inputs, output if isinstance(output, tuple) else (output,))
+            return output
+
+        methods = {"forward": staticmethod(forward), "backward": staticmethod(self._backward)}
+        function: Any = type(name, (torch.autograd.Function,), methods)
+        record = super(torch.autograd.Function, function).apply  # without the preparations for torch.func
+
+        def dispatch(keys: Any, *inputs: Any) -> Any:
+            # PyTorch would drop the tangents without a word.
+            if forward_ad._current_level >= 0 and any(map(_has_tangent, inputs)):
+                raise RuntimeError(f"{self._binding.name} has no forward-mode derivative in PyTorch; use reverse mode")
+            if torch.is_grad_enabled() and torch._C._any_requires_grad(*inputs):
+                return (function.apply if torch._C._are_functorch_transforms_active() else record)(keys, *inputs)
+            return run(keys, *inputs)
+
+        _registrations.impl(name, dispatch, "Autograd", with_keyset=True)
+
+    def _save(self, ctx: Any, inputs: Sequence[Any], outputs: Sequence[torch.Tensor]) -> None:
+        binding, is_wanted = self._binding, ctx.needs_input_grad
+        for at in self._constant_arrays:
+            if is_wanted[1 + at]:
+                binding.refuse_gradient(binding.inputs[at], "detach it")
+        if self._side_outputs:
+            ctx.mark_non_differentiable(*[outputs[at] for at in self._side_outputs])
+        ctx.save_for_backward(*[inputs[at] for at in self._tensors], *[outputs[at] for at in self._saved])
+        ctx.constants = constants = [*inputs]
+        for at in self._tensors:
+            constants[at] = None
 
     def _backward(self, ctx: Any, *seeds: torch.Tensor) -> tuple[torch.Tensor | None, ...]:
         binding = self._binding
-        tensors = iter(ctx.saved_tensors)
-        inputs = [next(tensors) if own is ... else own for own in ctx.constants]
-        is_wanted = dict(zip(binding.inputs, ctx.needs_input_grad, strict=True))
+        tensors, inputs = iter(ctx.saved_tensors), [*ctx.constants]
+        for at in self._tensors:
+            inputs[at] = next(tensors)
+        is_wanted = dict(zip(binding.inputs, ctx.needs_input_grad[1:], strict=True))
         used = [seed for own, seed in zip(binding.outputs, seeds, strict=True) if own.has_seed]
         found = self._gradient(*inputs, *tensors, *used, [is_wanted[own] for own in binding.differentiable])
         gradients = dict(zip(binding.differentiable, found if isinstance(found, tuple) else (found,), strict=True))
-        return tuple(gradients[own] if is_wanted[own] else None for own in binding.inputs)
+        return None, *(gradients[own] if is_wanted[own] else None for own in binding.inputs)
 
     def _refuse_second_order(self, *_: Any) -> None:
         raise RuntimeError(f"the gradient of {self._binding.name} can't be differentiated again")
+
+
+def _positions(parameters: Sequence[Parameter], holds: Callable[[Parameter], bool]) -> list[int]:
+    return [at for at, own in enumerate(parameters) if holds(own)]
 
 
 def _has_tangent(argument: Any) -> bool:

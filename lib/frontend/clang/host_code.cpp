@@ -257,6 +257,9 @@ void Importer::Host::emitOperation(Operation operation, const Expr& made, std::v
   for (const Operation::Array& array : operation.arrays)
     for (const RegionPtr& region : array.regions)
       if (array.isWritten) updates.push_back(region->variables.at(floatType()->name));
+  for (const std::shared_ptr<Region>& region : builder_.regions)
+    for (const Operation::Array& array : operation.arrays)
+      if (operation.callee && llvm::is_contained(array.regions, region)) region->isOnDevice = true;
   operation.location = builder_.location;
   Callee callee = *made->callee;
   callee.hasEffects = true;

@@ -27,6 +27,21 @@ Value moved(const Value& pointer, const Expr& bytes) {
           })};
 }
 
+// Values of cudaMemcpyKind.
+constexpr std::int64_t kHostToDevice = 1, kDeviceToHost = 2, kDeviceToDevice = 3;
+
+// 0 if it is known only at run time.
+std::int64_t copyKindIn(const clang::Expr& argument, const clang::ASTContext& ast) {
+  const std::optional<llvm::APSInt> kind = argument.getIntegerConstantExpr(ast);
+  return kind ? kind->getExtValue() : 0;
+}
+
+void noteDeviceSides(std::int64_t kind, const Value& to, const Value& from) {
+  for (const auto& [side, kindOfIts] : {std::pair(&to, kHostToDevice), {&from, kDeviceToHost}})
+    for (const RegionPtr& region : Builder::regionsOf(*side))
+      if (kind == kindOfIts || kind == kDeviceToDevice) std::const_pointer_cast<Region>(region)->isOnDevice = true;
+}
+
 }  // namespace
 
 std::optional<Value> Importer::Host::callRuntime(const clang::FunctionDecl& function, const Arguments& arguments) {
@@ -128,9 +143,11 @@ bool Importer::Host::callTransfer(llvm::StringRef name, const Arguments& argumen
   if (name == "cudaMemset") {
     const Value to = typedPointer(arguments[0]);
     const std::vector<Expr> numbers = importer_.scalars({arguments[1], arguments[2]});
+    noteDeviceSides(kHostToDevice, to, {});
     fill(to, numbers[0], numbers[1]);
   } else if (name == "cudaMemcpy") {
     const Value to = typedPointer(arguments[0]), from = typedPointer(arguments[1]);
+    noteDeviceSides(copyKindIn(*arguments[3], context_.ast), to, from);
     copy(to, from, importer_.scalar(arguments[2]));
   } else if (name == "cudaMemcpyToSymbol" || name == "cudaMemcpyFromSymbol") {
     const bool isTo = name == "cudaMemcpyToSymbol";
@@ -140,6 +157,7 @@ bool Importer::Host::callTransfer(llvm::StringRef name, const Arguments& argumen
     // The other side says what lies in the middle of a struct.
     if (!isZero(numbers[1]) && other.target && innermostElement(part.target.value().type)->isStruct())
       part.target = builder_.reinterpreted(part.target.value(), other.target->type);
+    noteDeviceSides(copyKindIn(*arguments[4], context_.ast), isTo ? part : other, isTo ? other : part);
     copy(isTo ? part : other, isTo ? other : part, numbers[0]);
   } else if (name == "cudaMemcpy2D" || name == "cudaMemset2D") {
     forEachRow(arguments, name == "cudaMemcpy2D");
@@ -147,7 +165,6 @@ bool Importer::Host::callTransfer(llvm::StringRef name, const Arguments& argumen
     return false;
   }
   // A copy that may start or end in host memory has been made when the call returns.
-  constexpr std::int64_t kDeviceToDevice = 3;
   if (name.starts_with("cudaMemcpy") && !isAsynchronous &&
       constantOf(importer_.value(arguments.back()).scalar) != kDeviceToDevice)
     emitRunCall("synchronize", {});
@@ -163,6 +180,7 @@ void Importer::Host::forEachRow(const Arguments& arguments, bool isCopy) {
   const Expr toPitch = number(1), other = number(isCopy ? 3 : 2), width = number(isCopy ? 4 : 3),
              height = number(isCopy ? 5 : 4);
   builder_.repeat(height, integerType("char", 1, true), [&](const Expr& position) {
+    noteDeviceSides(isCopy ? copyKindIn(*arguments[6], context_.ast) : kHostToDevice, to, from);
     const auto rowOf = [&](const Value& start, const Expr& pitch) {
       return moved(start, binary(Op::Multiply, adgen::cast(position, offsetType()), pitch));
     };

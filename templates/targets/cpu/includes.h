@@ -19,8 +19,6 @@
 #include <utility>
 #include <vector>
 
-#define __host__
-#define __device__
 #define __global__
 #define __constant__
 #define __shared__ thread_local  // a core runs one block at a time

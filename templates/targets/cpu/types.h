@@ -3,6 +3,8 @@
 
 #if !defined(__CUDA_RUNTIME_H__) && !defined(ADGEN_CPU_TYPES)
 #define ADGEN_CPU_TYPES
+#define __host__
+#define __device__
 
 // Kernels read arrays of scalars as vectors, so these may alias anything.
 #define ADGEN_VECTOR(name, T, alignment, ...)                  \

@@ -80,3 +80,14 @@ T approach(T* x, T length, int n, T& last) {
   }
   return std::log(product) * length;
 }
+
+// The only read of the old gain is a launch's argument, and that alone makes it `inout`.
+__global__ void amplify_once(float* y, float gain) { y[threadIdx.x] *= gain; }
+
+#pragma adgen reverse size(y: 4, gain: 1)
+#pragma adgen check
+void spend_gain(float* y, float* gain) {
+  amplify_once<<<1, 4>>>(y, gain[0]);
+  cudaDeviceSynchronize();
+  gain[0] = 2;
+}
