@@ -5,6 +5,7 @@
 
 #include "check/harness.h"
 #include "check/layout.h"
+#include "support/fill_template.h"
 
 namespace adgen::checking {
 namespace {

@@ -2,11 +2,11 @@
 
 #include <llvm/ADT/Sequence.h>
 #include <llvm/ADT/StringExtras.h>
-#include <llvm/Support/Mustache.h>
 #include <llvm/Support/Path.h>
 
 #include <set>
 
+#include "support/fill_template.h"
 #include "support/resources.h"
 
 namespace adgen::checking {
@@ -159,18 +159,6 @@ const Clause* clauseBehind(const CompileError& error, const std::vector<CasePlan
 }
 
 }  // namespace
-
-std::string fillTemplate(std::string_view templatePath, json::Object data) {
-  llvm::BumpPtrAllocator allocator;
-  llvm::StringSaver saver(allocator);
-  llvm::mustache::MustacheContext context(allocator, saver);
-  llvm::mustache::Template form(resource(templatePath), context);
-  form.overrideEscapeCharacters(llvm::mustache::EscapeMap());
-  std::string text;
-  llvm::raw_string_ostream out(text);
-  form.render(std::move(data), out);
-  return text;
-}
 
 std::string caseFunction(std::size_t plan) { return "adgen_check_case_" + std::to_string(plan); }
 

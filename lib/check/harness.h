@@ -1,16 +1,11 @@
 // The code that is compiled together with the generated text, to call it and to evaluate check clauses.
 #pragma once
 
-#include <llvm/Support/JSON.h>
-
 #include "check/plan.h"
 #include "compile/compile.h"
 #include "pipeline/generate.h"
 
 namespace adgen::checking {
-
-// Renders one of the Mustache templates that are built into adgen.
-std::string fillTemplate(std::string_view templatePath, llvm::json::Object data);
 
 constexpr const char* kCallFunction = "adgen_check_call";
 std::string caseFunction(std::size_t plan);

@@ -1,8 +1,8 @@
 #include "driver.h"
 
 #include <llvm/ADT/StringExtras.h>
-#include <llvm/Support/JSON.h>
-#include <llvm/Support/Mustache.h>
+
+#include "support/fill_template.h"
 
 namespace adgen {
 namespace {
@@ -112,7 +112,7 @@ std::string renderDriver(llvm::StringRef pattern, const Signature& signature, co
                          bool hasBaseline) {
   Array described;
   for (const NamedSize& size : sizes) described.push_back(describe(signature, size.name, size.clauses));
-  const llvm::json::Value data = Object{
+  Object data{
       {"name", signature.kernelName},
       {"hasBaseline", hasBaseline},
       {"sizes", std::move(described)},
@@ -120,13 +120,7 @@ std::string renderDriver(llvm::StringRef pattern, const Signature& signature, co
       {"adjointArguments", derivativeArguments(signature, Mode::Reverse)},
       {"tangentArguments", derivativeArguments(signature, Mode::Forward)},
   };
-  llvm::BumpPtrAllocator allocator;
-  llvm::StringSaver saver(allocator);
-  llvm::mustache::MustacheContext context(allocator, saver);
-  std::string text;
-  llvm::raw_string_ostream out(text);
-  llvm::mustache::Template(pattern, context).render(data, out);
-  return text;
+  return fillPattern(pattern, std::move(data));
 }
 
 }  // namespace adgen
