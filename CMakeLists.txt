@@ -9,15 +9,9 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 option(ADGEN_BUILD_TESTS "Build adgen's tests" ${PROJECT_IS_TOP_LEVEL})
 option(ADGEN_WERROR "Treat compiler warnings as errors" OFF)
 
-find_package(LLVM 22.1 REQUIRED CONFIG HINTS /usr/lib/llvm-22/lib/cmake/llvm)
-find_library(ADGEN_CLANG_LIBRARY clang-cpp HINTS ${LLVM_LIBRARY_DIRS} REQUIRED)
+include(cmake/Toolchain.cmake)
 find_package(CLI11 REQUIRED)
 find_package(nlohmann_json REQUIRED)
-
-# Debian 12's CMake fails on a toolkit without nvToolsExt, such as CUDA 13, if the project asks for 3.25.
-set(CMAKE_MINIMUM_REQUIRED_VERSION 3.24)
-find_package(CUDAToolkit REQUIRED)
-set(CMAKE_MINIMUM_REQUIRED_VERSION 3.25)
 
 include(cmake/AdgenLibrary.cmake)
 

@@ -36,7 +36,8 @@ Phase Phases::cut(const Block& block, Phase current) {
 
 bool Phases::flowsInto(Phase from, Phase to) const {
   llvm::SmallSetVector<Phase, 8> reached(predecessors_[to].begin(), predecessors_[to].end());
-  for (std::size_t next = 0; next < reached.size(); ++next) reached.insert_range(predecessors_[reached[next]]);
+  for (std::size_t next = 0; next < reached.size(); ++next)
+    for (const auto before : predecessors_[reached[next]]) reached.insert(before);
   return reached.contains(from);
 }
 

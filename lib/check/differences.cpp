@@ -5,10 +5,11 @@
 
 #include <llvm/ADT/ArrayRef.h>
 #include <llvm/ADT/STLExtras.h>
-#include <llvm/ADT/ScopeExit.h>
 
 #include <bit>
 #include <map>
+
+#include "support/scope_exit.h"
 
 namespace adgen::checking {
 namespace {
@@ -62,7 +63,7 @@ std::vector<Active> findActives(const CasePlan& plan, const Trial& forward) {
 // Until the result goes out of scope.
 auto useHalves(executor::Machine& machine, WideHalves::Mode mode) {
   machine.wideHalves.begin(mode);
-  return llvm::scope_exit([&machine] { machine.wideHalves.begin(WideHalves::Mode::Round); });
+  return ScopeExit([&machine] { machine.wideHalves.begin(WideHalves::Mode::Round); });
 }
 
 // An output that stays infinite has not moved.

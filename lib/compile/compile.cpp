@@ -6,7 +6,6 @@
 #include <clang/AST/Attr.h>
 #include <clang/AST/DeclCXX.h>
 #include <clang/CodeGen/ModuleBuilder.h>
-#include <clang/Driver/CreateInvocationFromArgs.h>
 #include <clang/Frontend/CompilerInstance.h>
 #include <clang/Frontend/FrontendAction.h>
 #include <clang/Lex/Preprocessor.h>
@@ -15,6 +14,7 @@
 #include <llvm/IR/Module.h>
 
 #include "compile/memory_files.h"
+#include "compile/versions.h"
 
 namespace adgen {
 namespace {
@@ -113,9 +113,9 @@ class SoundCodeGenerator : public clang::ASTConsumer {
   SoundCodeGenerator(Job& job, clang::CompilerInstance& compiler)
       : job_(job),
         sources_(compiler.getSourceManager()),
-        diagnostics_(compiler.getDiagnostics().getDiagnosticIDs(), compiler.getDiagnosticOpts(),
+        diagnostics_(compiler.getDiagnostics().getDiagnosticIDs(), diagnosticOptionsOf(compiler),
                      &compiler.getDiagnosticClient(), /*ShouldOwnClient=*/false),
-        generator_(clang::CreateLLVMCodeGen(diagnostics_, job.unit.path, compiler.getVirtualFileSystemPtr(),
+        generator_(clang::CreateLLVMCodeGen(diagnostics_, job.unit.path, &compiler.getVirtualFileSystem(),
                                             compiler.getHeaderSearchOpts(), compiler.getPreprocessorOpts(),
                                             compiler.getCodeGenOpts(), *job.result.context)) {
     diagnostics_.setSourceManager(&sources_);
@@ -166,7 +166,7 @@ class SoundCodeGenerator : public clang::ASTConsumer {
       const clang::Decl* declaration = generator_->GetDeclForMangledName(function.getName());
       if (declaration && sources_.isInSystemHeader(declaration->getLocation())) llvm::stripDebugInfo(function);
     }
-    job_.result.module = generator_->ReleaseModule();
+    job_.result.module = std::unique_ptr<llvm::Module>(generator_->ReleaseModule());
   }
 
  private:
@@ -236,9 +236,10 @@ std::shared_ptr<clang::CompilerInvocation> parseOptions(Job& job, ErrorCollector
   std::vector<const char*> words;
   for (const std::string& word : command) words.push_back(word.c_str());
 
-  clang::DiagnosticOptions options;
+  clang::CompilerInstance driver;  // only for its diagnostics
+  connect(driver, disk, errors);
   clang::CreateInvocationOptions how;
-  how.Diags = clang::CompilerInstance::createDiagnostics(*disk, options, &errors, /*ShouldOwnClient=*/false);
+  how.Diags = &driver.getDiagnostics();
   how.VFS = std::move(disk);
   std::shared_ptr<clang::CompilerInvocation> invocation = clang::createInvocation(words, how);
   if (!job.result.errors.empty()) throw UsageError(job.result.errors.front().diagnostic.message);
@@ -267,9 +268,9 @@ Compiled compileToIr(const Unit& unit, CudaSide side) {
   const llvm::IntrusiveRefCntPtr<llvm::vfs::FileSystem> disk = diskWith(files);
   ErrorCollector errors(job);
 
-  clang::CompilerInstance compiler(parseOptions(job, errors, disk));
-  compiler.createVirtualFileSystem(disk);
-  compiler.createDiagnostics(&errors, /*ShouldOwnClient=*/false);
+  clang::CompilerInstance compiler;
+  compiler.getInvocation() = *parseOptions(job, errors, disk);
+  connect(compiler, disk, errors);
   compiler.getDiagnostics().setFatalsAsError(true);  // a missing #include must not stop templates being instantiated
   GenerateIr action(job);
   compiler.ExecuteAction(action);

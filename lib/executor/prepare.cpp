@@ -3,6 +3,7 @@
 #include <llvm/IR/DebugInfo.h>
 
 #include "executor/passes.h"
+#include "executor/versions.h"
 
 namespace adgen::executor {
 namespace {
@@ -140,6 +141,7 @@ std::string variableSymbol(std::size_t number) { return "adgen.variable." + std:
 
 void prepare(llvm::Module& module, const llvm::Module& host, const std::vector<std::string>& kernels,
              DeviceCode& code) {
+  upgradeNvvm(module);
   module.setTargetTriple(host.getTargetTriple());
   module.setDataLayout(host.getDataLayout());
   module.setModuleInlineAsm("");

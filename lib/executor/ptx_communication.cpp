@@ -1,5 +1,6 @@
 // Loads, stores and atomics by generic address, and a warp's collectives, which become the intrinsics that C++ gives.
 #include "executor/ptx_instructions.h"
+#include "executor/versions.h"
 
 namespace adgen::executor::ptx {
 namespace {
@@ -92,9 +93,9 @@ class Access {
 };
 
 Value* callIntrinsic(llvm::IRBuilder<>& builder, const llvm::Twine& name, llvm::ArrayRef<Value*> arguments) {
-  const llvm::Intrinsic::ID id = llvm::Intrinsic::lookupIntrinsicID(("llvm.nvvm." + name).str());
+  const llvm::Intrinsic::ID id = intrinsicNamed(("llvm.nvvm." + name).str());
   if (id == llvm::Intrinsic::not_intrinsic) throw Unsupported();
-  return builder.CreateIntrinsic(id, arguments);
+  return builder.CreateIntrinsic(id, /*Types=*/{}, arguments);
 }
 
 void meetWarp(Registers& registers, Instruction& instruction) {

@@ -1,10 +1,10 @@
 // The statements, objects and calls of host code.
 #include <clang/AST/StmtCXX.h>
 #include <clang/Lex/Lexer.h>
-#include <llvm/ADT/ScopeExit.h>
 
 #include "frontend/clang/host_effects.h"
 #include "frontend/clang/host_importer.h"
+#include "support/scope_exit.h"
 #include "tree/uses.h"
 #include "tree/walk.h"
 
@@ -108,7 +108,7 @@ std::optional<Value> Importer::Host::value(const clang::Expr& expr) {
       builder_.refuse("this form of 'new' is not supported", "use a local variable, or new T[n] for plain numbers");
     const Expr count = adgen::cast(importer_.scalar(*made->getArraySize()), offsetType());
     sites_.push_back(made);
-    const llvm::scope_exit leave([&] { sites_.pop_back(); });
+    const ScopeExit leave([&] { sites_.pop_back(); });
     return allocate("array", type->element, ByteOffset(count, type->element->bytes).in(1), Memory::Host);
   }
   if (!innermostElement(type)->isForeign || type->isPointer() || llvm::isa<clang::CallExpr, clang::CastExpr>(expr))
@@ -144,7 +144,7 @@ std::optional<Value> Importer::Host::cast(const clang::CastExpr& expr) {
 
 Value Importer::Host::call(const clang::CallExpr& expr) {
   sites_.push_back(&expr);
-  const llvm::scope_exit leave([&] { sites_.pop_back(); });
+  const ScopeExit leave([&] { sites_.pop_back(); });
   if (const auto* kernelCall = llvm::dyn_cast<clang::CUDAKernelCallExpr>(&expr)) return launch(*kernelCall), Value{};
   const clang::FunctionDecl* function = expr.getDirectCallee();
   if (!function) return importer_.plainCall(expr);

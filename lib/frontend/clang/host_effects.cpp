@@ -22,7 +22,7 @@ llvm::SetVector<const clang::Decl*> reachOf(const clang::FunctionDecl& function)
   for (std::size_t next = 0; next < reached.size(); ++next) {
     const auto* own = llvm::dyn_cast<clang::FunctionDecl>(reached[next]);
     if (own && !isSystem(*own) && own->getDefinition())
-      reached.insert_range(referencesOf(*own->getDefinition()).declarations);
+      for (const clang::Decl* used : referencesOf(*own->getDefinition()).declarations) reached.insert(used);
   }
   return reached;
 }

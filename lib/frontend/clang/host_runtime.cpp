@@ -95,12 +95,15 @@ bool Importer::Host::callAllocator(llvm::StringRef name, const Arguments& argume
       emitRunCall("release", {builder_.addressIn(freed, pointerTo(freed.target.value().type, true))}, Meaning::Fence);
     return true;
   }
-  const std::optional<Memory> memory =
-      llvm::StringSwitch<std::optional<Memory>>(name)
-          .Cases({"cudaMalloc", "cudaMallocAsync", "cudaMallocFromPoolAsync", "cudaMallocPitch"}, Memory::Device)
-          .Case("cudaMallocManaged", Memory::Managed)
-          .Cases({"cudaMallocHost", "cudaHostAlloc"}, Memory::Pinned)
-          .Default(std::nullopt);
+  const std::optional<Memory> memory = llvm::StringSwitch<std::optional<Memory>>(name)
+                                           .Case("cudaMalloc", Memory::Device)
+                                           .Case("cudaMallocAsync", Memory::Device)
+                                           .Case("cudaMallocFromPoolAsync", Memory::Device)
+                                           .Case("cudaMallocPitch", Memory::Device)
+                                           .Case("cudaMallocManaged", Memory::Managed)
+                                           .Case("cudaMallocHost", Memory::Pinned)
+                                           .Case("cudaHostAlloc", Memory::Pinned)
+                                           .Default(std::nullopt);
   if (!memory && name != "cudaGetSymbolAddress") return false;
   const Place pointer = importer_.pointee(typedPointer(arguments[0]));
   if (!pointer.type->isPointer())

@@ -3,6 +3,7 @@
 
 #include "frontend/call_form.h"
 #include "frontend/clang/importer.h"
+#include "frontend/clang/versions.h"
 
 namespace adgen {
 namespace {
@@ -25,7 +26,7 @@ bool readsChangingState(llvm::StringRef text) {
 
 // One plain load or store, which is how cache hints that have no function are written.
 bool Importer::importAccessInAssembly(const clang::GCCAsmStmt& stmt) {
-  std::string text = stmt.getAsmString();
+  std::string text = textOf(stmt);
   std::erase_if(text, llvm::isSpace);
   static const llvm::Regex kLoad(R"(^ld[.:A-Za-z0-9_]*\.[bfsu]([0-9]+)\{?([%0-9,]+)\}?,\[%([0-9]+)\];$)");
   static const llvm::Regex kStore(R"(^st[.:A-Za-z0-9_]*\.[bfsu]([0-9]+)\[%([0-9]+)\],\{?([%0-9,]+)\}?;$)");
@@ -60,7 +61,7 @@ bool Importer::importAccessInAssembly(const clang::GCCAsmStmt& stmt) {
 }
 
 void Importer::importAssembly(const clang::GCCAsmStmt& stmt) {
-  const std::string text = stmt.getAsmString();
+  const std::string text = textOf(stmt);
   if (importAccessInAssembly(stmt) ||
       (llvm::StringRef(text).ltrim().starts_with("prefetch") && llvm::count(text, ';') == 1))
     return;
@@ -77,8 +78,8 @@ void Importer::importAssembly(const clang::GCCAsmStmt& stmt) {
   form.add("\"");
   std::vector<Var> updates;
   std::vector<std::pair<Place, Place>> outputs;  // each with the register that stands for it
-  const auto addOperand = [&](bool isFirst, const std::string& constraint, const Expr& operand) {
-    form.add((isFirst ? " : \"" : ", \"") + constraint + "\"(");
+  const auto addOperand = [&](bool isFirst, llvm::StringRef constraint, const Expr& operand) {
+    form.add((isFirst ? " : \"" : ", \"") + constraint.str() + "\"(");
     form.add(operand);
     form.add(")");
   };

@@ -1,11 +1,11 @@
 // Calls of functions that have a body. A helper from scalars to a scalar stays a call, so that output grows in step
 // with input. Anything else is inlined, so that the analyses see every access to memory.
 #include <clang/AST/Attr.h>
-#include <llvm/ADT/ScopeExit.h>
 
 #include "frontend/clang/host_importer.h"
 #include "frontend/clang/importer.h"
 #include "frontend/clang/purity.h"
+#include "support/scope_exit.h"
 #include "tree/collectives.h"
 #include "tree/walk.h"
 
@@ -267,7 +267,7 @@ Value Importer::inlineCall(const clang::FunctionDecl& function, std::vector<Valu
   const clang::FunctionDecl& definition = definitionOf(function);
   if (host_) host_->refuseDeviceBranches(definition);
   context_.callStack.push_back(&definition);
-  const llvm::scope_exit leave([&] { context_.callStack.pop_back(); });
+  const ScopeExit leave([&] { context_.callStack.pop_back(); });
   const llvm::SaveAndRestore inactive(builder_.inactive,
                                       builder_.inactive || context_.annotations.isInactive(function));
   Frame frame{.self = std::move(self)};

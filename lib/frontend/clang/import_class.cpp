@@ -82,14 +82,15 @@ Value Importer::listValue(clang::QualType type, llvm::ArrayRef<clang::Expr*> giv
     return whole;
   }
   const Place made = builder_.declare("value", typeOf(type), Standing::Temporary);
+  const auto takeNext = [&] { return std::exchange(given, given.drop_front()).front(); };
   const auto initialize = [&](const clang::FieldDecl& field) {
-    const clang::Expr* part = given.consume_front();
+    const clang::Expr* part = takeNext();
     // A default initialiser may read the members before it.
     const llvm::SaveAndRestore self(frame_->self, llvm::isa<clang::CXXDefaultInitExpr>(part) ? made : frame_->self);
     builder_.store(memberPlace(made, field), operand(part, field.getType()));
   };
   for (const clang::CXXBaseSpecifier& base : record->bases())
-    builder_.store(basePlace(made, *record, base.getType()), value(given.consume_front()));
+    builder_.store(basePlace(made, *record, base.getType()), value(takeNext()));
   for (const clang::FieldDecl* field : record->fields())
     if (!given.empty() && (!ofUnion || field == ofUnion)) initialize(*field);
   return copyOf(made);

@@ -1,5 +1,5 @@
 // What makes threads cooperate: shared memory, barriers, shuffles, votes and atomics.
-#include <llvm/ADT/StringSwitch.h>
+#include <llvm/ADT/STLExtras.h>
 
 #include "frontend/clang/importer.h"
 #include "frontend/shared_memory.h"
@@ -9,12 +9,14 @@ namespace adgen {
 namespace {
 
 Collective collectiveNamed(llvm::StringRef name) {
-  return llvm::StringSwitch<Collective>(name)
-      .Cases({"__shfl_sync", "__shfl_up_sync", "__shfl_down_sync", "__shfl_xor_sync"}, Collective::Shuffle)
-      .Cases({"__ballot_sync", "__all_sync", "__any_sync", "__uni_sync", "__match_any_sync"}, Collective::WarpVote)
-      .StartsWith("__reduce_", Collective::WarpVote)
-      .Cases({"__syncthreads_and", "__syncthreads_or", "__syncthreads_count"}, Collective::BlockVote)
-      .Default(Collective::None);
+  if (llvm::is_contained({"__shfl_sync", "__shfl_up_sync", "__shfl_down_sync", "__shfl_xor_sync"}, name))
+    return Collective::Shuffle;
+  if (llvm::is_contained({"__ballot_sync", "__all_sync", "__any_sync", "__uni_sync", "__match_any_sync"}, name) ||
+      name.starts_with("__reduce_"))
+    return Collective::WarpVote;
+  if (llvm::is_contained({"__syncthreads_and", "__syncthreads_or", "__syncthreads_count"}, name))
+    return Collective::BlockVote;
+  return Collective::None;
 }
 
 // The element's new value, if that is the same in whatever order threads run, rounding aside. Else null.

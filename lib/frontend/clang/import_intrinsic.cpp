@@ -32,7 +32,7 @@ std::string ruleNameOf(const clang::FunctionDecl& function, const clang::Printin
 bool haveSameParameters(const clang::FunctionDecl& a, const clang::FunctionDecl& b) {
   return std::ranges::equal(a.parameters(), b.parameters(),
                             [](const clang::ParmVarDecl* x, const clang::ParmVarDecl* y) {
-                              return clang::ASTContext::hasSameUnqualifiedType(x->getType(), y->getType());
+                              return x->getASTContext().hasSameUnqualifiedType(x->getType(), y->getType());
                             });
 }
 

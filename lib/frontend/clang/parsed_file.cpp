@@ -4,7 +4,7 @@ namespace adgen {
 
 llvm::StringSet<> ParsedFile::namesUsedBy(const Reach& reach) const {
   llvm::StringSet<> names;
-  names.insert_range(reach.operatorNames());
+  for (const auto& name : reach.operatorNames()) names.insert(name);
   // A variable somewhere doesn't account for a word that is called.
   const auto add = [&](llvm::StringRef word, clang::tok::TokenKind next) {
     const bool mayBeCalled = next == clang::tok::l_paren || next == clang::tok::less;

@@ -5,6 +5,8 @@
 
 #include <set>
 
+#include "frontend/clang/versions.h"
+
 namespace adgen {
 namespace {
 
@@ -33,7 +35,7 @@ class PurityScan {
 
   // Special registers are written with two percent signs.
   static bool isArithmetic(const clang::GCCAsmStmt& assembly) {
-    const std::string text = assembly.getAsmString();
+    const std::string text = textOf(assembly);
     return !assembly.isVolatile() && assembly.getNumClobbers() == 0 && assembly.getNumOutputs() > 0 &&
            llvm::none_of(std::initializer_list<const char*>{"%%", "[", ".sync", "activemask"},
                          [&](const char* sign) { return text.find(sign) != std::string::npos; });

@@ -46,7 +46,8 @@ void Reach::addWords(const std::set<std::string>& words) {
       memberNames_.insert(name);
       if (isLocalName(word)) continue;
       for (const clang::NamedDecl* found : scopes[next]->lookup(name)) {
-        if (const auto* space = dyn_cast<clang::NamespaceBaseDecl>(found)) scopes.insert(space->getNamespace());
+        if (const auto* space = dyn_cast<clang::NamespaceDecl>(found)) scopes.insert(space);
+        if (const auto* alias = dyn_cast<clang::NamespaceAliasDecl>(found)) scopes.insert(alias->getNamespace());
         if (const clang::FunctionDecl* function = found->getUnderlyingDecl()->getAsFunction()) insertCallee(*function);
         if (!llvm::isa<clang::NamespaceDecl>(found)) insert(found);
       }
@@ -131,8 +132,8 @@ void Reach::insertReferences(const clang::Decl& declaration) {
       staticLocals_.push_back(variable);
   }
   llvm::append_range(overloadSets_, found.overloadSets);
-  memberNames_.insert_range(found.memberNames);
-  traits_.insert_range(found.traits);
+  memberNames_.insert(found.memberNames.begin(), found.memberNames.end());
+  traits_.insert(found.traits.begin(), found.traits.end());
 }
 
 bool Reach::isNeeded(const clang::Decl& member) const {

@@ -1,18 +1,21 @@
 #include "frontend/clang/references.h"
 
 #include <clang/AST/DeclTemplate.h>
-#include <clang/AST/DynamicRecursiveASTVisitor.h>
 #include <clang/AST/ExprCXX.h>
 #include <llvm/Support/SaveAndRestore.h>
+
+#include "frontend/clang/ast_visitor.h"
+#include "frontend/clang/versions.h"
 
 namespace adgen {
 namespace {
 
-class Collector : public clang::ConstDynamicRecursiveASTVisitor {
-  using Base = clang::ConstDynamicRecursiveASTVisitor;
+class Collector : public AstVisitor {
+  using Base = AstVisitor;
 
  public:
-  Collector(const clang::Decl& root, bool entersBodies) : root_(root), entersBodies_(entersBodies) {
+  Collector(const clang::Decl& root, bool entersBodies)
+      : Base(root.getASTContext()), root_(root), entersBodies_(entersBodies) {
     ShouldVisitImplicitCode = true;
   }
 
@@ -25,7 +28,7 @@ class Collector : public clang::ConstDynamicRecursiveASTVisitor {
       TraverseTemplateArguments(instance->getTemplateArgs().asArray());
     if (const auto* instance = llvm::dyn_cast<clang::VarTemplateSpecializationDecl>(&root_)) {
       TraverseTemplateArguments(instance->getTemplateArgs().asArray());
-      TraverseStmt(instance->getInit());
+      TraverseStmt(const_cast<clang::Expr*>(instance->getInit()));
     }
     if (const auto* function = llvm::dyn_cast<clang::FunctionDecl>(&root_))
       if (const clang::TemplateArgumentList* arguments = function->getTemplateSpecializationArgs())
@@ -53,7 +56,7 @@ class Collector : public clang::ConstDynamicRecursiveASTVisitor {
   bool TraverseTemplateName(clang::TemplateName name) override {
     add(name.getAsUsingShadowDecl());
     if (const clang::DependentTemplateName* open = name.getAsDependentTemplateName())
-      found_.memberNames.emplace_back(open->getName().getIdentifier());
+      found_.memberNames.emplace_back(identifierOf(*open));
     addTemplate(name.getAsTemplateDecl());
     return Base::TraverseTemplateName(name);
   }
@@ -65,8 +68,7 @@ class Collector : public clang::ConstDynamicRecursiveASTVisitor {
   }
 
   bool TraverseNestedNameSpecifierLoc(clang::NestedNameSpecifierLoc qualifier) override {
-    if (qualifier.getNestedNameSpecifier().getKind() == clang::NestedNameSpecifier::Kind::Namespace)
-      add(llvm::dyn_cast<clang::NamespaceAliasDecl>(qualifier.getAsNamespaceAndPrefix().Namespace));
+    add(aliasEnding(qualifier));
     return Base::TraverseNestedNameSpecifierLoc(qualifier);
   }
 
@@ -111,7 +113,7 @@ class Collector : public clang::ConstDynamicRecursiveASTVisitor {
 
   bool VisitType(const clang::Type* type) override { return add(type->getAsTagDecl()); }
   bool VisitTypedefType(const clang::TypedefType* type) override { return add(type->getDecl()); }
-  bool VisitUsingType(const clang::UsingType* type) override { return add(type->getDecl()); }
+  bool VisitUsingType(const clang::UsingType* type) override { return add(shadowOf(*type)); }
   bool VisitUnresolvedUsingType(const clang::UnresolvedUsingType* type) override { return add(type->getDecl()); }
   bool VisitDependentNameType(const clang::DependentNameType* type) override {
     return addMember(type->getIdentifier());

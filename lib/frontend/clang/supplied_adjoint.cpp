@@ -26,9 +26,9 @@ class SizeReader {
            "give the most elements that the function can store, with numbers, constants, template parameters, + and *");
   }
 
-  bool takes(const char* symbol) {
-    return !rest_.empty() && rest_.front().text == symbol && (rest_.consume_front(), true);
-  }
+  const Token& takeNext() { return std::exchange(rest_, rest_.drop_front()).front(); }
+
+  bool takes(const char* symbol) { return !rest_.empty() && rest_.front().text == symbol && (takeNext(), true); }
 
   std::int64_t sum() {
     const std::int64_t left = product();
@@ -47,7 +47,7 @@ class SizeReader {
       return inner;
     }
     if (rest_.empty()) fail();
-    const std::string word = rest_.consume_front().text;
+    const std::string word = takeNext().text;
     if (std::int64_t number = 0; !llvm::StringRef(word).rtrim("uUlL").getAsInteger(0, number)) return number;
     if (const clang::FunctionTemplateDecl* generic = adjoint_.getPrimaryTemplate())
       for (const auto& [parameter, argument] :
@@ -103,7 +103,7 @@ std::optional<SuppliedAdjoint> match(const clang::FunctionDecl& function, const 
   }
   if (holdsFloats(context.types.import(function.getReturnType()))) wanted.push_back(function.getReturnType());
   const auto fits = [&](clang::QualType type, const clang::ParmVarDecl* given) {
-    return clang::ASTContext::hasSameUnqualifiedType(type, given->getType());
+    return context.ast.hasSameUnqualifiedType(type, given->getType());
   };
   if (!std::ranges::equal(wanted, adjoint.parameters(), fits)) return std::nullopt;
 

@@ -63,7 +63,7 @@ TypeImporter::TypeImporter(const clang::ASTContext& context, bool isForHost)
 std::string TypeImporter::spell(clang::QualType type) const {
   type = type.getCanonicalType();
   if (type == context_.UnsignedIntTy) return "unsigned";
-  if (type == context_.getSizeType().getCanonicalType()) return "size_t";
+  if (type == context_.getCanonicalType(context_.getSizeType())) return "size_t";
   return type.getAsString(policy_);
 }
 
