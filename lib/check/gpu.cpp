@@ -1,10 +1,10 @@
-#include <llvm/ADT/ScopeExit.h>
 #include <llvm/Support/FileSystem.h>
 #include <llvm/Support/MemoryBuffer.h>
 #include <llvm/Support/Program.h>
 
 #include "check/archive.h"
 #include "check/export.h"
+#include "support/scope_exit.h"
 
 namespace adgen::checking {
 namespace {
@@ -46,7 +46,7 @@ std::vector<adgen_check::Result> runOnGpu(const Folder& folder, const CompilerOp
   if (const std::error_code error = llvm::sys::fs::createUniqueDirectory("adgen-check", temporary))
     throw UsageError("can't create a temporary folder: " + error.message());
   const std::string path = temporary.str().str();
-  const llvm::scope_exit cleanUp([&] { std::ignore = llvm::sys::fs::remove_directories(path); });
+  const ScopeExit cleanUp([&] { std::ignore = llvm::sys::fs::remove_directories(path); });
   writeFolder(path, folder);
   build(path, options);
 

@@ -25,7 +25,7 @@ std::string formatted(const std::string& code) {
   clang::format::FormatStyle style = clang::format::getGoogleStyle(clang::format::FormatStyle::LK_Cpp);
   style.ColumnLimit = 120;
   style.DerivePointerAlignment = false;
-  style.ReflowComments = clang::format::FormatStyle::RCS_Never;
+  style.ReflowComments = {};  // never, which is an enumerator or false by LLVM's version
   style.AlignTrailingComments.Kind = clang::format::FormatStyle::TCAS_Never;
   style.AllowShortFunctionsOnASingleLine = clang::format::FormatStyle::SFS_Empty;
   style.AttributeMacros = {"__global__", "__device__", "__restrict__", "__launch_bounds__"};

@@ -1,9 +1,9 @@
 #include "emit/print_body.h"
 
-#include <llvm/ADT/ScopeExit.h>
 #include <llvm/ADT/StringExtras.h>
 
 #include "emit/print_expr.h"
+#include "support/scope_exit.h"
 #include "tree/uses.h"
 
 namespace adgen {
@@ -101,7 +101,7 @@ class BodyPrinter {
   }
 
   void printBraced(const Block& block, const char* exit) {
-    const llvm::scope_exit endRun([&] { lastNote_.clear(); });
+    const ScopeExit endRun([&] { lastNote_.clear(); });
     lastNote_.clear();
     text_ += "{\n";
     inScope([&] { printStatements(block, exit); });

@@ -80,7 +80,7 @@ class BarrierRemover {
         touched[side].insert(node.read.begin(), node.read.end());
         touched[side].insert(node.written.begin(), node.written.end());
         written[side].insert(node.written.begin(), node.written.end());
-        reached.insert_range(node.neighbours[side]);
+        for (const Node* neighbour : node.neighbours[side]) reached.insert(neighbour);
       }
     }
     return llvm::any_of(written[0], [&](const Var& var) { return touched[1].contains(var); }) ||
