@@ -33,7 +33,7 @@ __device__ inline bool any_lane(bool holds) { return __any_sync(lanes_agreeing_o
 
 template <class T>
 __device__ T highest_of(Peers peers, T value) {
-#if __CUDA_ARCH__ >= 800
+#if __CUDA_ARCH__ >= 800 && (defined(__NVCC__) || __clang_major__ >= 22)  // Clang 19 swaps the two arguments
   if constexpr (sizeof(T) == 4) {
     return __reduce_max_sync(peers.mask, value);
   } else
