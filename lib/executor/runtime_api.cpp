@@ -206,19 +206,35 @@ cudaError_t deviceAttribute(int* value, cudaDeviceAttr attribute) {
   }
 }
 
-cudaError_t deviceProperties(cudaDeviceProp* properties) {
-  *properties = {.name = "adgen's CPU executor",
-                 .totalGlobalMem = kMemoryBytes,
-                 .sharedMemPerBlock = kDefaultSharedBytes,
-                 .warpSize = kWarpSize,
-                 .maxThreadsPerBlock = 1024,
-                 .maxThreadsDim = {1024, 1024, 64},
-                 .maxGridSize = {INT32_MAX, 65535, 65535},
-                 .major = 7,
-                 .minor = 5};
-  properties->multiProcessorCount = 1;
-  properties->maxThreadsPerMultiProcessor = kThreadsPerMultiprocessor;
-  properties->sharedMemPerBlockOptin = kMaxSharedBytes;
+// CUDA 13 dropped members from the middle of cudaDeviceProp, and a program may be checked with another toolkit than
+// adgen was built with. These are the struct's size, and the offsets of the members that moved.
+struct PropertyLayout {
+  std::size_t size, multiprocessors, threadsPerMultiprocessor, optInSharedBytes;
+  bool operator==(const PropertyLayout&) const = default;
+};
+constexpr PropertyLayout kCuda12Properties{1032, 388, 624, 696}, kCuda13Properties{1008, 384, 604, 672};
+static_assert(PropertyLayout{sizeof(cudaDeviceProp), offsetof(cudaDeviceProp, multiProcessorCount),
+                             offsetof(cudaDeviceProp, maxThreadsPerMultiProcessor),
+                             offsetof(cudaDeviceProp, sharedMemPerBlockOptin)} ==
+              (CUDART_VERSION < 13000 ? kCuda12Properties : kCuda13Properties));
+
+template <PropertyLayout layout>
+cudaError_t deviceProperties(char* properties) {
+  const cudaDeviceProp common = {.name = "adgen's CPU executor",
+                                 .totalGlobalMem = kMemoryBytes,
+                                 .sharedMemPerBlock = kDefaultSharedBytes,
+                                 .warpSize = kWarpSize,
+                                 .maxThreadsPerBlock = 1024,
+                                 .maxThreadsDim = {1024, 1024, 64},
+                                 .maxGridSize = {INT32_MAX, 65535, 65535},
+                                 .major = 7,
+                                 .minor = 5};
+  std::memset(properties, 0, layout.size);
+  std::memcpy(properties, &common, offsetof(cudaDeviceProp, textureAlignment));
+  const auto set = [&](std::size_t offset, auto value) { std::memcpy(properties + offset, &value, sizeof value); };
+  set(layout.multiprocessors, 1);
+  set(layout.threadsPerMultiprocessor, int{kThreadsPerMultiprocessor});
+  set(layout.optInSharedBytes, std::size_t{kMaxSharedBytes});
   return cudaSuccess;
 }
 
@@ -313,7 +329,8 @@ std::vector<Symbol> runtimeSymbols() {
   define("cudaMemcpy2D cudaMemcpy2DAsync", kApi<copyRows>);
   define("cudaMemset2D cudaMemset2DAsync", kApi<fillRows>);
   define("cudaMemGetInfo", kApi<memoryInfo>);
-  define("cudaGetDeviceProperties cudaGetDeviceProperties_v2", kApi<deviceProperties>);
+  define("cudaGetDeviceProperties_v2", kApi<deviceProperties<kCuda12Properties>>);
+  define("cudaGetDeviceProperties", kApi<deviceProperties<kCuda13Properties>>);
   define("cudaEventElapsedTime", kApi<answer<float, 1>>);
   define("cudaStreamQuery cudaEventQuery cudaFuncSetCacheConfig cudaDeviceSetCacheConfig", kApi<succeed>);
   define("cudaProfilerStart cudaProfilerStop cudaMemPrefetchAsync cudaMemAdvise", kApi<succeed>);
