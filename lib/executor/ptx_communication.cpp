@@ -129,6 +129,8 @@ bool lowerCommunication(Registers& registers, Reals& reals, Instruction& instruc
     meetWarp(registers, instruction);
   else if (name == "activemask")
     registers.write(instruction.operand(0), callIntrinsic(registers.builder(), name, {}));
+  else if (name == "trap")
+    registers.builder().CreateIntrinsic(llvm::Intrinsic::trap, /*Types=*/{}, /*Args=*/{});
   else if (llvm::is_contained({"membar", "fence", "prefetch", "prefetchu", "nanosleep"}, name))
     instruction.modifiers.clear();
   else

@@ -43,6 +43,11 @@ ADGEN_HINTED_LOAD(__ldcg)
 ADGEN_HINTED_LOAD(__ldcs)
 ADGEN_HINTED_LOAD(__ldcv)
 ADGEN_HINTED_STORE(__stwt)
+extern "C" __device__ inline unsigned short __usAtomicCAS(unsigned short* address, unsigned short expected,
+                                                          unsigned short value) {
+  asm volatile("atom.cas.b16 %0, [%1], %2, %0;" : "+h"(value) : "l"(address), "h"(expected) : "memory");
+  return value;
+}
 #endif
 #undef ADGEN_HINTED_LOAD
 #undef ADGEN_HINTED_STORE
