@@ -18,8 +18,8 @@ struct CompilerOptions {
   std::vector<std::string> clangFlags;
 };
 
-// The toolkit's folder: --cuda-path, else $CUDA_PATH, else the one that adgen was built with.
-// Throws UsageError if it holds no toolkit.
+// The toolkit's folder: --cuda-path, else $CUDA_PATH, else the one that adgen was built with, else one in a usual
+// place. Throws UsageError if it holds no toolkit, or one that this LLVM can't read.
 std::string cudaToolkit(const CompilerOptions& options);
 
 // A line for LLVM, and one for the toolkit that is used unless an option names another.
