@@ -20,6 +20,7 @@ add_subdirectory(tool)
 include(cmake/package/AdgenAddGradients.cmake)  # for a project that adds this folder
 if(PROJECT_IS_TOP_LEVEL)
   include(cmake/Install.cmake)
+  include(cmake/Package.cmake)
 endif()
 if(ADGEN_BUILD_TESTS)
   enable_testing()

@@ -11,3 +11,9 @@ foreach(script test-command test-broken-code test-copies test-macro-guard test-b
     endif()
   endforeach()
 endforeach()
+
+find_program(ADGEN_DPKG_DEB dpkg-deb)
+if(ADGEN_DPKG_DEB AND PROJECT_IS_TOP_LEVEL)
+  add_script_test(cli/debian_package test-debian-package ${PROJECT_BINARY_DIR})
+  set_tests_properties(cli/debian_package PROPERTIES FIXTURES_REQUIRED installed)  # both write the man page
+endif()
