@@ -1,11 +1,14 @@
 # shellcheck shell=bash
-# Sourced by the other scripts: installs what is missing, and configures and builds in build/.
+# Sourced by the other scripts: installs what is missing, and configures and builds.
+# $ADGEN_BUILD_DIR names another folder than build/. For a new one, $ADGEN_LLVM and $CUDA_PATH choose the toolchain.
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
-build=$root/build
+build=$(realpath -m "${ADGEN_BUILD_DIR:-$root/build}")
+llvm=${ADGEN_LLVM:-22}
 
-build_packages=(clang-22 libclang-22-dev libclang-cpp22-dev llvm-22-dev lld-22 g++ cmake make ninja-build libcli11-dev
-  nlohmann-json3-dev libboost-context-dev libgtest-dev libgmock-dev libglm-dev python3)
+build_packages=("clang-$llvm" "libclang-$llvm-dev" "libclang-cpp$llvm-dev" "llvm-$llvm-dev" "lld-$llvm" g++ cmake make
+  ninja-build libcli11-dev nlohmann-json3-dev libboost-context-dev libgtest-dev libgmock-dev libglm-dev python3 dpkg-dev
+  file)
 
 # CUDA 13.0. Clang's own CUDA headers include one of cuRAND's, and the tests call cuBLAS.
 cuda_wheels=(nvidia-cuda-nvcc==13.0.88 nvidia-nvvm==13.0.88 nvidia-cuda-crt==13.0.88 nvidia-cuda-runtime==13.0.96
@@ -89,15 +92,16 @@ fetch_cuda() {
 configure() {
   install_packages "${build_packages[@]}"
   local program
-  for program in cmake ninja clang++-22 ld.lld-22 g++; do
+  for program in cmake ninja "clang++-$llvm" "ld.lld-$llvm" "llvm-config-$llvm" g++; do
     command -v "$program" >/dev/null || die "$program is not on the PATH. Install it and run this again."
   done
   local choices=()
   if [[ ! -f $build/build.ninja && ! -f $build/Makefile ]]; then # a configured folder keeps its own choices
     [[ -n $(find_cuda) ]] || fetch_cuda
     # -O1 builds much sooner than -O2, and adgen spends most of its time inside Clang's library.
-    choices=(--fresh -G Ninja -DCMAKE_C_COMPILER=clang-22 -DCMAKE_CXX_COMPILER=clang++-22 -DCMAKE_CXX_FLAGS=-O1
-      -DCMAKE_EXE_LINKER_FLAGS=-fuse-ld=lld -DCUDAToolkit_ROOT="$(find_cuda)")
+    choices=(--fresh -G Ninja -DCMAKE_C_COMPILER="clang-$llvm" -DCMAKE_CXX_COMPILER="clang++-$llvm" -DCMAKE_CXX_FLAGS=-O1
+      -DCMAKE_EXE_LINKER_FLAGS=-fuse-ld=lld -DLLVM_DIR="$("llvm-config-$llvm" --cmakedir)"
+      -DCUDAToolkit_ROOT="$(find_cuda)")
   fi
   say "Configuring $build"
   cmake -S "$root" -B "$build" --log-level=WARNING "${choices[@]}" "$@"
