@@ -130,7 +130,7 @@ bool lowerCommunication(Registers& registers, Reals& reals, Instruction& instruc
   else if (name == "activemask")
     registers.write(instruction.operand(0), callIntrinsic(registers.builder(), name, {}));
   else if (name == "trap")
-    registers.builder().CreateIntrinsic(llvm::Intrinsic::trap, /*Types=*/{}, /*Args=*/{});
+    registers.builder().CreateIntrinsic(registers.builder().getVoidTy(), llvm::Intrinsic::trap, {});
   else if (llvm::is_contained({"membar", "fence", "prefetch", "prefetchu", "nanosleep"}, name))
     instruction.modifiers.clear();
   else
