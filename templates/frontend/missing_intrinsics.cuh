@@ -38,5 +38,16 @@ ADGEN_HINTED_LOAD(__ldlu)
 ADGEN_HINTED_STORE(__stcg)
 ADGEN_HINTED_STORE(__stcs)
 ADGEN_HINTED_STORE(__stwb)
+#if __clang_major__ < 22
+ADGEN_HINTED_LOAD(__ldcg)
+ADGEN_HINTED_LOAD(__ldcs)
+ADGEN_HINTED_LOAD(__ldcv)
+ADGEN_HINTED_STORE(__stwt)
+extern "C" __device__ inline unsigned short __usAtomicCAS(unsigned short* address, unsigned short expected,
+                                                          unsigned short value) {
+  asm volatile("atom.cas.b16 %0, [%1], %2, %0;" : "+h"(value) : "l"(address), "h"(expected) : "memory");
+  return value;
+}
+#endif
 #undef ADGEN_HINTED_LOAD
 #undef ADGEN_HINTED_STORE
