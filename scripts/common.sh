@@ -10,6 +10,9 @@ build_packages=("clang-$llvm" "libclang-$llvm-dev" "libclang-cpp$llvm-dev" "llvm
   ninja-build libcli11-dev nlohmann-json3-dev libboost-context-dev libgtest-dev libgmock-dev libglm-dev python3 dpkg-dev
   file)
 
+test_packages=("clang-tools-$llvm" libamdhip64-dev rocm-device-libs python3-pip ca-certificates)
+test_wheels=(torch==2.11.0 jax==0.10.2 numpy pillow pytest tqdm)
+
 # CUDA 13.0. Clang's own CUDA headers include one of cuRAND's, and the tests call cuBLAS.
 cuda_wheels=(nvidia-cuda-nvcc==13.0.88 nvidia-nvvm==13.0.88 nvidia-cuda-crt==13.0.88 nvidia-cuda-runtime==13.0.96
   nvidia-cuda-cccl==13.0.85 nvidia-curand==10.4.0.35 nvidia-cublas==13.1.0.3)
@@ -57,7 +60,7 @@ install_wheels() {
   install_packages python3-pip ca-certificates
   say "Installing from PyPI into $folder: $*"
   rm -rf "$folder"
-  PIP_ROOT_USER_ACTION=ignore python3 -m pip install --quiet --only-binary :all: --target "$folder" "$@" &&
+  PIP_ROOT_USER_ACTION=ignore python3 -m pip install --quiet --no-compile --only-binary :all: --target "$folder" "$@" &&
     echo "$*" >"$folder/installed"
 }
 

@@ -98,7 +98,12 @@ ADGEN_REDUCTION(__reduce_max_sync, next > total ? next : total)
 #define __stcs adgen_store
 #define __stwb adgen_store
 #define __stwt adgen_store
+
 #define __tanhf tanhf
+#define __fmaf_ieee_rn __fmaf_rn
+#define __fmaf_ieee_rz __fmaf_rz
+#define __fmaf_ieee_ru __fmaf_ru
+#define __fmaf_ieee_rd __fmaf_rd
 
 template <class T>
 __device__ T adgen_load(const T* address) {

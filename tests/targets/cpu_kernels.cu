@@ -1,0 +1,20 @@
+#include <cuda_fp16.h>
+
+// Each block reverses its row through dynamic shared memory.
+#pragma adgen reverse in(x) out(y)
+__global__ void mirror(const float* x, float* y) {
+  extern __shared__ __align__(16) float row[];
+  row[threadIdx.x] = x[blockIdx.x * blockDim.x + threadIdx.x];
+  __syncthreads();
+  y[blockIdx.x * blockDim.x + threadIdx.x] = row[blockDim.x - 1 - threadIdx.x] * row[0];
+}
+
+// With a step of 0 it reads an output that it hasn't stored, and its adjoint traps.
+#pragma adgen reverse in(x) out(y) size(y: 2)
+__global__ void doubtful(const float* x, float* y, int step) {
+  y[step] = x[0];
+  y[0] = y[1] * x[0];
+}
+
+#pragma adgen reverse in(x) out(y) size(x: 1, y: 1)
+__global__ void to_half(const float* x, __half* y) { y[0] = x[0]; }
