@@ -8,7 +8,8 @@ set(folder ${CMAKE_CURRENT_BINARY_DIR}/trial)
 add_test(NAME bench/write COMMAND adgen_bench ${folder} composite propagate)
 add_test(NAME bench/build COMMAND ${folder}/run --build-only composite propagate)
 set_tests_properties(bench/write PROPERTIES FIXTURES_SETUP bench_folder)
-set_tests_properties(bench/build PROPERTIES FIXTURES_REQUIRED bench_folder ENVIRONMENT NVCC=${CUDAToolkit_NVCC_EXECUTABLE})
+set_tests_properties(bench/build PROPERTIES FIXTURES_REQUIRED bench_folder
+  ENVIRONMENT "NVCC=${CUDAToolkit_NVCC_EXECUTABLE};BENCH_ARCH=sm_75")
 add_test(NAME bench/report COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/test-report)
 
 file(GLOB variants CONFIGURE_DEPENDS variants/*.cu)
