@@ -31,7 +31,7 @@ const char* wordFor(VariableDecision::Value value, Mode mode) {
   return "";
 }
 
-void addTape(const TapeDecision& decision, bool isLastResort, PathReport& report) {
+void addTape(const TapeDecision& decision, PathReport& report) {
   using Place = TapeDecision::Place;
   std::string why = "the loop carries it from trip to trip, and the reverse sweep reads it";
   if (decision.spacing > 0) why += "; beyond " + std::to_string(decision.spacing) + " trips, some are replayed";
@@ -40,7 +40,6 @@ void addTape(const TapeDecision& decision, bool isLastResort, PathReport& report
                           : decision.place == Place::Shared ? "shared"
                                                             : "workspace",
                           inLauncher(decision.slots), why});
-  if (isLastResort) return;
   if (decision.spacing > 0 && !decision.hasStatedTrips)
     report.advise(decision.loop, "If this loop often makes more than " + std::to_string(decision.spacing) +
                                      " trips, put '#pragma adgen loop trips(N)' before it, or count it up to a "
@@ -57,10 +56,23 @@ bool makesAtomics(const Callee& callee) {
          name == "adgen::claim";
 }
 
+std::vector<Expr> elementsChangedBy(const Expr& call) {
+  const auto at = [](const Expr& operand) { return operand->is(Op::Address) ? operand->operands[0] : operand; };
+  std::vector<Expr> elements;
+  if (call->callee->name != "adgen::add_together")
+    elements = {at(call->callee->name == "adgen::claim" ? call->operands.back() : call->operands.front())};
+  else
+    for (const Expr& term : call->operands[1]->operands) {  // {start, index, value}
+      const Expr start = at(term->operands[0]), index = term->operands[1];
+      elements.push_back(isZero(index) ? start : refTo(start->var, {index}));
+    }
+  std::erase_if(elements, [](const Expr& element) { return !element->var; });
+  return elements;
+}
+
 class AccessLister {
  public:
-  AccessLister(const Signature& signature, bool isLastResort, PathReport& report)
-      : signature_(signature), isLastResort_(isLastResort), report_(report) {}
+  AccessLister(const Signature& signature, PathReport& report) : signature_(signature), report_(report) {}
 
   void visit(const Stmt& stmt) {
     const auto* assign = stmt.as<Assign>();
@@ -82,16 +94,18 @@ class AccessLister {
   void visitCall(const Stmt& stmt, const Expr& call) {
     const bool isAtomic = makesAtomics(*call->callee);
     if (!isAtomic && call->callee->name != "adgen::store_pack") return;
-    const Expr& operand = call->callee->name == "adgen::claim" ? call->operands.back() : call->operands.front();
-    const Expr& element = operand->is(Op::Address) ? operand->operands[0] : operand;
-    if (!element->var) return;
     const std::string why = !isAtomic ? whyPlain() : stmt.note.empty() ? "the source's own atomic" : stmt.note;
-    add(stmt, element, call->callee->name, isAtomic, why);
+    for (const Expr& element : elementsChangedBy(call)) {
+      add(stmt, element, call->callee->name, isAtomic, why);
+      if (isAtomic && element->var->root) adviseOnAtomic(stmt, element);
+    }
+  }
+
+  void adviseOnAtomic(const Stmt& stmt, const Expr& element) {
     const auto isIts = [&](const Argument* argument) { return argument->adjointName == element->var->root->name; };
     const std::vector<const Argument*> arguments = signature_.arguments();
     const auto argument = llvm::find_if(arguments, isIts);
-    if (isAtomic && !isLastResort_ && argument != arguments.end() && (*argument)->isArray() &&
-        (*argument)->role == Role::In)
+    if (argument != arguments.end() && (*argument)->isArray() && (*argument)->role == Role::In)
       report_.advise(locationOf(stmt), (*argument)->adjointName + " needs no atomics if each element of " +
                                            (*argument)->name +
                                            " is read by one thread alone. If that gradient is "
@@ -108,7 +122,6 @@ class AccessLister {
   }
 
   const Signature& signature_;
-  bool isLastResort_;
   PathReport& report_;
 };
 
@@ -143,8 +156,8 @@ PathReport reportOnPath(const Adjoint& adjoint, const Path& path) {
     report.workspace = signature.hasWorkspace() ? signature.launcherName + "_workspace(...)" : "0";
     return report;
   }
-  for (const TapeDecision& tape : kernel.decisions.tapes) addTape(tape, isLastResort, report);
-  AccessLister lister(signature, isLastResort, report);
+  for (const TapeDecision& tape : kernel.decisions.tapes) addTape(tape, report);
+  AccessLister lister(signature, report);
   for (const Block* block : {&kernel.prologue, &kernel.body, &kernel.epilogue})
     forEachStmt(*block, [&](const Stmt& stmt) { lister.visit(stmt); });
   addWorkspace(kernel, signature.kernelLocation, report);

@@ -2,6 +2,7 @@
 
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/Support/Path.h>
+#include <llvm/Support/Regex.h>
 
 #include "emit/dialect.h"
 #include "emit/print_body.h"
@@ -32,13 +33,19 @@ void refuseUnportable(const Request& request, const AdjointModule& module, Outpu
                       const std::vector<std::string>& inputs) {
   const std::string target = "--target " + std::string(nameOf(request.platform));
   const Location& function = module.adjoints.front().signature.kernelLocation;
-  if (const std::string copy = style.copy.value_or(""); holdsAssembly(copy)) {
+  const std::string copy = style.copy.value_or("");
+  if (holdsAssembly(copy)) {
     const auto isCopied = [&](llvm::StringRef line) {
       return holdsAssembly(line.str()) && llvm::StringRef(copy).contains(line);
     };
     refuse(firstLine(inputs, isCopied).value_or(function), "PTX can't be compiled for " + target,
            "write this in CUDA C++, perhaps under an #ifdef of your own");
   }
+  static const llvm::Regex kDirected("__[fd](add|sub|mul|div|rcp|sqrt|maf?)(_ieee)?_r[zud]");
+  if (llvm::SmallVector<llvm::StringRef> found; request.platform == Platform::Hip && kDirected.match(copy, &found))
+    refuse(firstLine(inputs, [&](llvm::StringRef line) { return line.contains(found[0]); }).value_or(function),
+           "HIP's arithmetic rounds only to nearest, so it lacks " + quote(found[0].str()),
+           "use the form that ends in _rn");
   names.header.clear();
   style.platform = Platform::Cpu;
   CompilerOptions options = request.compiler;

@@ -2,6 +2,7 @@
 set(kernels ${PROJECT_SOURCE_DIR}/tests/kernels)
 add_script_test(targets/cpu/portable test-target cpu ${CMAKE_CURRENT_SOURCE_DIR}/portable.cu)
 add_script_test(targets/cpu/special test-target cpu ${kernels}/rules/special.cu)
+add_test(NAME targets/cpu/cub COMMAND adgen check --target cpu ${CMAKE_CURRENT_SOURCE_DIR}/cub.cu)
 add_script_test(targets/cpu/program test-cpu-program)
 add_script_test(targets/hip/portable test-target hip ${CMAKE_CURRENT_SOURCE_DIR}/portable.cu)
 add_script_test(targets/hip/nbody test-target hip ${PROJECT_SOURCE_DIR}/tests/bench/kernels/nbody.cu)

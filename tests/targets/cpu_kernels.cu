@@ -9,11 +9,11 @@ __global__ void mirror(const float* x, float* y) {
   y[blockIdx.x * blockDim.x + threadIdx.x] = row[blockDim.x - 1 - threadIdx.x] * row[0];
 }
 
-// With a step of 0 it reads an output that it hasn't stored, and its adjoint traps.
+// A second thread reads an output that hasn't been stored, and its adjoint traps.
 #pragma adgen reverse in(x) out(y) size(y: 2)
-__global__ void doubtful(const float* x, float* y, int step) {
-  y[step] = x[0];
-  y[0] = y[1] * x[0];
+__global__ void doubtful(const float* x, float* y) {
+  if (threadIdx.x == 0) y[0] = x[0];
+  y[threadIdx.x] = y[threadIdx.x] * x[0];
 }
 
 #pragma adgen reverse in(x) out(y) size(x: 1, y: 1)

@@ -34,14 +34,15 @@ static void test_host_threads_and_forks(void) {
 }
 
 static void test_failures(void) {
-  adgen_launch launch = {{1, 1, 1}, {1, 1, 1}, 0, 0, 0, 0};
+  adgen_launch launch = {{1, 1, 1}, {2, 1, 1}, 0, 0, 0, 0};
   float x = 3, d_x = 0, y[2] = {0}, d_y[2] = {1, 0};
-  assert(adgen_doubtful_grad(&launch, &x, &d_x, y, d_y, 0) == 719 && strstr(adgen_last_error(), "trapped"));
-  assert(adgen_doubtful_grad(&launch, &x, &d_x, y, d_y, 1) == 0 && d_x == 6 && !*adgen_last_error());
-  assert(adgen_doubtful_grad(&launch, &x, 0, y, d_y, 1) == 1 && strstr(adgen_last_error(), "d_x is null"));
-  assert(adgen_doubtful_forward(0, &x, y, 1) == 1);
+  assert(adgen_doubtful_grad(&launch, &x, &d_x, y, d_y) == 719 && strstr(adgen_last_error(), "trapped"));
+  launch.block[0] = 1, d_x = 0;
+  assert(adgen_doubtful_grad(&launch, &x, &d_x, y, d_y) == 0 && d_x == 6 && !*adgen_last_error());
+  assert(adgen_doubtful_grad(&launch, &x, 0, y, d_y) == 1 && strstr(adgen_last_error(), "d_x is null"));
+  assert(adgen_doubtful_forward(0, &x, y) == 1);
   launch.block[0] = 1025;
-  assert(adgen_doubtful_forward(&launch, &x, y, 1) == 9);
+  assert(adgen_doubtful_forward(&launch, &x, y) == 9);
 }
 
 // The compiler's own 16-bit type is the reference, at every value and on both sides of every tie.

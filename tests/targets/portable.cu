@@ -4,8 +4,6 @@
 #include <cuda_bf16.h>
 #include <cuda_fp16.h>
 
-#include <cub/block/block_reduce.cuh>
-
 namespace cg = cooperative_groups;
 
 // These names are also those of the layer's own parts.
@@ -15,7 +13,7 @@ struct Block {
 
 __device__ __noinline__ float curve(float x) {
 #if __CUDA_ARCH__ >= 700
-  return normcdff(x) + erfinvf(0.5f * x) + sinpif(x) + __fmul_rd(x, x);
+  return normcdff(x) + erfinvf(0.5f * x) + sinpif(x) + __fmul_rn(x, x);
 #else
   return 0;
 #endif
@@ -24,16 +22,12 @@ __device__ __noinline__ float curve(float x) {
 // Its second warp is the upper half of a wavefront, and its third a wavefront's only one.
 template <class T>
 __global__ void mix(const T* x, const float* bias, float* y, Block block) {
-  using Reduce = cub::BlockReduce<float, 96>;
-  __shared__ typename Reduce::TempStorage storage;
   const auto tile = cg::tiled_partition<8>(cg::this_thread_block());
   float v = block.launch * x[threadIdx.x] + (bias ? bias[0] : 0);
   v *= cg::reduce(tile, v, cg::plus<float>()) * __shfl_up_sync(0xffffffff, v, 3);
   const unsigned odd = __ballot_sync(0xffffffff, threadIdx.x % 2 == 1 && threadIdx.x != 35);
   if (odd >> threadIdx.x % warpSize & 1) v += __shfl_sync(odd, v, 5) * __popc(odd);
   y[threadIdx.x] = v;
-  const float total = Reduce(storage).Sum(v);
-  if (threadIdx.x == 0) y[0] = total;
 }
 
 __global__ void bend(float* y) { y[threadIdx.x] = curve(tanhf(y[threadIdx.x])); }

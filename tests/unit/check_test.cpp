@@ -95,7 +95,8 @@ class Check : public testing::Test {
     const std::string header = includes + std::regex_replace(kHeader, placeholder, element);
     source.replace(source.find("BODY"), 4, adjoint);
     try {
-      const CheckReport report = check(request, {source, header, "k.grad.h", {signature}});
+      const CheckReport report =
+          check(request, {.source = source, .header = header, .headerName = "k.grad.h", .signatures = {signature}});
       std::string text = llvm::join(report.lines, "\n") + "\n";
       for (const Diagnostic& failure : report.failures) text += render(failure);
       return text;
