@@ -84,7 +84,8 @@ void addGenerateCommand(CLI::App& app, const std::vector<std::string>& clangFlag
   app.add_option("--binding", arguments->description)
       ->group("")
       ->needs(output)
-      ->excludes(standalone);  // the Python package's own
+      ->excludes(standalone)
+      ->excludes("-p");  // the Python package's own
   app.add_option("--binding-of", request->bound)->group("");
   app.require_subcommand(0, 1);
   // A subcommand would silently ignore options that stand before its name.

@@ -4,8 +4,7 @@
 #include <llvm/Support/MemoryBuffer.h>
 #include <llvm/Support/raw_ostream.h>
 
-#include "check/commands.h"
-#include "check/export.h"
+#include "support/commands.h"
 #include "support/diagnostic.h"
 
 namespace adgen {
@@ -27,12 +26,13 @@ llvm::Error writeAll(llvm::ArrayRef<Output> outputs) {
 }
 
 std::string difference(const std::string& path, const std::string& kept, const std::string& fresh) {
-  const checking::TemporaryFolder folder;
+  const TemporaryFolder folder;
   const std::string in = folder.path() + "/";
-  checking::writeFolder(in, {{"kept", kept}, {"fresh", fresh}});
-  checking::runCommand({"/usr/bin/env", "diff", "-u", "--label", path, "--label", path, in + "kept", in + "fresh"},
-                       in + "diff", 0);
-  return checking::readFile(in + "diff");
+  if (llvm::Error error = writeAll({{in + "kept", kept}, {in + "fresh", fresh}}))
+    failToWrite(in, llvm::toString(std::move(error)));
+  runCommand({"/usr/bin/env", "diff", "-u", "--label", path, "--label", path, in + "kept", in + "fresh"}, in + "diff",
+             0);
+  return readFile(in + "diff");
 }
 
 }  // namespace

@@ -91,8 +91,11 @@ void nameAdjoints(Signature& signature) {
   for (const Parameter& parameter : signature.parameters) taken.insert(parameter.name);
   for (Parameter& parameter : signature.parameters)
     for (Argument& argument : parameter.arguments) {
+      // A binding keeps the results of only those arrays whose old contents it needn't keep.
+      if (signature.isBound && (argument.role == Role::InOut || argument.role == Role::Scratch || argument.read))
+        argument.saved = false;
+      if (signature.isBound && argument.role == Role::In) argument.optional = true;
       if (argument.role == Role::Constant || argument.role == Role::Scratch) continue;
-      if (signature.inputsAreOptional && argument.role == Role::In) argument.optional = true;
       argument.adjointName = claimName("d_" + argument.identifier(), taken);
     }
 }

@@ -1,8 +1,8 @@
 #include <llvm/Support/FileSystem.h>
 
 #include "check/archive.h"
-#include "check/commands.h"
 #include "check/export.h"
+#include "support/commands.h"
 
 namespace adgen::checking {
 namespace {

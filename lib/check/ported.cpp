@@ -5,12 +5,12 @@
 #include <llvm/Support/Program.h>
 
 #include "check/agreement.h"
-#include "check/commands.h"
 #include "check/cpu.h"
 #include "check/device_functions.h"
 #include "check/export.h"
 #include "check/harness.h"
 #include "emit/dialect.h"
+#include "support/commands.h"
 #include "support/resources.h"
 
 namespace adgen::checking {

@@ -79,12 +79,14 @@ json::Object describeFunction(const Signature& signature, const std::set<std::st
     json::Object own = isPointer ? describeArray(parameter) : describeValue(parameter);
     own["name"] = parameter.name;
     own["kind"] = kKinds.at(static_cast<std::size_t>(parameter.kind));
+    own["path"] = parameter.path;
     if (parameter.argument) own["argument"] = parameter.argument->name;
     if (parameter.argument) own["role"] = wordFor(parameter.argument->role);
     parameters.push_back(std::move(own));
   }
   return json::Object{{"name", signature.qualify(signature.kernelName)},
                       {"stem", cStemOf(signature)},
+                      {"doubt", signature.doubt},
                       {"is_kernel", !signature.isHostFunction},
                       {"parameters", std::move(parameters)}};
 }

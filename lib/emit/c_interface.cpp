@@ -142,8 +142,9 @@ class WrapperPrinter {
       if (whole.passing == Passing::Result || whole.passing == Passing::Variable) continue;
       // The function may take a struct by a reference that isn't const.
       const bool isLocal = whole.type->isStruct();
-      if (isLocal) locals += "auto " + whole.name + " = " + valueOf(whole, "") + ";\n";
-      passed += (passed.empty() ? "" : ", ") + (isLocal ? whole.name : valueOf(whole, "call.launch().stream"));
+      if (isLocal) locals += "auto adgen_" + whole.name + " = " + valueOf(whole, "") + ";\n";
+      passed +=
+          (passed.empty() ? "" : ", ") + (isLocal ? "adgen_" + whole.name : valueOf(whole, "call.launch().stream"));
     }
     return llvm::formatv("{0}return call.run_function({1}, [&] {{ return {2}::{3}({4}); });\n", locals,
                          takesStream ? "true" : "false",
@@ -175,7 +176,7 @@ class WrapperPrinter {
       if (whole.isReference() || whole.passing == Passing::Variable) continue;
       std::string value = valueOf(whole, "nullptr");
       if (whole.opened && !whole.type->isPointer())
-        locals += "const auto " + whole.name + " = " + std::exchange(value, whole.name) + ";\n";
+        locals += "const auto adgen_" + whole.name + " = " + std::exchange(value, "adgen_" + whole.name) + ";\n";
       passed += ", " + (whole.opened ? asOpened(value, whole.type, whole.opened, true) : value);
     }
     return locals + stem_ + "_count(sizes" + passed + ");\n";

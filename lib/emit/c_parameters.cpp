@@ -25,8 +25,6 @@ class Flattener {
   Flattener(const Signature& signature, std::set<std::string> taken) : signature_(signature), taken_(std::move(taken)) {
     // The wrappers have locals of these names, and C has one more keyword.
     taken_.insert({"launch", "call", "sizes", "restrict"});
-    for (const Parameter& parameter : signature.parameters)
-      if (parameter.type->isStruct()) taken_.insert(parameter.name);
   }
 
   std::vector<CParameter> run() {
@@ -37,8 +35,10 @@ class Flattener {
       addLeaves(parameter.name, parameter.type, 0, nullptr, 0);
       addAdjoints();
     }
+    std::map<unsigned, const DeviceVariable*> inOrder;
     for (const DeviceVariable& variable : signature_.deviceVariables)
-      if (!variable.isConstant) addVariable(variable);
+      if (!variable.isConstant) inOrder[variable.position] = &variable;
+    for (const auto& [position, variable] : inOrder) addVariable(*variable);
     return std::move(list_);
   }
 
@@ -52,7 +52,7 @@ class Flattener {
     static const llvm::Regex kPunctuation("[].:[]+");
     std::string name = llvm::StringRef(path).rtrim(']').ltrim(':').str();
     while (kPunctuation.match(name)) name = kPunctuation.sub("_", name);
-    return list_.emplace_back(CParameter{kind, claimName(name, taken_), type, whole_});
+    return list_.emplace_back(CParameter{kind, claimName(name, taken_), path, type, whole_});
   }
 
   // `active` is the argument that this lies in, which starts at `start`.
@@ -99,6 +99,7 @@ class Flattener {
     });
     whole_ = own == signature_.parameters.end() ? nullptr : &*own;
     const Argument* argument = whole_ ? &whole_->arguments.front() : nullptr;
+    if (variable.position == 0) reject(quote(variable.name) + ", a device variable inside a class or a function");
     if (argument && argument->isOutput()) reject(quote(variable.name) + ", an output in a device variable");
     if (variable.type->isPointer()) reject(quote(variable.name) + ", a pointer in a device variable");
     CParameter& value = add(Kind::Array, variable.name,

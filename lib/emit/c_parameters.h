@@ -16,6 +16,7 @@ struct CParameter {
 
   Kind kind = Kind::Value;
   std::string name;
+  std::string path;                    // as C++ spells it: "p.dt"
   TypePtr type;                        // as the C++ function has it
   const Parameter* whole = nullptr;    // that it is, or is part of, or is the adjoint of; null for a mere variable
   std::uint64_t offset = 0;            // within that

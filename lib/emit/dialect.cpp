@@ -86,6 +86,14 @@ std::size_t startOfKernel(Tokens& tokens, std::size_t launch) {
   return at;
 }
 
+// Whether no bracket that opens from `first` on is still open at `at`.
+bool isOutermost(Tokens& tokens, std::size_t first, std::size_t at) {
+  int depth = 0;
+  for (; first < at; ++first)
+    depth += llvm::is_contained({"(", "{", "<"}, tokens[first]) - llvm::is_contained({")", "}", ">"}, tokens[first]);
+  return depth == 0;
+}
+
 // The lambda leaves overloads and template arguments to the compiler.
 void rewriteLaunch(Tokens& tokens, std::size_t at) {
   std::size_t end = tokens.find(at, ">>>");
@@ -94,6 +102,10 @@ void rewriteLaunch(Tokens& tokens, std::size_t at) {
   bool hasBraces = false;
   for (std::size_t word = tokens.partnerOf(end + 1, 1); word > end; --word) {
     if (tokens[word] == "NULL") tokens[word] = "nullptr";  // or it would arrive as an integer
+    const bool isWhole = tokens.partnerOf(end + 1, 1) == word + 1 || tokens[word + 1] == ",";
+    if (tokens[word] == "0" && isWhole && (word == end + 2 || tokens[word - 1] == ",") &&
+        isOutermost(tokens, end + 2, word))
+      tokens[word] = "adgen::layer::Zero()";
     hasBraces = hasBraces || (tokens[word] == "{" && (word == end + 2 || tokens[word - 1] == ","));
   }
   tokens[startOfKernel(tokens, at)].insert(

@@ -176,7 +176,8 @@ class LauncherPrinter {
     std::string text = signature_.templateArguments.empty() ? "" : "template <>\n";
     text += llvm::formatv("{0} {1}{2}(const adgen::Launch& {3}{4}) {{\n", result, name, signature_.templateSuffix(),
                           launch_, declared);
-    text += llvm::formatv("adgen::Call {0}(\"{1}\", {2}, adgen::Call::{3});\n", call_, name, launch_, purpose);
+    text += llvm::formatv("adgen::Call {0}(\"{1}\", {2}, adgen::Call::{3}{4});\n", call_, name, launch_, purpose,
+                          signature_.isBound ? ", adgen::Call::kTrustArguments" : "");
     text += llvm::formatv("{0}({1}, {2}{3});\n", dispatchName_, call_, launch_, passed);
     return text + "return " + call_ + "." + answer + "();\n}\n";
   }

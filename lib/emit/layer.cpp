@@ -17,6 +17,19 @@ std::string guarded(const std::string& name, const std::string& text) {
   return llvm::formatv("#ifndef ADGEN_LAYER_{0}\n#define ADGEN_LAYER_{0}\n{1}#endif\n\n", name, text);
 }
 
+// A global overload of the source's would hide what a using-directive brings from a call such as ::max(a, b).
+std::string overloadable(Platform platform) {
+  std::vector<const char*> names = {"__shfl_sync", "__shfl_up_sync", "__shfl_down_sync", "__shfl_xor_sync", "__ldg"};
+  if (platform == Platform::Cpu)
+    names.insert(names.end(), {"min",       "max",       "norm",      "rnorm",       "rsqrt",      "rsqrtf",
+                               "rcbrt",     "sincos",    "sincospi",  "sinpi",       "cospi",      "normcdf",
+                               "normcdff",  "erfinv",    "erfinvf",   "__saturatef", "__fdividef", "atomicAdd",
+                               "atomicSub", "atomicMin", "atomicMax", "atomicExch",  "atomicCAS"});
+  std::string text;
+  for (const char* name : names) text += "using adgen::layer::api::" + std::string(name) + ";\n";
+  return text;
+}
+
 // Only the names in `api`, which are CUDA's, come into the source's sight. The libraries of a process share one layer,
 // and so one set of threads.
 std::string coreOf(Platform platform) {
@@ -31,7 +44,8 @@ std::string coreOf(Platform platform) {
          "\n#pragma GCC visibility push(default)\nnamespace adgen {\ninline namespace " + version +
          " {\nnamespace layer {\nnamespace api {}\nusing namespace api;\n" + text +
          "\n}  // namespace layer\n}  // namespace " + version +
-         "\n}  // namespace adgen\n#pragma GCC visibility pop\nusing namespace adgen::layer::api;\n";
+         "\n}  // namespace adgen\n#pragma GCC visibility pop\nusing namespace adgen::layer::api;\n" +
+         overloadable(platform);
 }
 
 // A header that the importer reads in place of a library's. It is plain CUDA, once it is cut loose from that library.

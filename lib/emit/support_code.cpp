@@ -90,6 +90,7 @@ std::string supportCodeFor(const std::string& code, Platform platform) {
   const std::string version = namespaceName(platform);
   std::string text =
       "#include <cmath>\n#include <cstdint>\n#include <cstdio>\n#include <cstring>\n#include <type_traits>\n\n";
+  if (isUsed("CCall")) text += "#include <map>\n#include <mutex>\n\n";
   if (isUsed("Recorder") || isUsed("Sweep")) text += std::string(resource("templates/runtime/host/includes.h")) + "\n";
   text += llvm::formatv("namespace adgen {{\ninline namespace {0} {{\n", version);
   for (const Piece& piece : pieces()) {

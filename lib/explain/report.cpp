@@ -59,7 +59,7 @@ bool makesAtomics(const Callee& callee) {
 std::vector<Expr> elementsChangedBy(const Expr& call) {
   const auto at = [](const Expr& operand) { return operand->is(Op::Address) ? operand->operands[0] : operand; };
   std::vector<Expr> elements;
-  if (call->callee->name != "adgen::add_together")
+  if (!call->callee->name.starts_with("adgen::add_together"))
     elements = {at(call->callee->name == "adgen::claim" ? call->operands.back() : call->operands.front())};
   else
     for (const Expr& term : call->operands[1]->operands) {  // {start, index, value}

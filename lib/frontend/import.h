@@ -25,6 +25,7 @@ struct SourceRequest {
   std::string ownHeader;                // the file name of adgen's header for this source, which is never read
   Excerpt excerpt = Excerpt::None;
   std::vector<std::string> includedAhead;  // of the excerpt, which leaves out what these files declare
+  bool isForHostCompiler = false;          // which then compiles the device code too
 };
 
 struct Imported {

@@ -204,6 +204,10 @@ Adjoint deriveHostFunction(Kernel function, HelperAdjoints& helpers, Steps& step
   Block body = derivation.run(helpers);
   verify(body, "linearising host code");
   tidy(body, {.stores = true});
+  for (const std::shared_ptr<const Step>& step : steps.all())
+    if (step->runsOnce)
+      function.signature.doubt =
+          "the results of " + quote(step->signature.kernelName) + " may depend on the order of its threads";
   Decisions decisions{decisionsOn(function, derivation.activity(), body)};
   lowerHostBody(body, function.signature);
   return {function.signature,

@@ -32,6 +32,7 @@ SourceRequest sourceRequestFor(const Request& request) {
                                          {"forward ", &request.forwardFlags},
                                          {"check ", &request.checkFlags}})
     for (const std::string& flag : *flags) source.directives.push_back(directive + flag);
+  source.isForHostCompiler = request.platform == Platform::Cpu;
   if (request.wantsExcerpt) source.excerpt = Excerpt::WithKernels;
   if (!copiesSource(request)) return source;
   source.excerpt = request.standalone ? Excerpt::Private : Excerpt::WithKernels;
@@ -77,7 +78,7 @@ void keepBound(std::vector<Kernel>& kernels, const Request& request) {
                          : "name one of these: " + llvm::join(names, ", "));
   }
   std::erase_if(kernels, std::not_fn(isWanted));
-  kernels.front().signature.inputsAreOptional = true;
+  kernels.front().signature.isBound = true;
 }
 
 Imported import(const Request& request, const RuleSet& rules) {

@@ -56,10 +56,10 @@ struct Argument {
   bool overwrite = false;
   bool saved = false;
   bool optional = false;
-  bool isMixed = false;          // a host function has a pointer that may point into it or into another array
+  bool isMixed = false;   // a host function has a pointer that may point into it or into another array
   bool isOnHost = false;  // a host function uses it, and never as device memory
-  bool read = false;             // the kernel may use what it held before the launch
-  bool written = false;          // the kernel may store to it
+  bool read = false;      // the kernel may use what it held before the launch
+  bool written = false;   // the kernel may store to it
 
   bool isArray() const { return type->isPointer(); }
   std::string identifier() const;  // "p_x"
@@ -97,6 +97,7 @@ struct DeviceVariable {
   std::string name;  // fully qualified
   TypePtr type;
   bool isInitialized = false;  // by its declaration
+  unsigned position = 0;       // among the file's declarations
   bool isConstant = false;     // for good: it is const too
 };
 
@@ -125,7 +126,8 @@ struct Signature {
   bool isDeviceFunction = false;  // then so is its adjoint, which has no launcher and no workspace
   bool isHostFunction = false;
   bool isInternal = false;  // of a kernel that a host function launches: only that function's derivative calls it
-  bool inputsAreOptional = false;  // each as if it were in an `optional` clause
+  bool isBound = false;     // by the Python package, which wants any gradient optional, and checks the arguments itself
+  std::string doubt;        // why a second call of a host function might not do the same; empty if it must
   Mode mode = Mode::Reverse;
 
   bool hasWorkspace() const { return !isDeviceFunction && !(isHostFunction && mode == Mode::Forward); }

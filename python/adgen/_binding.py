@@ -12,7 +12,7 @@ from dataclasses import astuple, dataclass
 from pathlib import Path
 from typing import Any, TypedDict
 
-from adgen._build import Recipe
+from adgen._build import Recipe, digest
 from adgen._description import Parameter
 from adgen._library import Launch, Library, c_type_of
 
@@ -29,6 +29,7 @@ class Options(TypedDict, total=False):
     block: Setting
     shared: Setting
     budget: int
+    repeatable: bool
     shapes: Mapping[str, Setting]
     nullable: Collection[str]
     clauses: str
@@ -53,6 +54,17 @@ class Layout:
     shapes: dict[Parameter, Shape]  # of the arrays that the operator makes
 
 
+def _text_of(setting: Setting) -> str:
+    code = getattr(setting, "__code__", None)
+    if code is None:
+        return repr(setting)
+    # It may use numbers from around it.
+    around = [cell.cell_contents for cell in getattr(setting, "__closure__", None) or ()]
+    around += [setting.__globals__.get(name) for name in code.co_names]  # type: ignore[union-attr]
+    numbers = [own for own in around if isinstance(own, int | tuple)]
+    return repr((code.co_code, code.co_consts, code.co_varnames, getattr(setting, "__defaults__", None), numbers))
+
+
 class Binding:
     def __init__(self, source: str | os.PathLike[str], function: str, device: str, options: Options) -> None:
         if unknown := options.keys() - Options.__optional_keys__:
@@ -71,6 +83,9 @@ class Binding:
         self.differentiable = [own for own in self.inputs if own.has_gradient]
         self.seeded = [own for own in self.outputs if own.has_seed]
         self.saved = [own for own in self.outputs if own.saved and not own.is_input]
+        # A kernel's adjoint only reads the arrays, and the seeds of `out` ones, so any may be the same memory. A host
+        # function's changes them for a while, and tells them apart by their addresses.
+        self.copied_for_gradient = [] if self.is_kernel else [own for own in self.primals if own.kind == "array"]
         self.made = [own for own in self.primals if not own.is_input and not own.is_fixed]
         self.nullable = frozenset(options.get("nullable", ()))
         self.layout = functools.lru_cache(maxsize=256)(self._layout)
@@ -82,10 +97,17 @@ class Binding:
     def library(self, device: str) -> Library:
         if device not in self._libraries:
             library = Library(self._recipe, device)
-            if list(map(astuple, library.description.parameters)) != list(map(astuple, self.parameters)):
-                raise RuntimeError(f"{self.name} has other parameters for {device} than it had; load it again")
+            is_same = list(map(astuple, library.description.parameters)) == list(map(astuple, self.parameters))
+            if not is_same or library.state != self.primary.state:
+                raise RuntimeError(f"the source of {self.name} has changed, or differs for {device}; load it again")
             self._libraries[device] = library
         return self._libraries[device]
+
+    @property
+    def key(self) -> str:
+        """Changes with the code, and with the settings that give the results their shapes."""
+        shapes = self._options.get("shapes", {}).items()
+        return digest([self.primary.key, *((name, _text_of(setting)) for name, setting in shapes)])[:8]
 
     def adjoint_of(self, primal: Parameter) -> Parameter:
         derivatives = (own for own in self.parameters if own.kind in ("adjoint", "seed"))
@@ -138,7 +160,7 @@ class Binding:
         given = self._options.keys()
         if self.is_kernel and not given >= {"grid", "block"}:
             raise TypeError(f"{self.name} is a kernel, so load() needs its grid and block")
-        if misplaced := given & ({"budget"} if self.is_kernel else {"grid", "block", "shared"}):
+        if misplaced := given & ({"budget", "repeatable"} if self.is_kernel else {"grid", "block", "shared"}):
             raise TypeError(f"{min(misplaced)} is not for a {'kernel' if self.is_kernel else 'host function'}")
         if unknown := self._shapes.keys() - {own.name for own in self.made}:
             raise ValueError(f"shapes names {min(unknown)!r}, which is no array that {self.name} only writes")
@@ -149,6 +171,11 @@ class Binding:
     def _check_parameters(self) -> None:
         if not self.seeded or not self.differentiable:
             raise ValueError(f"{self.name} needs an input and an output with roles; see its 'reverse' line")
+        if (doubt := self.primary.description.doubt) and not self._options.get("repeatable"):
+            raise ValueError(
+                f"the gradient of {self.name} runs it again, which may give other results, since {doubt}; "
+                "pass what varies as an argument, or say repeatable=True if nothing does"
+            )
         for own in self.made:
             if own.size is None and own.name not in self._shapes:
                 raise ValueError(f"{self.name} needs size({own.argument}: COUNT) on its 'reverse' line, to allocate it")
@@ -161,8 +188,8 @@ class Binding:
                 raise ValueError(f"a size of {self.name} depends on {own.name}, which has a gradient; pass the count")
 
     def decides_a_size(self, value: Parameter) -> bool:
-        sizes = (re.sub(r"\s*[.\[]\s*", "_", own.size) for own in self.primals if own.size)
-        return any(re.search(rf"\b{value.name}\b", size) for size in sizes)
+        sizes = (own.size.replace(" ", "") for own in self.primals if own.size)
+        return any(re.search(rf"(?<![\w.]){re.escape(value.path)}(?!\w)", size) for size in sizes)
 
     def _counts(self, facts: Sequence[Fact]) -> dict[Parameter, int]:
         """In elements, as the `size` clauses give them. These can tell only whether a pointer is null."""
@@ -202,7 +229,8 @@ class Binding:
 
     def _layout(self, facts: tuple[Fact, ...]) -> Layout:
         for own, fact in zip(self.inputs, facts, strict=True):
-            if own.kind == "value" and "int" in own.dtype and c_type_of(own)(fact).value != fact:
+            is_integer = own.kind == "value" and "int" in own.dtype
+            if is_integer and c_type_of(own)(fact).value != fact and not (own.dtype == "uint64" and -(2**63) <= fact < 0):
                 raise ValueError(f"{self.name}: {own.name} is {fact}, which doesn't fit in {own.dtype}")
             if own.kind == "array" and fact is None and own.name not in self.nullable:
                 raise TypeError(f"{self.name}: {own.name} is None; if the code allows that, list it in nullable")

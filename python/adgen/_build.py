@@ -7,6 +7,7 @@ import os
 import shlex
 import shutil
 import subprocess
+import time
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -37,9 +38,10 @@ class Recipe:
 class Generated:
     description: Description
     files: dict[str, bytes]
+    state: str  # a digest of the sources
 
 
-def _digest(parts: Iterable[object]) -> str:
+def digest(parts: Iterable[object]) -> str:
     return hashlib.sha256(repr(list(parts)).encode()).hexdigest()[:32]
 
 
@@ -71,13 +73,13 @@ def _run(command: Sequence[str | Path], folder: Path) -> str:
 
 def _state_of(recipe: Recipe, description: Description) -> str:
     paths = [recipe.folder / path for path in description.inputs]
-    return _digest(path.read_bytes() if path.is_file() else None for path in paths)
+    return digest(path.read_bytes() if path.is_file() else None for path in paths)
 
 
 def generate(recipe: Recipe, device: str) -> Generated:
     """`device` is "cpu" or an architecture, such as "sm_90". Runs adgen only if something that it read has changed."""
     program = find_program()
-    with _entry(_digest([recipe, device, _identity(program), os.environ.get("CUDA_PATH")])) as folder:
+    with _entry(digest([recipe, device, _identity(program), os.environ.get("CUDA_PATH")])) as folder:
         described, state = folder / "binding.json", folder / "state"
         if not state.exists() or state.read_text() != _state_of(recipe, Description.read(described)):
             state.unlink(missing_ok=True)
@@ -86,18 +88,23 @@ def generate(recipe: Recipe, device: str) -> Generated:
             command += ["--target=cpu"] if device == _CPU else [f"-arch={device}"]
             if recipe.clauses is not None:
                 command += ["--reverse", f"{recipe.function.partition('<')[0]} {recipe.clauses}"]
-            # With a warning, a header is missing, and its arrival would go unnoticed.
-            if warning := _run([*command, *recipe.options], recipe.folder):
+            (started := folder / "started").touch()
+            warning = _run([*command, *recipe.options], recipe.folder)
+            if warning:
                 warnings.warn(warning.rstrip(), stacklevel=2)
-            else:
+            # Neither a missing header that arrives, nor an edit while adgen ran, may go unnoticed.
+            paths = (recipe.folder / path for path in Description.read(described).inputs)
+            times = range(started.stat().st_mtime_ns + 1, time.time_ns())
+            if not warning and not any(path.exists() and path.stat().st_mtime_ns in times for path in paths):
                 state.write_text(_state_of(recipe, Description.read(described)))
         files = {name: (folder / name).read_bytes() for name in ("bound.grad.cu", "bound.grad.h")}
-        return Generated(Description.read(described), files)
+        description = Description.read(described)
+        return Generated(description, files, _state_of(recipe, description))
 
 
 def _compile(command: Sequence[str], files: dict[str, bytes]) -> Path:
     """The command runs in a folder that holds the files, so that no user's path passes through nvcc's shell."""
-    with _entry(_digest([command, files, _identity(command[0])])) as folder:
+    with _entry(digest([command, files, _identity(command[0])])) as folder:
         library = folder / "library.so"
         if not library.exists():
             for name, text in files.items():
@@ -129,7 +136,7 @@ def _shared_options(options: Sequence[str]) -> tuple[str, str]:
     return lines, f"-std={standard}"
 
 
-def build_library(recipe: Recipe, device: str) -> tuple[Description, Path]:
+def build_library(recipe: Recipe, device: str) -> tuple[Generated, Path]:
     generated = generate(recipe, device)
     macros, standard = _shared_options(recipe.options)
     space = generated.description.name.partition("<")[0].rpartition("::")[0]
@@ -137,11 +144,16 @@ def build_library(recipe: Recipe, device: str) -> tuple[Description, Path]:
     main = f'#include "entries.h"\n{macros}#include "bound.grad.cu"\n{entries}\n'
     files = {**generated.files, "entries.h": (_HERE / "entries.h").read_bytes(), "main.cu": os.fsencode(main)}
     if device == _CPU:
-        return generated.description, _compile([*_cxx(), standard, "-O2", "-xc++", "main.cu"], files)
+        return generated, _compile([*_cxx(), standard, "-O2", "-xc++", "main.cu"], files)
     nvcc = os.environ.get("NVCC") or str(recipe.folder / generated.description.toolkit / "bin" / "nvcc")
     command = [nvcc, standard, f"-arch={device}", "-O2", "-shared", "-Xcompiler=-fPIC,-fvisibility=hidden", "-w"]
-    command += ["--expt-relaxed-constexpr", "--extended-lambda", "main.cu", *recipe.nvcc_options]
-    return generated.description, _compile(command, files)
+    command += ["--expt-relaxed-constexpr", "--extended-lambda", "main.cu"]
+    for number, word in enumerate(recipe.nvcc_options):
+        path = recipe.folder / word
+        if is_file := not word.startswith("-") and path.is_file():  # such as an object or a library to link
+            files[f"given_{number}{path.suffix}"] = path.read_bytes()
+        command.append(f"given_{number}{path.suffix}" if is_file else word)
+    return generated, _compile(command, files)
 
 
 def build_xla_handler(include_folder: str, version: str) -> Path:

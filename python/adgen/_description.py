@@ -13,6 +13,7 @@ class Parameter:
     name: str
     kind: Literal["value", "array", "adjoint", "seed"]
     dtype: str
+    path: str  # as C++ spells it
     argument: str | None = None  # the name in the clauses, which an array or value shares with its adjoint
     role: Literal["constant", "in", "out", "inout", "scratch"] = "constant"
     offset: int = 0  # of a value in its adjoint, in bytes
@@ -61,6 +62,7 @@ class Description:
     name: str
     stem: str
     is_kernel: bool
+    doubt: str  # why a second call might not do the same
     parameters: list[Parameter]
     inputs: list[Path]  # the files that adgen read
     toolkit: Path
@@ -70,4 +72,4 @@ class Description:
         whole = json.loads(path.read_bytes())
         toolkit, *inputs = (Path(os.fsdecode(bytes.fromhex(own))) for own in whole["paths"])
         parameters = [Parameter(**own) for own in whole["parameters"]]
-        return Description(whole["name"], whole["stem"], whole["is_kernel"], parameters, inputs, toolkit)
+        return Description(whole["name"], whole["stem"], whole["is_kernel"], whole["doubt"], parameters, inputs, toolkit)

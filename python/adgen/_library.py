@@ -29,7 +29,8 @@ def c_type_of(parameter: Parameter) -> Any:
 
 class Library:
     def __init__(self, recipe: Recipe, device: str) -> None:
-        self.description, path = build_library(recipe, device)
+        generated, path = build_library(recipe, device)
+        self.description, self.state = generated.description, generated.state
         self.is_for_gpu = device != "cpu"
         self.key = path.parent.name  # differs whenever the code does
         self._handle = ctypes.CDLL(str(path))

@@ -50,7 +50,7 @@ class Kernels:
     def forward(self, *inputs: Any) -> Any:
         binding = self._binding
         device = self._device_of(inputs)
-        values, layout = self._accept(inputs, device, copies_written=True)
+        values, layout = self._accept(inputs, device, binding.outputs)
         for own, shape in layout.shapes.items():
             values[own] = torch.zeros(shape, dtype=self._dtypes[own], device=CPU if own.on_host else device)
         library = self._libraries.get(device) or self._load(device)
@@ -61,8 +61,7 @@ class Kernels:
         binding = self._binding
         inputs, (*tensors, wanted) = arguments[: len(binding.inputs)], arguments[len(binding.inputs) :]
         device = self._device_of(inputs)
-        # A kernel's adjoint never writes these arrays. A host function's does, though it puts them back.
-        values, layout = self._accept(inputs, device, copies_written=not binding.is_kernel)
+        values, layout = self._accept(inputs, device, binding.copied_for_gradient)
         for own, shape in layout.shapes.items():
             make = torch.empty if binding.is_kernel and own.is_output else torch.zeros
             values[own] = make(shape, dtype=self._dtypes[own], device=CPU if own.on_host else device)
@@ -115,15 +114,17 @@ class Kernels:
             return None if value is None else value.shape
         return None if parameter.role == "in" else value
 
-    def _accept(self, inputs: Sequence[Any], device: torch.device, copies_written: bool) -> tuple[Values, Layout]:
+    def _accept(self, inputs: Sequence[Any], device: torch.device, copied: Sequence[Parameter]) -> tuple[Values, Layout]:
         values: Values = dict(zip(self._binding.inputs, inputs))  # noqa: B905, as `strict` takes time
         facts = [*inputs]
         for at, own in self._arrays:
             if (tensor := inputs[at]) is not None:
                 facts[at] = tensor.shape
                 self._check(own, tensor, device)
-                if own.on_host or own.is_output:
-                    values[own] = tensor.to(CPU if own.on_host else device, copy=own.is_output and copies_written)
+                # A kernel may load vectors, as it can from what cudaMalloc gives.
+                is_copied = own in copied or tensor.data_ptr() % _VECTOR_BYTES != 0
+                if is_copied or own.on_host:
+                    values[own] = tensor.to(CPU if own.on_host else device, copy=is_copied)
         for at, own in self._active_values:
             if inputs[at] is None or inputs[at].numel() != 1:
                 raise ValueError(f"{self._binding.name}: {own.name} must be a single number")
@@ -138,15 +139,12 @@ class Kernels:
             raise ValueError(f"{name}: {array.name} is on {tensor.device}, but the arrays before it are on {device}")
         if not tensor.is_contiguous():
             raise ValueError(f"{name}: {array.name} has strides {tensor.stride()}; pass {array.name}.contiguous()")
-        if array.width > 1 and tensor.data_ptr() % array.alignment != 0:
-            raise ValueError(f"{name}: {array.name} isn't aligned to {array.alignment} bytes; pass a clone()")
 
     def _as_seed(self, output: Parameter, seed: torch.Tensor, device: torch.device) -> Any:
         if output.is_result:
             return seed.item()
         seed = seed.to(CPU if output.on_host else device)
-        # The kernel may store vectors, as it can to the output that this operator made.
-        if output.role == "inout" or not seed.is_contiguous() or seed.data_ptr() % _VECTOR_BYTES != 0:
+        if output.role == "inout" or output in self._binding.copied_for_gradient or not seed.is_contiguous() or seed.data_ptr() % _VECTOR_BYTES != 0:
             return seed.clone(memory_format=torch.contiguous_format)
         return seed
 
@@ -178,6 +176,9 @@ class Kernels:
                 with torch.cuda.device(device):
                     return self._run(library, function, layout, arguments, device, takes_workspace)
             launch.stream = torch._C._cuda_getCurrentRawStream(device.index)
+        if takes_workspace and library.is_for_gpu and not self._binding.is_kernel and not launch.workspace_bytes:
+            cached = torch.cuda.memory_reserved(device) - torch.cuda.memory_allocated(device)
+            launch.workspace_bytes = (torch.cuda.mem_get_info(device)[0] + cached) // 2
         if takes_workspace and (needed := library.workspace(launch, *arguments)):
             # A host function's budget that is too small stays so, and the call then says what would do.
             size = min(needed, launch.workspace_bytes or needed)

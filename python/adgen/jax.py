@@ -179,9 +179,8 @@ class Operator:
         self, inputs: Values, saved: Values, seeds: Sequence[Any], wanted: Sequence[Parameter], layout: Layout
     ) -> Values:
         binding, call = self._binding, _Call()
-        # A kernel's adjoint never writes the primal arrays. A host function's does, though it puts them back.
         for own, value in inputs.items():
-            (call.updates if own.written and not binding.is_kernel else call.reads)(own, value)
+            (call.updates if own in binding.copied_for_gradient and value is not None else call.reads)(own, value)
         for own, shape in layout.shapes.items():
             if binding.is_kernel and own in saved:
                 call.reads(own, saved[own])
@@ -193,7 +192,8 @@ class Operator:
             if own.has_seed:
                 is_zero = isinstance(seed, jax.custom_derivatives.SymbolicZero)
                 whole = jnp.zeros(seed.shape, own.dtype) if is_zero else jnp.asarray(seed)
-                (call.updates if own.role == "inout" else call.reads)(binding.adjoint_of(own), whole)
+                is_copied = own.role == "inout" or (own in binding.copied_for_gradient and not own.is_result)
+                (call.updates if is_copied else call.reads)(binding.adjoint_of(own), whole)
         shapes = {
             binding.adjoint_of(own): inputs[own].shape if own.kind == "array" else (binding.adjoint_of(own).width,)
             for own in wanted

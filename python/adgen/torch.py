@@ -19,10 +19,13 @@ _registrations = torch.library.Library("adgen", "FRAGMENT")
 _numbers = itertools.count()
 
 
-def load(source: str | os.PathLike[str], function: str, **options: Unpack[Options]) -> "Operator":
+def load(
+    source: str | os.PathLike[str], function: str, *, device: Any = None, **options: Unpack[Options]
+) -> "Operator":
     """Builds `function` of the CUDA file `source`, or finds it in the cache, and registers it as an operator."""
-    usual = torch.device("cuda" if torch.cuda.is_available() and torch.version.cuda else "cpu")
-    return Operator(Binding(source, function, architecture_of(usual), options))
+    if device is None:
+        device = "cuda" if torch.cuda.is_available() and torch.version.cuda else "cpu"
+    return Operator(Binding(source, function, architecture_of(torch.device(device)), options))
 
 
 def _declaration_of(parameter: Parameter) -> str:
@@ -40,12 +43,16 @@ class Operator:
         self._tensors = _positions(binding.inputs, lambda own: own.kind == "array" or own.has_gradient)
         self._active_values = _positions(binding.inputs, lambda own: own.kind == "value" and own.has_gradient)
         self._constant_arrays = _positions(binding.inputs, lambda own: own.kind == "array" and not own.has_gradient)
+        self._constant_values = _positions(
+            binding.inputs, lambda own: own.kind == "value" and "float" in own.dtype and not own.has_gradient
+        )
+        self._wide_integers = _positions(binding.inputs, lambda own: own.kind == "value" and own.dtype == "uint64")
         self._side_outputs = _positions(binding.outputs, lambda own: not own.has_seed)
         self._saved = _positions(binding.outputs, lambda own: own in binding.saved)
         kernels = Kernels(binding)
 
         # The name changes with the code, since torch.compile keeps what it has compiled under that name.
-        name = f"{binding.primary.description.stem.removeprefix('adgen_')}_{binding.primary.key[:8]}_{next(_numbers)}"
+        name = f"{binding.primary.description.stem.removeprefix('adgen_')}_{binding.key}_{next(_numbers)}"
         inputs = [_declaration_of(own) for own in binding.inputs]
         self.overload = _define(name, inputs, len(binding.outputs), kernels.forward, kernels.fake_forward)
         extras = ["Tensor"] * (len(binding.saved) + len(binding.seeded)) + ["bool[]"]
@@ -59,7 +66,18 @@ class Operator:
         for at in self._active_values:
             if not isinstance(arguments[at], torch.Tensor):
                 arguments[at] = torch.scalar_tensor(arguments[at], dtype=torch.float64, device=CPU)
+        for at in self._wide_integers:  # PyTorch's are signed
+            arguments[at] -= 2**64 if 2**63 <= arguments[at] < 2**64 else 0
+        for at in self._constant_values:  # PyTorch would take such a tensor for its number
+            if getattr(arguments[at], "requires_grad", False) and torch.is_grad_enabled():
+                self._binding.refuse_gradient(self._binding.inputs[at], "detach it")
         return self.overload(*arguments)
+
+    def __deepcopy__(self, _: Any) -> "Operator":
+        return self
+
+    def __reduce__(self) -> Any:
+        raise TypeError(f"the operator {self._binding.name} can't be pickled; keep it in a global, not in a module")
 
     def _register_autograd(self, name: str, kernels: Kernels) -> None:
         """As torch.library.register_autograd does, which takes longer than all the rest of a call."""

@@ -16,6 +16,12 @@ class CCall {
                given->workspace_bytes};
   }
 
+  CCall(const CCall&) = delete;
+  CCall& operator=(const CCall&) = delete;
+  ~CCall() {
+    if (last_use_) static_cast<void>(cudaEventRecord(last_use_, launch_.stream));
+  }
+
   const Launch& launch() const { return launch_; }
   Context context() const { return {launch_.stream, launch_.workspace, launch_.workspace_bytes}; }
   cudaError_t status() const { return status_; }
@@ -24,6 +30,7 @@ class CCall {
   template <class T>
   void set(const T& variable, const void* value) {
     void* address = nullptr;
+    if (!turn_) take_turn();
     if (value && succeeds(cudaGetSymbolAddress(&address, static_cast<const void*>(&variable))))
       succeeds(cudaMemcpyAsync(address, value, sizeof variable, cudaMemcpyDefault, launch_.stream));
   }
@@ -76,6 +83,22 @@ class CCall {
     return status_ == cudaSuccess;
   }
 
+  // Calls that use device variables follow one another, across threads and streams. A graph is left to its owner.
+  void take_turn() {
+    static std::mutex mutex;
+    static std::map<int, cudaEvent_t> last_uses;  // by device
+    turn_ = std::unique_lock<std::mutex>(mutex);
+    cudaStreamCaptureStatus capture = cudaStreamCaptureStatusNone;
+    int device = 0;
+    if (!succeeds(cudaStreamIsCapturing(launch_.stream, &capture)) || capture != cudaStreamCaptureStatusNone ||
+        !succeeds(cudaGetDevice(&device)))
+      return;
+    cudaEvent_t& event = last_uses[device];
+    succeeds(event ? cudaStreamWaitEvent(launch_.stream, event, 0)
+                   : cudaEventCreateWithFlags(&event, cudaEventDisableTiming));
+    last_use_ = event;
+  }
+
   void order(cudaStream_t first, cudaStream_t second) {
     cudaEvent_t event = nullptr;
     if (!succeeds(cudaEventCreateWithFlags(&event, cudaEventDisableTiming))) return;
@@ -96,5 +119,7 @@ class CCall {
 
   const char* name_;
   Launch launch_;
+  std::unique_lock<std::mutex> turn_;
+  cudaEvent_t last_use_ = nullptr;
   cudaError_t status_ = cudaSuccess;
 };

@@ -9,7 +9,7 @@ class Call {
  public:
   enum Purpose { kRun, kMeasure };
 
-  // The last two are for a host function, and for the launches that it makes.
+  // The last two are for a host function, and for callers that know the arguments: its launches, and bindings.
   enum Checks { kCheckArguments, kAllowHostMemory, kTrustArguments };
 
   Call(const char* name, const Launch& launch, Purpose purpose, Checks checks = kCheckArguments)

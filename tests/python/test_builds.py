@@ -40,7 +40,7 @@ def test_builds_again_only_after_an_edit(tmp_path, monkeypatch):
         ("scale", {"grid": 1}, TypeError, "needs its grid and block"),
         ("scale", {"grid": lambda count: 1, "block": 1}, ValueError, "grid asks for 'count'; scale offers x, bias"),
         ("scale", {"blocks": 1}, TypeError, "no argument 'blocks'"),
-        ("simulate", {"grid": 1}, TypeError, "grid is not for a host function"),
+        ("with_global", {}, ValueError, "runs it again, .* since it reads the global 'time_step'"),
     ],
 )
 def test_says_what_is_wrong_with_a_load(name, options, error, words):

@@ -56,6 +56,12 @@ def test_maps_and_leaves_out_unwanted_gradients():
     np.testing.assert_allclose(jax.jit(jax.vmap(jax.grad(loss)))(x), 2 * jnp.cos(x))
 
 
+def test_arguments_and_seeds_may_share_memory():
+    x = random(4)
+    found = jax.jit(jax.grad(lambda x: (sum(load("branch")(x, x, 1.0)) ** 2).sum()))(x)
+    np.testing.assert_allclose(found, jax.grad(lambda x: ((x**3 + jnp.sin(x) + x * x + 1) ** 2).sum())(x))
+
+
 def test_says_what_is_wrong():
     scale, x, mask = load("scale"), random(4), jnp.ones(1)
     with pytest.raises(TypeError, match="x is float32, but must be float64"):

@@ -1,3 +1,4 @@
+import copy
 import functools
 
 import adgen.torch
@@ -70,6 +71,16 @@ def test_takes_names_numbers_and_empty_tensors():
     torch.testing.assert_close(d_x, 2 * x.cos())
     nothing = random(0)
     assert torch.autograd.grad(load("scale")(nothing, 2.0, None, ones(), 0).sum(), nothing)[0].shape == (0,)
+
+
+def test_arguments_and_seeds_may_share_memory_and_be_unaligned():
+    whole = random(5)
+    x = whole[1:]
+    z, a, b = copy.deepcopy(load("branch"))(x, x, 1.0)
+    (found,) = torch.autograd.grad((z + a + b).square().sum(), whole)
+    torch.testing.assert_close(found, torch.autograd.grad((x**3 + x.sin() + x * x + 1).square().sum(), whole)[0])
+    with pytest.raises(RuntimeError, match="a gradient is wanted for shift"):
+        load("branch")(x, x, random())
 
 
 def test_allocates_no_unwanted_gradient():

@@ -35,7 +35,7 @@ static void test_host_threads_and_forks(void) {
 
 static void test_failures(void) {
   adgen_launch launch = {{1, 1, 1}, {2, 1, 1}, 0, 0, 0, 0};
-  float x = 3, d_x = 0, y[2] = {0}, d_y[2] = {1, 0};
+  float x = 3, d_x = 0, y[2] = {0}, d_y[2] = {1, 1};
   assert(adgen_doubtful_grad(&launch, &x, &d_x, y, d_y) == 719 && strstr(adgen_last_error(), "trapped"));
   launch.block[0] = 1, d_x = 0;
   assert(adgen_doubtful_grad(&launch, &x, &d_x, y, d_y) == 0 && d_x == 6 && !*adgen_last_error());

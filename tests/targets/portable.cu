@@ -11,7 +11,10 @@ struct Block {
   float launch;
 };
 
+__device__ short max(short a, short b) { return a < b ? b : a; }
+
 __device__ __noinline__ float curve(float x) {
+  x = ::max(x, -0.9f);
 #if __CUDA_ARCH__ >= 700
   return normcdff(x) + erfinvf(0.5f * x) + sinpif(x) + __fmul_rn(x, x);
 #else
@@ -35,7 +38,7 @@ __global__ void bend(float* y) { y[threadIdx.x] = curve(tanhf(y[threadIdx.x])); 
 #pragma adgen reverse in(x, gain) out(y) size(x: 96, y: 96)
 #pragma adgen check let(gain = 0.2f)
 void both(const float* x, float gain, float* y) {
-  mix<<<1, 96>>>(x, NULL, y, Block{gain});
+  mix<<<1, 96>>>(x, 0, y, Block{gain});
   void* arguments[] = {&y};
   cudaLaunchKernel((void*)bend, 1, 96, arguments, 0, 0);
 }

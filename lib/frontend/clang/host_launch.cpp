@@ -117,10 +117,10 @@ void Importer::Host::launch(const clang::CUDAKernelCallExpr& expr) {
   const clang::FunctionDecl& kernel = kernelIn(expr.getCallee());
   const Arguments settings(expr.getConfig()->arg_begin(), expr.getConfig()->arg_end());
   joinStreams(settings);
-  std::vector<Value> passed;
-  for (const clang::Expr* argument : llvm::concat<const clang::Expr* const>(
-           llvm::ArrayRef(settings).take_front(3), llvm::to_vector_of<const clang::Expr*>(expr.arguments())))
-    passed.push_back(importer_.after(passed, [&] { return importer_.value(argument); }));
+  Arguments all(settings.begin(), settings.begin() + 3);
+  llvm::append_range(all, expr.arguments());
+  std::vector<Value> passed =
+      importer_.inAnyOrder(all.size(), [&](std::size_t at) { return importer_.value(all[at]); });
   std::map<std::size_t, RootPtr> passedOn;
   for (const auto [position, argument] : llvm::enumerate(expr.arguments())) {
     const auto* copy = llvm::dyn_cast<clang::CXXConstructExpr>(argument->IgnoreImplicit());
@@ -226,9 +226,8 @@ std::optional<Value> Importer::Host::callSupplied(const clang::FunctionDecl& fun
                       .function = spellFunction(function),
                       .derivative = spellFunction(*supplied->function)};
   joinStreams(arguments);
-  std::vector<Value> passed;
-  for (const clang::Expr* argument : arguments)
-    passed.push_back(importer_.after(passed, [&] { return importer_.value(argument); }));
+  std::vector<Value> passed =
+      importer_.inAnyOrder(arguments.size(), [&](std::size_t at) { return importer_.value(arguments[at]); });
   const bool hasResult = callee->signature.parameters.size() > passed.size();
   if (hasResult)
     passed.push_back(

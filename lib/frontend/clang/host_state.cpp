@@ -18,6 +18,8 @@ Place Importer::Host::globalPlace(const clang::VarDecl& variable) {
   if (!variable.isStaticLocal() && !builder_.findings.assignedParameters.contains(name)) {
     Place place = Builder::external(std::make_shared<const Root>(Root{name, type}), Storage::Parameter);
     place.object->isGlobal = true;
+    if (context_.sources.isUserCode(variable.getLocation()) && !variable.getType().isConstant(context_.ast))
+      importer_.doubt_ = "it reads the global " + quote(name) + ", which Python can't set";
     return place;
   }
   assignedGlobals_.push_back(&variable);
@@ -55,6 +57,8 @@ void Importer::Host::noteSkipped(const clang::FunctionDecl& function) {
 
 void Importer::Host::noteCalledAsItIs(const clang::FunctionDecl& function) {
   noteSkipped(function);
+  if (builder_.inactive || context_.annotations.isInactive(function))
+    importer_.doubt_ = "it calls " + quote(function.getNameAsString()) + ", which is inactive";
   calledAsTheyAre_.emplace_back(&function, builder_.location);
 }
 

@@ -168,19 +168,13 @@ Value Importer::callAssignment(const clang::FunctionDecl& function, const Argume
 }
 
 std::vector<Value> Importer::operands(const clang::FunctionDecl& function, const Arguments& arguments) {
-  std::vector<Value> values;
-  for (const auto& [parameter, argument] : llvm::zip(function.parameters(), arguments)) {
-    const clang::QualType type = parameter->getType();
-    const clang::Expr* given = argument;
-    values.push_back(after(values, [&] { return operand(given, type); }));
-  }
-  return values;
+  return inAnyOrder(std::min<std::size_t>(function.getNumParams(), arguments.size()),
+                    [&](std::size_t at) { return operand(arguments[at], function.getParamDecl(at)->getType()); });
 }
 
 std::vector<Expr> Importer::scalars(const Arguments& arguments) {
-  std::vector<Value> values;
-  for (const clang::Expr* argument : arguments)
-    values.push_back(after(values, [&] { return Value{scalar(argument)}; }));
+  const std::vector<Value> values =
+      inAnyOrder(arguments.size(), [&](std::size_t at) { return Value{scalar(arguments[at])}; });
   std::vector<Expr> passed;
   for (const Value& each : values) passed.push_back(each.scalar);
   return passed;

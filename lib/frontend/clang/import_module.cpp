@@ -146,12 +146,16 @@ void refuseRoleOnConstant(const ClauseText& name, const Signature& signature, co
   });
 }
 
-void noteInitializer(DeviceVariable& variable, const ImportContext& context) {
+void noteDeclaration(DeviceVariable& variable, const ImportContext& context) {
+  unsigned position = 0;
   forEachDeclaration(*context.ast.getTranslationUnitDecl(), [&](const clang::DeclaratorDecl& declaration) {
     const auto* own = llvm::dyn_cast<clang::VarDecl>(&declaration);
-    if (!own || !own->hasInit() || !context.sources.isUserCode(own->getLocation()) ||
+    ++position;
+    if (!own || !context.sources.isUserCode(own->getLocation()) ||
         llvm::StringRef(context.spell(*own)).ltrim(':') != variable.name)
       return;
+    variable.position = position;
+    if (!own->hasInit()) return;
     const auto* construction = llvm::dyn_cast<clang::CXXConstructExpr>(own->getInit());
     variable.isInitialized = !construction || construction->getParenOrBraceRange().isValid();
     variable.isConstant = variable.isInitialized && own->getType().isConstant(context.ast);
@@ -219,6 +223,7 @@ Kernel importKernel(const Target& target, const clang::FunctionDecl& declared, I
     kernel.volatileReads = importer.volatileReads();
     variables = importer.deviceVariables();
     findings = importer.findings();
+    kernel.signature.doubt = importer.doubt();
   });
 
   for (const auto [own, parameter] : llvm::zip(function->parameters(), kernel.signature.parameters))
@@ -238,7 +243,7 @@ Kernel importKernel(const Target& target, const clang::FunctionDecl& declared, I
         mustOpen && type != parameter.type)
       parameter.opened = type;
   }
-  for (auto& [variable, root] : variables) noteInitializer(variable, context);
+  for (auto& [variable, root] : variables) noteDeclaration(variable, context);
   addDeviceVariables(kernel, std::move(variables), clauses.roles);
   applyClauses(clauses, kernel.signature, findings.pointees,
                [&](const std::string& name) { return isDeclaredNear(kernel.signature, name, context); });
@@ -312,8 +317,9 @@ std::vector<const clang::NamedDecl*> ImportContext::lookUp(llvm::StringRef name)
 }
 
 Module importTargets(const clang::ASTContext& ast, const clang::Preprocessor& preprocessor, SourceMap& sources,
-                     const Annotations& annotations, const RuleSet& rules) {
+                     const Annotations& annotations, const RuleSet& rules, bool isForHostCompiler) {
   ImportContext context{ast, sources, annotations, rules, TypeImporter(ast, false), TypeImporter(ast, true)};
+  context.isForHostCompiler = isForHostCompiler;
   for (const auto& [identifier, state] : preprocessor.macros())
     if (const clang::MacroInfo* macro = preprocessor.getMacroInfo(identifier); macro && macro->isObjectLike())
       context.module.macroNames.insert(identifier->getName().str());

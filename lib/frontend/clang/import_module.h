@@ -8,6 +8,6 @@
 namespace adgen {
 
 Module importTargets(const clang::ASTContext& ast, const clang::Preprocessor& preprocessor, SourceMap& sources,
-                     const Annotations& annotations, const RuleSet& rules);
+                     const Annotations& annotations, const RuleSet& rules, bool isForHostCompiler);
 
 }  // namespace adgen

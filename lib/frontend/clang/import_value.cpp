@@ -33,6 +33,13 @@ const clang::VarDecl* underlyingVariable(const clang::Expr* expr) {
   return staticMember ? staticMember : underlyingVariable(member->getBase());
 }
 
+void addReadsOf(const Value& value, VarSet& reads) {
+  for (const Expr& expr : {value.scalar, value.nullWhen, value.target ? value.target->base : nullptr})
+    if (expr) addReads(expr, reads);
+  for (const Expr& index : value.target ? value.target->indices : std::vector<Expr>{}) addReads(index, reads);
+  for (const Value& part : value.parts) addReadsOf(part, reads);
+}
+
 }  // namespace
 
 TypePtr Importer::scalarTypeOf(clang::QualType type) { return builder_.zero(typeOf(type)).scalar->type; }
@@ -115,6 +122,31 @@ Value Importer::after(llvm::MutableArrayRef<Value> earlier, llvm::function_ref<V
     for (Value& pending : earlier) builder_.pin(pending, "operand");
   builder_.emit(std::move(effects));
   return result;
+}
+
+// Compilers for GPUs go from left to right, as this does. GCC mostly goes the other way.
+std::vector<Value> Importer::inAnyOrder(std::size_t count, llvm::function_ref<Value(std::size_t)> evaluate) {
+  std::vector<Value> values;
+  VarSet changed, used;
+  const auto evaluateNext = [&] {
+    Value value;
+    Block effects = builder_.capture([&] { value = evaluate(values.size()); });
+    VarSet changes = writesOf(effects), uses = mentionsOf(effects);
+    addReadsOf(value, uses);
+    for (const Var& var : uses)
+      if ((changed.contains(var) || (changes.contains(var) && used.contains(var))) && !var->isShared())
+        builder_.refuse(
+            "C++ leaves the order of these operands open, and one changes " + quote(var->name) + ", which another uses",
+            "compute them one by one, into variables of their own");
+    changed.merge(changes);
+    used.merge(uses);
+    builder_.emit(std::move(effects));
+    return value;
+  };
+  const bool isOrderKnown = !host_ && !context_.isForHostCompiler;
+  while (values.size() < count)
+    values.push_back(after(values, [&] { return isOrderKnown ? evaluate(values.size()) : evaluateNext(); }));
+  return values;
 }
 
 // Null unless Clang can work out the value.
@@ -239,8 +271,9 @@ Value Importer::binaryValue(const clang::BinaryOperator& expr) {
   if (expr.isLogicalOp()) return logicalValue(expr);
   const Op op = binaryOpFor(expr.getOpcodeStr().str());
   if (op == Op::None) refuseConstruct(expr);
-  Value left = value(expr.getLHS());
-  const Value right = after(left, [&] { return value(expr.getRHS()); });
+  const std::vector<Value> sides =
+      inAnyOrder(2, [&](std::size_t side) { return value(side ? expr.getRHS() : expr.getLHS()); });
+  const Value &left = sides[0], &right = sides[1];
   if (left.scalar && right.scalar) return {binary(op, left.scalar, right.scalar)};
   return pointerArithmetic(op, left, right, typeOf(expr.getType()));
 }

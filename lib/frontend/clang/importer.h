@@ -28,6 +28,7 @@ struct ImportContext {
   const Annotations& annotations;
   const RuleSet& rules;
   TypeImporter types, hostTypes;
+  bool isForHostCompiler = false;  // see SourceRequest
   Module module;
   std::map<const clang::FunctionDecl*, CalleePtr> helpers;  // null for one that is inlined
   std::vector<const clang::FunctionDecl*> callStack;
@@ -54,6 +55,7 @@ class Importer {
 
   Block importKernel(const clang::FunctionDecl& kernel, const std::vector<RootPtr>& roots,
                      std::set<std::string> namesWithRoles, const Signature& signature);
+  const std::string& doubt() const { return doubt_; }  // see Signature
   const std::vector<std::shared_ptr<Region>>& regions() const { return builder_.regions; }
   const Findings& findings() const { return builder_.findings; }
   const std::vector<std::pair<DeviceVariable, RootPtr>>& deviceVariables() const { return deviceVariables_; }
@@ -98,6 +100,8 @@ class Importer {
   Value operand(const clang::Expr* expr, clang::QualType type);
   // Evaluates `later`, first pinning the `earlier` values if it has side effects.
   Value after(llvm::MutableArrayRef<Value> earlier, llvm::function_ref<Value()> later);
+  // Evaluates operands whose order C++ leaves open. Refuses if it matters, unless the compiler's order is known.
+  std::vector<Value> inAnyOrder(std::size_t count, llvm::function_ref<Value(std::size_t)> evaluate);
   Value dispatchValue(const clang::Expr& expr);
   Expr constant(const clang::Expr& expr);
   Value castValue(const clang::CastExpr& expr);
@@ -205,6 +209,7 @@ class Importer {
   std::vector<std::shared_ptr<Object>> carved_;
   std::set<std::string> sharedNames_;
   std::vector<std::pair<DeviceVariable, RootPtr>> deviceVariables_;
+  std::string doubt_;
   VarMap<Location> volatileReads_;
 };
 

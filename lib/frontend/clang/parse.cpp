@@ -145,7 +145,8 @@ class ImportConsumer : public clang::ASTConsumer {
     const auto isOnHost = [](const Target& target) { return isHostFunction(*target.function); };
     if (llvm::any_of(annotations.targets(), isOnHost) && parse_.hostBodies.insert(kAllHostBodies).second) return;
     const Dependencies dependencies(file, annotations, parse_.rules);
-    Module module = importTargets(ast, file.preprocessor, sources, annotations, parse_.rules);
+    Module module =
+        importTargets(ast, file.preprocessor, sources, annotations, parse_.rules, parse_.request.isForHostCompiler);
     dependencies.refuseUncertainMacros(parse_.request);
     const std::optional<std::string> excerpt =
         parse_.request.excerpt == Excerpt::None ? "" : dependencies.excerpt(parse_.request, parse_.hostBodies);

@@ -12,7 +12,7 @@ struct Job {
   dim3 grid, block;
 };
 
-// What the lanes of a warp brought to one collective call.
+// What the lanes of a warp brought to one collective call. One that takes no part brings 0.
 struct Meeting {
   unsigned lanes;
   unsigned values[32];
@@ -136,7 +136,7 @@ class Block {
     }
     if (!chosen) return false;
     meeting_.lanes = chosen;
-    for (unsigned lane = 0; lane < 32; ++lane) meeting_.values[lane] = warp[lane].value;
+    for (unsigned lane = 0; lane < 32; ++lane) meeting_.values[lane] = chosen >> lane & 1 ? warp[lane].value : 0;
     for (; chosen != 0 && !failed_; chosen &= chosen - 1) resume(first + static_cast<unsigned>(__builtin_ctz(chosen)));
     return true;
   }
@@ -201,7 +201,7 @@ inline unsigned lanes_where(unsigned mask, bool holds) {
   const Meeting& meeting = Block::own().meet(mask, holds);
   unsigned lanes = 0;
   for (unsigned lane = 0; lane < 32; ++lane) lanes |= (meeting.values[lane] & 1) << lane;
-  return lanes & meeting.lanes;
+  return lanes;
 }
 
 inline unsigned lanes_here(unsigned line) { return Block::own().meet(0, line).lanes; }

@@ -93,6 +93,14 @@ cudaError_t run_grid(dim3 grid, dim3 block, size_t shared_bytes, const Kernel& k
 
 inline thread_local cudaError_t last_launch_error = cudaSuccess;
 
+// A literal 0 among a kernel's arguments, which may be a null pointer.
+struct Zero {
+  template <class T, class = std::enable_if_t<std::is_scalar_v<T>>>
+  operator T() const {
+    return T();
+  }
+};
+
 // launch(KERNEL, grid, block)(arguments) stands for KERNEL<<<grid, block>>>(arguments).
 template <class Kernel>
 auto launch(Kernel kernel, dim3 grid, dim3 block, size_t shared_bytes = 0, cudaStream_t = nullptr) {

@@ -14,7 +14,9 @@ class Fiber {
         mmap(nullptr, kBytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (pages == MAP_FAILED) return false;
     stack_ = static_cast<char*>(pages);
-    mprotect(stack_, kGuardBytes, PROT_NONE);  // a guard, which fails only once the process has too many mappings
+    // Each guard costs two of the 65,530 mappings that Linux allows a process, so with many cores some go without.
+    static std::atomic<int> guards_left{8192};
+    if (guards_left-- > 0) mprotect(stack_, kGuardBytes, PROT_NONE);
     restart(body);
     return true;
   }

@@ -66,7 +66,7 @@ constexpr const char* cudaGetErrorString(cudaError_t status) {
     case cudaErrorInvalidValue: return "invalid argument";
     case cudaErrorMemoryAllocation: return "out of memory";
     case cudaErrorInvalidConfiguration: return "invalid configuration argument";
-    case cudaErrorLaunchFailure: return "a kernel trapped, or its threads wait for one another";
+    case cudaErrorLaunchFailure: return "a kernel trapped, deadlocked or got no stack";
     case cudaErrorNotSupported: return "operation not supported";
     default: return "unknown error";
   }

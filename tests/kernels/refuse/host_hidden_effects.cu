@@ -90,3 +90,13 @@ void changes_a_byte(float* x) {
   Masking{mask};  // expect-error: ~Masking
   scale<<<1, 2>>>(x, mask[0]);
 }
+
+// GCC would take the second half first.
+__global__ void weigh(const float* a, const float* b, float* y) { y[0] = a[0] + 10 * b[0]; }
+static const float* take(const float* pool, int& used) { return pool + used++; }
+
+#pragma adgen reverse in(pool) out(y) size(pool: 2, y: 1)
+void carves_in_arguments(const float* pool, float* y) {
+  int used = 0;
+  weigh<<<1, 1>>>(take(pool, used), take(pool, used), y);  // expect-error: order of these operands
+}

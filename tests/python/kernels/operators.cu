@@ -69,3 +69,18 @@ __global__ void swing(double2* state, Spring s) {
 }
 
 }  // namespace physics
+
+// `saved` can't apply to z, whose old contents the operator keeps.
+#pragma adgen reverse in(x) inout(z) out(a, b) size(x: 4, z: 4, a: 4, b: 4) saved(z)
+__global__ void branch(const double* x, double* z, double* a, double* b, double shift) {
+  const int i = threadIdx.x;
+  const double2 pair = reinterpret_cast<const double2*>(x)[i / 2];
+  a[i] = sin(i % 2 ? pair.y : pair.x);
+  b[i] = x[i] * x[i] + shift;
+  z[i] = x[i] * x[i] * x[i];
+}
+
+double time_step;
+
+#pragma adgen reverse in(x) size(x: 1)
+double with_global(const double* x) { return time_step * x[0]; }

@@ -1,4 +1,4 @@
-#include "check/commands.h"
+#include "support/commands.h"
 
 #include <llvm/Support/FileSystem.h>
 #include <llvm/Support/MemoryBuffer.h>
@@ -6,7 +6,7 @@
 
 #include "support/diagnostic.h"
 
-namespace adgen::checking {
+namespace adgen {
 
 TemporaryFolder::TemporaryFolder() {
   llvm::SmallString<128> made;
@@ -30,4 +30,4 @@ Finished runCommand(const std::vector<std::string>& command, const std::string& 
   return {status, llvm::StringRef(readFile(logPath) + problem).trim().str()};
 }
 
-}  // namespace adgen::checking
+}  // namespace adgen

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-namespace adgen::checking {
+namespace adgen {
 
 class TemporaryFolder {
  public:
@@ -30,4 +30,4 @@ Finished runCommand(const std::vector<std::string>& command, const std::string& 
 // Empty if there is no such file.
 std::string readFile(const std::string& path);
 
-}  // namespace adgen::checking
+}  // namespace adgen
