@@ -10,9 +10,6 @@ build_packages=("clang-$llvm" "libclang-$llvm-dev" "libclang-cpp$llvm-dev" "llvm
   ninja-build libcli11-dev nlohmann-json3-dev libboost-context-dev libgtest-dev libgmock-dev libglm-dev python3 dpkg-dev
   file)
 
-test_packages=("clang-tools-$llvm" libamdhip64-dev rocm-device-libs python3-pip ca-certificates)
-test_wheels=(torch==2.11.0 jax==0.10.2 numpy pillow pytest tqdm)
-
 # CUDA 13.0. Clang's own CUDA headers include one of cuRAND's, and the tests call cuBLAS.
 cuda_wheels=(nvidia-cuda-nvcc==13.0.88 nvidia-nvvm==13.0.88 nvidia-cuda-crt==13.0.88 nvidia-cuda-runtime==13.0.96
   nvidia-cuda-cccl==13.0.85 nvidia-curand==10.4.0.35 nvidia-cublas==13.1.0.3)
@@ -63,6 +60,9 @@ install_wheels() {
   PIP_ROOT_USER_ACTION=ignore python3 -m pip install --quiet --no-compile --only-binary :all: --target "$folder" "$@" &&
     echo "$*" >"$folder/installed"
 }
+
+# For the tests of the Python package. All build folders share them.
+install_frameworks() { install_wheels "$root/build/python-tests" torch==2.11.0 jax==0.10.2 numpy pillow pytest tqdm; }
 
 # Prints the folder of the first toolkit that has everything adgen reads, if there is one.
 find_cuda() {

@@ -59,10 +59,10 @@ bool makesAtomics(const Callee& callee) {
 std::vector<Expr> elementsChangedBy(const Expr& call) {
   const auto at = [](const Expr& operand) { return operand->is(Op::Address) ? operand->operands[0] : operand; };
   std::vector<Expr> elements;
-  if (!call->callee->name.starts_with("adgen::add_together"))
+  if (call->operands.back()->type->name != "adgen::Term")
     elements = {at(call->callee->name == "adgen::claim" ? call->operands.back() : call->operands.front())};
   else
-    for (const Expr& term : call->operands[1]->operands) {  // {start, index, value}
+    for (const Expr& term : call->operands.back()->operands) {  // {start, index, value}
       const Expr start = at(term->operands[0]), index = term->operands[1];
       elements.push_back(isZero(index) ? start : refTo(start->var, {index}));
     }

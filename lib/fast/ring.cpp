@@ -58,7 +58,7 @@ Block addSums(const SharedAdds& adds, const Expr& trip, const OriginPtr& origin)
   if (!arrays.empty())
     block.push_back(
         {Invoke{call("adgen::add_to_shared", {braced(inShared, opaqueType("adgen::Term"))}, intType(), true), arrays},
-         origin});
+         origin, false, "other warps use these elements too"});
   return block;
 }
 

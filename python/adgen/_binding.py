@@ -90,7 +90,9 @@ class Binding:
         self.nullable = frozenset(options.get("nullable", ()))
         self.layout = functools.lru_cache(maxsize=256)(self._layout)
         self._settings = {key: self._prepare(key, options.get(key, 0)) for key in ("grid", "block", "shared")}
-        self._shapes = {key: self._prepare(f"the shape of {key}", own) for key, own in options.get("shapes", {}).items()}
+        self._shapes = {
+            key: self._prepare(f"the shape of {key}", own) for key, own in options.get("shapes", {}).items()
+        }
         self._check_options()
         self._check_parameters()
 
@@ -194,7 +196,7 @@ class Binding:
     def _counts(self, facts: Sequence[Fact]) -> dict[Parameter, int]:
         """In elements, as the `size` clauses give them. These can tell only whether a pointer is null."""
         known = dict(zip(self.inputs, facts, strict=True))
-        arguments = []
+        arguments: list[float | None] = []
         for own in self.primals:
             fact = known.get(own, ())
             if own.kind == "array":
@@ -218,7 +220,9 @@ class Binding:
                 f"(its size is {size})"
             )
         if math.prod(shape) % array.width != 0:
-            raise ValueError(f"{self.name}: {array.name} has shape {tuple(shape)}, but {array.width} numbers an element")
+            raise ValueError(
+                f"{self.name}: {array.name} has shape {tuple(shape)}, but {array.width} numbers an element"
+            )
 
     def _extent(self, key: str, facts: Sequence[Fact]) -> list[int]:
         numbers = self._settings[key](facts)
@@ -230,7 +234,11 @@ class Binding:
     def _layout(self, facts: tuple[Fact, ...]) -> Layout:
         for own, fact in zip(self.inputs, facts, strict=True):
             is_integer = own.kind == "value" and "int" in own.dtype
-            if is_integer and c_type_of(own)(fact).value != fact and not (own.dtype == "uint64" and -(2**63) <= fact < 0):
+            if (
+                is_integer
+                and c_type_of(own)(fact).value != fact
+                and not (own.dtype == "uint64" and -(2**63) <= fact < 0)
+            ):
                 raise ValueError(f"{self.name}: {own.name} is {fact}, which doesn't fit in {own.dtype}")
             if own.kind == "array" and fact is None and own.name not in self.nullable:
                 raise TypeError(f"{self.name}: {own.name} is None; if the code allows that, list it in nullable")

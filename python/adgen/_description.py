@@ -72,4 +72,6 @@ class Description:
         whole = json.loads(path.read_bytes())
         toolkit, *inputs = (Path(os.fsdecode(bytes.fromhex(own))) for own in whole["paths"])
         parameters = [Parameter(**own) for own in whole["parameters"]]
-        return Description(whole["name"], whole["stem"], whole["is_kernel"], whole["doubt"], parameters, inputs, toolkit)
+        return Description(
+            whole["name"], whole["stem"], whole["is_kernel"], whole["doubt"], parameters, inputs, toolkit
+        )

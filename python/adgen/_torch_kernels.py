@@ -43,7 +43,9 @@ class Kernels:
         self._adjoints = {own: binding.adjoint_of(own) for own in (*binding.differentiable, *binding.seeded)}
         self._for_gradient = [own for own in binding.parameters if not own.is_result]
         self._arrays = [(at, own) for at, own in enumerate(binding.inputs) if own.kind == "array"]
-        self._active_values = [(at, own) for at, own in enumerate(binding.inputs) if own.kind == "value" and own.has_gradient]
+        self._active_values = [
+            (at, own) for at, own in enumerate(binding.inputs) if own.kind == "value" and own.has_gradient
+        ]
         # The first tensor in this order says where the call runs.
         self._deciders = [at for at, _ in sorted(self._arrays, key=lambda pair: pair[1].on_host) + self._active_values]
 
@@ -114,7 +116,9 @@ class Kernels:
             return None if value is None else value.shape
         return None if parameter.role == "in" else value
 
-    def _accept(self, inputs: Sequence[Any], device: torch.device, copied: Sequence[Parameter]) -> tuple[Values, Layout]:
+    def _accept(
+        self, inputs: Sequence[Any], device: torch.device, copied: Sequence[Parameter]
+    ) -> tuple[Values, Layout]:
         values: Values = dict(zip(self._binding.inputs, inputs))  # noqa: B905, as `strict` takes time
         facts = [*inputs]
         for at, own in self._arrays:
@@ -144,7 +148,12 @@ class Kernels:
         if output.is_result:
             return seed.item()
         seed = seed.to(CPU if output.on_host else device)
-        if output.role == "inout" or output in self._binding.copied_for_gradient or not seed.is_contiguous() or seed.data_ptr() % _VECTOR_BYTES != 0:
+        if (
+            output.role == "inout"
+            or output in self._binding.copied_for_gradient
+            or not seed.is_contiguous()
+            or seed.data_ptr() % _VECTOR_BYTES != 0
+        ):
             return seed.clone(memory_format=torch.contiguous_format)
         return seed
 

@@ -94,7 +94,9 @@ class _Call:
             *self._operands,
             library=binding.primary.key,
             is_gradient=is_gradient,
-            configuration=np.array([*launch.grid, *launch.block, launch.shared_bytes, launch.workspace_bytes], np.int64),
+            configuration=np.array(
+                [*launch.grid, *launch.block, launch.shared_bytes, launch.workspace_bytes], np.int64
+            ),
             sources=np.array([self._sources.get(own, (_Source.BITS, 0)) for own in parameters], np.int64).ravel(),
         )
         return dict(zip(self._results, results, strict=True))

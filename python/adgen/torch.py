@@ -81,13 +81,15 @@ class Operator:
 
     def _register_autograd(self, name: str, kernels: Kernels) -> None:
         """As torch.library.register_autograd does, which takes longer than all the rest of a call."""
+        is_plain: dict[int, bool] = {}
 
         def run(keys: Any, *inputs: Any) -> Any:
-            keys = keys & torch._C._after_autograd_keyset
+            if (bits := keys.raw_repr()) not in is_plain:
+                is_plain[bits] = (keys & torch._C._after_autograd_keyset).highestPriorityTypeId() in _BACKENDS
+            if is_plain[bits]:  # nothing but the kernel is left to dispatch to
+                return kernels.forward(*inputs)
             with torch._C._AutoDispatchBelowAutograd():
-                if keys.highestPriorityTypeId() in _BACKENDS:
-                    return kernels.forward(*inputs)
-                return self.overload.redispatch(keys, *inputs)
+                return self.overload.redispatch(keys & torch._C._after_autograd_keyset, *inputs)
 
         def forward(ctx: Any, keys: Any, *inputs: Any) -> Any:
             output = run(keys, *inputs)
@@ -96,7 +98,8 @@ class Operator:
 
         methods = {"forward": staticmethod(forward), "backward": staticmethod(self._backward)}
         function: Any = type(name, (torch.autograd.Function,), methods)
-        record = super(torch.autograd.Function, function).apply  # without the preparations for torch.func
+        base: Any = super(torch.autograd.Function, function)
+        record = base.apply  # without the preparations for torch.func
 
         def dispatch(keys: Any, *inputs: Any) -> Any:
             # PyTorch would drop the tangents without a word.
@@ -115,10 +118,14 @@ class Operator:
                 binding.refuse_gradient(binding.inputs[at], "detach it")
         if self._side_outputs:
             ctx.mark_non_differentiable(*[outputs[at] for at in self._side_outputs])
-        ctx.save_for_backward(*[inputs[at] for at in self._tensors], *[outputs[at] for at in self._saved])
-        ctx.constants = constants = [*inputs]
+        constants, kept = [*inputs], []
         for at in self._tensors:
+            kept.append(inputs[at])
             constants[at] = None
+        if self._saved:
+            kept += [outputs[at] for at in self._saved]
+        ctx.save_for_backward(*kept)
+        ctx.constants = constants
 
     def _backward(self, ctx: Any, *seeds: torch.Tensor) -> tuple[torch.Tensor | None, ...]:
         binding = self._binding

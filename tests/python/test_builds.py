@@ -36,7 +36,12 @@ def test_builds_again_only_after_an_edit(tmp_path, monkeypatch):
 @pytest.mark.parametrize(
     ("name", "options", "error", "words"),
     [
-        ("swing", {}, adgen.BuildError, "several gradients of 'swing'\nnote: name one of these: physics::swing_grad<1>"),
+        (
+            "swing",
+            {},
+            adgen.BuildError,
+            "several gradients of 'swing'\nnote: name one of these: physics::swing_grad<1>",
+        ),
         ("scale", {"grid": 1}, TypeError, "needs its grid and block"),
         ("scale", {"grid": lambda count: 1, "block": 1}, ValueError, "grid asks for 'count'; scale offers x, bias"),
         ("scale", {"blocks": 1}, TypeError, "no argument 'blocks'"),

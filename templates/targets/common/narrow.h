@@ -85,9 +85,9 @@ struct Format {
   ADGEN_COMPARISON(T, !=, __hne)                                                                                   \
   ADGEN_COMPARISON(T, <, __hlt)                                                                                    \
   ADGEN_COMPARISON(T, <=, __hle)                                                                                   \
-  ADGEN_COMPARISON(T, >, __hgt) ADGEN_COMPARISON(T, >=, __hge) ADGEN_INLINE T operator-(T a) {                     \
-    return T(-float(a));                                                                                           \
-  }                                                                                                                \
+  ADGEN_COMPARISON(T, >, __hgt)                                                                                    \
+  ADGEN_COMPARISON(T, >=, __hge)                                                                                   \
+  ADGEN_INLINE T operator-(T a) { return T(-float(a)); }                                                           \
   ADGEN_INLINE Pair operator-(Pair a) { return {-a.x, -a.y}; }                                                     \
   ADGEN_INLINE bool __hisnan(T a) { return a != a; }                                                               \
   ADGEN_INLINE T __hfma(T a, T b, T c) { return T(double(a) * double(b) + double(c)); }                            \
@@ -95,14 +95,24 @@ struct Format {
   ADGEN_UNARY(T, Pair, __hneg, __hneg2, -)                                                                         \
   ADGEN_UNARY(T, Pair, __habs, __habs2, fabsf)                                                                     \
   ADGEN_UNARY(T, Pair, hrcp, h2rcp, 1 /)                                                                           \
+  ADGEN_UNARY(T, Pair, hrsqrt, h2rsqrt, rsqrtf)                                                                    \
   ADGEN_BINARY(T, Pair, __hmax, __hmax2, fmaxf)                                                                    \
-  ADGEN_BINARY(T, Pair, __hmin, __hmin2, fminf) ADGEN_MATH(T, Pair, exp) ADGEN_MATH(T, Pair, exp2)                 \
-      ADGEN_MATH(T, Pair, exp10) ADGEN_MATH(T, Pair, log) ADGEN_MATH(T, Pair, log2) ADGEN_MATH(T, Pair, log10)     \
-          ADGEN_MATH(T, Pair, sin) ADGEN_MATH(T, Pair, cos) ADGEN_MATH(T, Pair, tanh) ADGEN_MATH(T, Pair, sqrt)    \
-              ADGEN_UNARY(T, Pair, hrsqrt, h2rsqrt, rsqrtf) ADGEN_MATH(T, Pair, ceil) ADGEN_MATH(T, Pair, floor)   \
-                  ADGEN_MATH(T, Pair, rint) ADGEN_MATH(T, Pair, trunc) ADGEN_INLINE float __##word##2float(T a) {  \
-    return a;                                                                                                      \
-  }                                                                                                                \
+  ADGEN_BINARY(T, Pair, __hmin, __hmin2, fminf)                                                                    \
+  ADGEN_MATH(T, Pair, exp)                                                                                         \
+  ADGEN_MATH(T, Pair, exp2)                                                                                        \
+  ADGEN_MATH(T, Pair, exp10)                                                                                       \
+  ADGEN_MATH(T, Pair, log)                                                                                         \
+  ADGEN_MATH(T, Pair, log2)                                                                                        \
+  ADGEN_MATH(T, Pair, log10)                                                                                       \
+  ADGEN_MATH(T, Pair, sin)                                                                                         \
+  ADGEN_MATH(T, Pair, cos)                                                                                         \
+  ADGEN_MATH(T, Pair, tanh)                                                                                        \
+  ADGEN_MATH(T, Pair, sqrt)                                                                                        \
+  ADGEN_MATH(T, Pair, ceil)                                                                                        \
+  ADGEN_MATH(T, Pair, floor)                                                                                       \
+  ADGEN_MATH(T, Pair, rint)                                                                                        \
+  ADGEN_MATH(T, Pair, trunc)                                                                                       \
+  ADGEN_INLINE float __##word##2float(T a) { return a; }                                                           \
   ADGEN_INLINE T __float2##word(float a) { return a; }                                                             \
   ADGEN_INLINE T __float2##word##_rn(float a) { return a; }                                                        \
   ADGEN_INLINE T __double2##word(double a) { return a; }                                                           \

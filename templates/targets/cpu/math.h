@@ -151,7 +151,8 @@ inline float __frsqrt_rn(float x) { return static_cast<float>(1 / sqrt(double{x}
 #define ADGEN_ALL_CONVERSIONS(T)          \
   ADGEN_CONVERSIONS(T, T, int, int)       \
   ADGEN_CONVERSIONS(T, T, unsigned, uint) \
-  ADGEN_CONVERSIONS(T, T, long long, ll) ADGEN_CONVERSIONS(T, T, unsigned long long, ull)
+  ADGEN_CONVERSIONS(T, T, long long, ll)  \
+  ADGEN_CONVERSIONS(T, T, unsigned long long, ull)
 
 ADGEN_ARITHMETIC(float, __f)
 ADGEN_ARITHMETIC(double, __d)
