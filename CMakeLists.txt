@@ -7,6 +7,7 @@ set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
 option(ADGEN_BUILD_TESTS "Build adgen's tests" ${PROJECT_IS_TOP_LEVEL})
+option(ADGEN_ALL_TESTS "Add the tests that take too long for every change" OFF)
 option(ADGEN_WERROR "Treat compiler warnings as errors" OFF)
 
 include(cmake/Toolchain.cmake)
