@@ -126,7 +126,7 @@ class WrapperPrinter {
   }
 
   std::string forward() const {
-    const std::string name = signature_.kernelName + signature_.templateSuffix(), arguments = argumentsOf(false);
+    const std::string arguments = argumentsOf(false);
     if (!signature_.isHostFunction) {
       std::vector<std::string> types;
       for (const Parameter& whole : signature_.parameters)

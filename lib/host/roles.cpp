@@ -13,8 +13,8 @@ namespace {
 struct Touch {
   const Stmt* stmt;
   bool isWrite;
-  bool isSure;           // the pointer has no other region to point into
-  std::string argument;  // of the callee
+  bool isSure;             // the pointer has no other region to point into
+  std::string argument;    // of the callee
   bool isByValue = false;  // an element is read, to be passed to an operation
 };
 
