@@ -25,7 +25,7 @@ def architecture_of(device: torch.device) -> str:
     return "cpu"
 
 
-def _one_or_all(tensors: Sequence[torch.Tensor]) -> Any:
+def _one_or_all(tensors: Sequence[torch.Tensor | None]) -> Any:
     return tensors[0] if len(tensors) == 1 else tuple(tensors)
 
 
@@ -79,7 +79,7 @@ class Kernels:
         self._run(library, library.grad, layout, _in_c(self._for_gradient, values), device, takes_workspace=True)
         given = dict(zip(binding.inputs, inputs, strict=True))
         return _one_or_all([
-            self._gradient_of(own, given[own], values) if is_wanted else torch.empty(0, device=device)
+            self._gradient_of(own, given[own], values) if is_wanted else None
             for own, is_wanted in zip(binding.differentiable, wanted, strict=True)
         ])  # fmt: skip
 
@@ -94,9 +94,8 @@ class Kernels:
 
     def fake_backward(self, *arguments: Any) -> Any:
         given = dict(zip(self._binding.inputs, arguments, strict=False))
-        device = self._device_of(arguments)
         return _one_or_all([
-            given[own].new_empty(given[own].shape) if is_wanted else torch.empty(0, device=device)
+            given[own].new_empty(given[own].shape) if is_wanted else None
             for own, is_wanted in zip(self._binding.differentiable, arguments[-1], strict=True)
         ])  # fmt: skip
 
@@ -147,7 +146,8 @@ class Kernels:
     def _as_seed(self, output: Parameter, seed: torch.Tensor, device: torch.device) -> Any:
         if output.is_result:
             return seed.item()
-        seed = seed.to(CPU if output.on_host else device)
+        if output.on_host or seed.device != device:
+            seed = seed.to(CPU if output.on_host else device)
         if (
             output.role == "inout"
             or output in self._binding.copied_for_gradient
@@ -161,12 +161,14 @@ class Kernels:
         adjoint = self._adjoints[primal]
         if primal.kind == "value":
             return torch.zeros(adjoint.width, dtype=self._dtypes[adjoint], device=device)
-        return (torch.empty if primal.overwrite else torch.zeros)(value.shape, dtype=value.dtype, device=value.device)
+        return (torch.empty_like if primal.overwrite else torch.zeros_like)(
+            value, memory_format=torch.contiguous_format
+        )
 
     def _gradient_of(self, primal: Parameter, given: torch.Tensor, values: Values) -> torch.Tensor:
         adjoint = values[self._adjoints[primal]]
         if primal.kind == "array":
-            return adjoint.to(given.device)
+            return adjoint.to(given.device) if primal.on_host else adjoint
         return adjoint[primal.offset // adjoint.element_size()].reshape(given.shape).to(given, copy=True)
 
     def _run(

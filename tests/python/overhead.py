@@ -36,6 +36,7 @@ def main() -> None:
         "operator and its backward": lambda: torch.autograd.grad(scale(wanted, 2.0, None, mask, 64), wanted, y),
         "torch.sin and its backward": lambda: torch.autograd.grad(wanted.sin(), wanted, y),
     }
+    torch.autograd.set_multithreading_enabled(False)  # or the time to wake a thread would swamp the rest
     for name, call in calls.items():
         print(f"{microseconds(call):7.1f} us  {name}")
 

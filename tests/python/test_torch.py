@@ -88,7 +88,7 @@ def test_allocates_no_unwanted_gradient():
     y = load("scale")(x.detach(), 2.0, bias, ones(), 4096)
     with torch.profiler.profile(activities=[torch.profiler.ProfilerActivity.CPU]) as profile:
         y.backward(ones(4096))
-    assert sum(event.name == "aten::zeros" for event in profile.events()) == 1
+    assert sum(event.name == "aten::zeros_like" for event in profile.events()) == 1
     torch.testing.assert_close(bias.grad, ones(4096))
 
 
