@@ -25,7 +25,7 @@ struct Region {
   RootPtr root;  // with `path`, what its variables are part of
   std::string path;
   std::map<std::string, Var> variables;  // one for each type of scalar that host code touches, and always a float
-  bool isOnDevice = false;  // a kernel is passed it, or a call of the runtime says so
+  bool isOnDevice = false;               // a kernel is passed it, or a call of the runtime says so
 };
 using RegionPtr = std::shared_ptr<const Region>;
 
