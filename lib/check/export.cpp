@@ -36,9 +36,9 @@ Folder exportSources(const Request& request, const Generated& generated) {
   folder["source/" + generated.headerName] = generated.header;
   folder["source/" + llvm::sys::path::filename(request.sourcePath).str()] = generated.excerpt;
   // If another GPU takes another branch of the source, the check itself shows whether that matters.
-  folder["calls.cu"] = "#define " + std::string(kAnyArchitecture) + "\n#define " + kAnyInstallation + "\n" +
-                       macroLines(request.compiler.macroFlags) + macroLines(request.compiler.clangFlags) +
-                       callsText(outputPath, generated.signatures);
+  folder["calls.cu"] = "#define " + std::string(kAnyArchitecture) + "\n#define " + kAnyInstallation + "\n#define " +
+                       kAnyCompiler + "\n" + macroLines(request.compiler.macroFlags) +
+                       macroLines(request.compiler.clangFlags) + callsText(outputPath, generated.signatures);
   folder["nvcc.options"] =
       std::string(resource("templates/check/nvcc.options")) + "-std=" + languageStandard(request.compiler) + "\n";
   return folder;

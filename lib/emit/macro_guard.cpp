@@ -67,6 +67,14 @@ std::string versionTest(llvm::StringRef test, bool includesSource) {
       needsHeader && includesSource ? "include <cuda.h> there, " : "");
 }
 
+std::string compilerTest(const std::string& test) {
+  return llvm::formatv(
+      "#if defined(__CUDA_ARCH__) && !({0}) && !defined({1})\n#error \"derived from the branch that Clang takes, where "
+      "{0}: have the source choose this compiler's branch if __ADGEN__ is defined, or define {1} if the branches "
+      "agree\"\n#endif\n",
+      test, kAnyCompiler);
+}
+
 std::string headerTest(const HeaderExpectation& header, llvm::StringRef sourcePath) {
   std::string found = llvm::formatv(header.isAngled ? "__has_include(<{0}>)" : "__has_include(\"{0}\")", header.name);
   if (const llvm::StringRef folder = llvm::sys::path::parent_path(sourcePath);
@@ -89,6 +97,7 @@ GuardText printGuard(const MacroGuard& guard, const std::string& sourcePath, boo
   GuardText text{architectureTest(guard) + testsOf(early), testsOf(late)};
   for (const std::string& test : guard.versionTests)
     (includesSource ? text.afterSource : text.beforeSource) += versionTest(test, includesSource);
+  for (const std::string& test : guard.compilerTests) text.beforeSource += compilerTest(test);
   // A copy is meant to build without the headers that it was made from.
   for (const HeaderExpectation& header : guard.headers)
     if (includesSource || !header.exists) text.beforeSource += headerTest(header, sourcePath);

@@ -86,7 +86,7 @@ class Lowering {
     if (!unknown) return &at_;
     builder_.SetInsertPoint(&at_);  // its block may have been split
     return stop("reaches inline PTX that the CPU executor can't run: " + *unknown,
-                "write it in C++ under `#ifdef __clang__`");
+                "write it in C++ under `#ifdef __clang__`, and compile the output with -DADGEN_ANY_COMPILER");
   }
 
   Value* lower() {

@@ -40,6 +40,7 @@ struct MacroGuard {
   std::set<std::string> architectureTests;  // each true, such as "__CUDA_ARCH__ < 800"
   int architecture = 0;                     // the value of __CUDA_ARCH__
   std::set<std::string> versionTests;       // each true, such as "CUDART_VERSION >= 11000"
+  std::set<std::string> compilerTests;      // each true, such as "!(defined(__NVCC__))"
   std::set<HeaderExpectation> headers;
 };
 
@@ -47,5 +48,7 @@ struct MacroGuard {
 inline constexpr const char* kAnyArchitecture = "ADGEN_ANY_ARCH";
 // And this one the tests of versions and headers.
 inline constexpr const char* kAnyInstallation = "ADGEN_ANY_INSTALLATION";
+// And this one the tests of which compiler it is.
+inline constexpr const char* kAnyCompiler = "ADGEN_ANY_COMPILER";
 
 }  // namespace adgen

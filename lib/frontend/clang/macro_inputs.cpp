@@ -1,8 +1,8 @@
 #include "frontend/clang/macro_inputs.h"
 
 #include <clang/AST/Attr.h>
-#include <llvm/Support/Regex.h>
 
+#include "frontend/clang/compiler_tests.h"
 #include "frontend/clang/conditional_rivals.h"
 #include "frontend/clang/same_outcome.h"
 
@@ -15,14 +15,6 @@ bool isToolkitVersion(llvm::StringRef name) {
   return name.starts_with("__CUDACC_VER_") || name == "CUDART_VERSION" || name == "CUDA_VERSION";
 }
 
-// They differ between Clang and nvcc, or between nvcc's passes, whatever the user does.
-bool belongsToCompiler(llvm::StringRef name) {
-  static const llvm::Regex kNames(
-      "^_*ADGEN_|^_(MSC_|MSVC_|M_)|^__CUDA(CC|_ARCH|_API_VER|__)|"
-      "^__(NV|nv_|CLANG|clang|GNU|GCC|GXX|STDC|cpp_|has_|OPTIMIZE|SSE|AVX|FMA|F16C|ARM_|x86|i386|INTEL|aarch64)");
-  return kNames.match(name);
-}
-
 // Those on Clang's command line that the user didn't put there.
 bool isOwnOption(llvm::StringRef name) {
   return llvm::is_contained({"__ADGEN__", "__nv_tex_surf_handler"}, name) || name.starts_with("__CLANG_") ||
@@ -31,11 +23,24 @@ bool isOwnOption(llvm::StringRef name) {
 
 class InputFinder {
  public:
-  explicit InputFinder(const ParsedFile& file) : file_(file), sources_(file.ast.getSourceManager()) {
+  InputFinder(const ParsedFile& file, const Reach& reach, bool skipsDecoration)
+      : file_(file), sources_(file.ast.getSourceManager()), skipsDecoration_(skipsDecoration) {
     const clang::MacroInfo* architecture = finalDefinition(kArchitectureMacro);
     if (architecture) llvm::to_integer(valueOf(*architecture), guard_.architecture);
+    addCode(reach);
+    addClauses();
+    addRivals(reach);
   }
 
+  const std::set<const Conditional*>& conditionals() const { return conditionals_; }
+
+  MacroGuard finish() {
+    for (const MacroUse& use : undefined_) addUndefined(use);
+    for (auto& [name, expectation] : expectations_) guard_.macros.push_back(std::move(expectation));
+    return std::move(guard_);
+  }
+
+ private:
   // Launch bounds often depend on the architecture, and change no result.
   void addCode(const Reach& reach) {
     std::vector<Span> bounds;
@@ -44,7 +49,10 @@ class InputFinder {
         bounds.push_back(file_.text.of(attribute->getRange()));
     for (const Span& span : file_.outline.spansOf(file_.outline.passagesOf(reach))) {
       addConditionalsAround(span);
-      for (const Span& part : without(span, bounds)) addText(part);
+      std::vector<Span> idle = bounds;
+      for (const Conditional* inner : file_.macros.overlapping(span))
+        if (skipsDecoration_ && isDecoration(file_, *inner)) idle.push_back(inner->span);
+      for (const Span& part : without(span, idle)) addText(part);
     }
     // A name that ## puts together stands nowhere in the text.
     for (const clang::Decl* declaration : reach.declarations())
@@ -64,13 +72,6 @@ class InputFinder {
     for (const Span& rival : conditionalRivals(file_, reach, words_)) addConditionalsAround(rival);
   }
 
-  MacroGuard finish() {
-    for (const MacroUse& use : undefined_) addUndefined(use);
-    for (auto& [name, expectation] : expectations_) guard_.macros.push_back(std::move(expectation));
-    return std::move(guard_);
-  }
-
- private:
   const clang::MacroInfo* finalDefinition(llvm::StringRef name) const {
     return file_.preprocessor.getMacroInfo(file_.preprocessor.getIdentifierInfo(name));
   }
@@ -97,14 +98,15 @@ class InputFinder {
 
   // Under other options any word may be a macro, even a keyword.
   void addWord(llvm::StringRef word) {
-    if (words_.insert(word).second)
+    if (!(skipsDecoration_ && isDecoration(file_, word)) && words_.insert(word).second)
       for (const Span& directive : file_.macros.directivesOn(word)) addConditionalsAround(directive);
   }
 
   // Also those around the #include lines that lead there.
   void addConditionalsAround(const Span& span) {
     for (const Conditional* conditional : file_.macros.overlapping(span)) {
-      if (!conditionals_.insert(conditional).second) continue;
+      if (conditionals_.contains(conditional) || (skipsDecoration_ && isDecoration(file_, *conditional))) continue;
+      conditionals_.insert(conditional);
       for (const MacroUse& test : file_.macros.testsOf(*conditional)) addUse(test);
       for (const auto& [place, header] : file_.macros.headerTests())
         for (const Span& directive : conditional->directives)
@@ -209,6 +211,7 @@ class InputFinder {
 
   const ParsedFile& file_;
   const clang::SourceManager& sources_;
+  bool skipsDecoration_;
   MacroGuard guard_;
   std::map<llvm::StringRef, MacroExpectation> expectations_;
   std::set<const Conditional*> conditionals_;
@@ -219,11 +222,11 @@ class InputFinder {
 }  // namespace
 
 MacroGuard macroInputsOf(const ParsedFile& file, const Reach& reach) {
-  InputFinder finder(file);
-  finder.addCode(reach);
-  finder.addClauses();
-  finder.addRivals(reach);
-  return finder.finish();
+  MacroGuard guard = InputFinder(file, reach, /*skipsDecoration=*/false).finish();
+  const InputFinder computation(file, reach, /*skipsDecoration=*/true);
+  for (const Conditional* conditional : computation.conditionals())
+    for (const std::string& test : compilerTestsOf(file, *conditional)) guard.compilerTests.insert(test);
+  return guard;
 }
 
 }  // namespace adgen

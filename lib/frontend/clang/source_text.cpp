@@ -59,7 +59,7 @@ std::vector<Span> without(Span whole, std::vector<Span> holes) {
   for (const Span& hole : holes) {
     if (!hole.overlaps(whole)) continue;
     if (whole.begin < hole.begin) parts.push_back({whole.file, whole.begin, hole.begin});
-    whole.begin = hole.end;
+    whole.begin = std::max(whole.begin, hole.end);
   }
   if (whole.begin < whole.end) parts.push_back(whole);
   return parts;

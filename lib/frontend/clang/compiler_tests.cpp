@@ -1,0 +1,131 @@
+#include "frontend/clang/compiler_tests.h"
+
+#include <llvm/Support/Regex.h>
+
+namespace adgen {
+namespace {
+
+namespace tok = clang::tok;
+using RawTokens = llvm::ArrayRef<RawToken>;
+
+constexpr unsigned kDeepestDecoration = 4;  // macros within macros
+
+bool isDecoration(const ParsedFile& file, llvm::StringRef macro, unsigned depth);
+
+RawTokens afterParentheses(RawTokens tokens) {
+  if (tokens.empty() || tokens.front().kind != tok::l_paren) return tokens;
+  int open = 0;
+  do
+    open +=
+        static_cast<int>(tokens.front().kind == tok::l_paren) - static_cast<int>(tokens.front().kind == tok::r_paren);
+  while (!(tokens = tokens.drop_front()).empty() && open > 0);
+  return tokens;
+}
+
+bool isDecoration(const ParsedFile& file, RawTokens tokens, unsigned depth) {
+  static const llvm::Regex kSpecifier(
+      "^(static|inline|constexpr|noexcept|\\[|]|nodiscard|maybe_unused|fallthrough|likely|unlikely|_Pragma|"
+      "__(host|device|global|forceinline|noinline|inline|restrict|attribute|declspec|pragma|launch_bounds)(__)?)$");
+  for (; !tokens.empty(); tokens = afterParentheses(tokens.drop_front()))
+    if (!kSpecifier.match(tokens.front().text) && !isDecoration(file, tokens.front().text, depth + 1)) return false;
+  return true;
+}
+
+bool isDecoration(const ParsedFile& file, llvm::StringRef macro, unsigned depth) {
+  const std::vector<Span> names = file.macros.directivesOn(macro);
+  return depth < kDeepestDecoration && !names.empty() &&
+         llvm::all_of(
+             names,
+             [&](const Span& name) {
+               const std::vector<RawToken> line = file.text.tokens(file.text.directiveAt(file.text.start(name)));
+               // One with parameters may drop a statement, as a macro for logging does, so it must say what it is for.
+               RawTokens body = RawTokens(line).drop_front(3);
+               if (!body.empty() && body.front().span.begin == line[2].span.end &&
+                   (body = afterParentheses(body)).empty())
+                 return llvm::any_of(names, [&](const Span& other) {
+                   return file.text.text(file.text.directiveAt(file.text.start(other))).contains("_Pragma");
+                 });
+               return isDecoration(file, body, depth);
+             });
+}
+
+bool isInLibrary(const ParsedFile& file, clang::FileID id) {
+  const clang::SourceLocation include = file.ast.getSourceManager().getIncludeLoc(id);
+  if (include.isInvalid()) return false;
+  const Span name = file.text.at(include);
+  return file.text.text(name) == "<" || isInLibrary(file, name.file);
+}
+
+// Every compiler of CUDA agrees on the presence of these, or they have a guard of their own.
+bool mayDiffer(llvm::StringRef name, bool needsValue) {
+  static const llvm::Regex kSettled("^_*ADGEN_|^__(has_|CUDACC__$|CUDACC_VER_|CUDA_ARCH__$)");
+  return name == "__cplusplus" ? needsValue : belongsToCompiler(name) && !kSettled.match(name);
+}
+
+// The directive's condition, with what all other macros were here. Empty if one of them is no plain number.
+std::string restated(const ParsedFile& file, const Span& directive) {
+  const std::vector<RawToken> tokens = file.text.tokens(directive);
+  bool testsPresence = tokens[1].text.ends_with("def");
+  std::string text = tokens[1].text.ends_with("ndef") ? "!" : "";
+  for (RawTokens rest = RawTokens(tokens).drop_front(2); !rest.empty(); rest = rest.drop_front()) {
+    const RawToken& token = rest.front();
+    if (token.text == "defined" || (testsPresence && token.kind == tok::l_paren)) {
+      testsPresence = true;
+      continue;
+    }
+    const std::vector<MacroUse> uses = file.macros.usesIn(token.span);
+    const clang::MacroInfo* macro = uses.empty() ? nullptr : uses.front().definition;
+    std::string word = token.text.str();
+    if (token.isWord() && mayDiffer(word, !testsPresence)) {
+      if (testsPresence) word = "defined(" + word + ")";
+    } else if (!uses.empty() && (testsPresence || !macro)) {
+      word = macro ? "1" : "0";
+    } else if (macro) {
+      if (macro->getNumTokens() != 1 || !macro->tokens().front().is(tok::numeric_constant)) return "";
+      word = file.preprocessor.getSpelling(macro->tokens().front());
+    }
+    text += (text.empty() || text.ends_with('(') || text.ends_with('!') || word == ")" ? "" : " ") + word;
+    if (std::exchange(testsPresence, false) && (&token - 1)->kind == tok::l_paren) rest = rest.drop_front();
+  }
+  return text;
+}
+
+}  // namespace
+
+bool belongsToCompiler(llvm::StringRef name) {
+  static const llvm::Regex kNames(
+      "^_*ADGEN_|^_(MSC_|MSVC_|M_)|^__CUDA(CC|_ARCH|_API_VER|__)|"
+      "^__(NV|nv_|CLANG|clang|GNU|GCC|GXX|STDC|cpp_|has_|OPTIMIZE|SSE|AVX|FMA|F16C|ARM_|x86|i386|INTEL|aarch64)");
+  return kNames.match(name);
+}
+
+bool isDecoration(const ParsedFile& file, llvm::StringRef macro) { return isDecoration(file, macro, 0); }
+
+bool isDecoration(const ParsedFile& file, const Conditional& conditional) {
+  std::vector<RawToken> tokens = file.text.tokens(conditional.span);
+  for (const auto& [hash, name] : llvm::zip(tokens, llvm::drop_begin(tokens)))
+    if (hash.kind == tok::hash && llvm::is_contained({"define", "undef", "include"}, name.text)) return false;
+  std::erase_if(tokens, std::mem_fn(&RawToken::inDirective));
+  return isDecoration(file, tokens, 0);
+}
+
+std::vector<std::string> compilerTestsOf(const ParsedFile& file, const Conditional& conditional) {
+  std::vector<std::string> tests;
+  if (isInLibrary(file, conditional.span.file)) return tests;
+  for (const Span& directive : conditional.directives) {
+    std::vector<MacroUse> uses = file.macros.usesIn(directive);
+    std::erase_if(uses, [](const MacroUse& use) { return !mayDiffer(use.name, use.needsValue); });
+    if (uses.empty()) continue;
+    const bool failed = llvm::any_of(conditional.skipped, [&](const Span& skipped) {
+      return skipped.overlaps(directive) && skipped.end > directive.end;
+    });
+    if (const std::string condition = restated(file, directive); !condition.empty())
+      tests.push_back(failed ? "!(" + condition + ")" : condition);
+    else
+      for (const MacroUse& use : uses)
+        tests.push_back((use.definition ? "defined(" : "!defined(") + use.name.str() + ")");
+  }
+  return tests;
+}
+
+}  // namespace adgen
