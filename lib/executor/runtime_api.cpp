@@ -347,7 +347,7 @@ std::vector<Symbol> runtimeSymbols() {
   define("cudaOccupancyMaxActiveBlocksPerMultiprocessor", kApi<residentBlocks>);
   define("cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags", kApi<residentBlocks>);
   define("cudaLaunchKernel", kApi<launchKernel>);
-  define("cudaStreamIsCapturing cudaDeviceGetMemPool", kApi<succeed>);
+  define("cudaStreamIsCapturing cudaThreadExchangeStreamCaptureMode cudaDeviceGetMemPool", kApi<succeed>);
   define("cudaStreamCreate cudaStreamCreateWithFlags cudaEventCreate cudaEventCreateWithFlags", kApi<createHandle>);
   define("cudaSetDevice cudaDeviceSynchronize cudaStreamSynchronize cudaStreamWaitEvent cudaStreamDestroy",
          kApi<succeed>);

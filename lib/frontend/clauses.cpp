@@ -24,6 +24,33 @@ void listMembers(const std::string& name, const TypePtr& type, Parameter& parame
 
 bool isMemberOf(const std::string& member, const std::string& whole) { return member.starts_with(whole + "."); }
 
+// `rows * cols` may pass 2^31 where neither factor does. A call's arguments keep their types, which choose its
+// overload.
+Tokens withWideProducts(Tokens tokens) {
+  struct Term {
+    bool isArgument = false, isWide = false;
+  };
+  std::vector<Term> open(1);
+  for (std::size_t i = 0; i < tokens.size(); ++i) {
+    std::string& text = tokens[i].text;
+    const auto follows = [&](const char* symbol) { return i > 0 && tokens[i - 1].text == symbol; };
+    const bool followsValue = (i > 0 && tokens[i - 1].kind != Token::Kind::Symbol) || follows(")") || follows("]");
+    const bool precedesValue =
+        i + 1 < tokens.size() && (tokens[i + 1].kind != Token::Kind::Symbol || tokens[i + 1].text == "(");
+    if (text == "(" || text == "[" || text == "{") {
+      open.push_back({.isArgument = open.back().isArgument || followsValue || follows(">") || text != "("});
+    } else if (text == ")" || text == "]" || text == "}") {
+      if (open.size() > 1) open.pop_back();
+    } else if (text == "*" || text == "<<") {
+      if (followsValue && precedesValue && !open.back().isArgument && !open.back().isWide) text.insert(0, "* 1LL ");
+      open.back().isWide = text.ends_with('*');
+    } else if (tokens[i].kind == Token::Kind::Symbol && !llvm::is_contained({".", "::", "/", "%"}, text)) {
+      open.back().isWide = false;
+    }
+  }
+  return tokens;
+}
+
 class ClauseApplier {
  public:
   ClauseApplier(Signature& signature, const Pointees& pointees, llvm::function_ref<bool(const std::string&)> isDeclared)
@@ -177,7 +204,7 @@ class ClauseApplier {
     if (sized.size) refuse(size.name.location, quote(size.name.text) + " has two sizes", "keep one of them");
     checkSizeExpression(size.expression);
     sized.size = textOf(size.expression);
-    sized.sizeInLauncher = textOf(withDeclaredTypes(size.expression)).text;
+    sized.sizeInLauncher = textOf(withWideProducts(withDeclaredTypes(size.expression))).text;
     // An untyped pointer's size counts what it was declared to point to, unless that is void.
     if (const std::uint64_t each = sized.declared ? sized.declared->element->bytes : 0)
       for (std::string* text : {&sized.size->text, &sized.sizeInLauncher})

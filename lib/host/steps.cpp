@@ -55,7 +55,7 @@ void deriveSupplied(Step& step, const CallActivity& activity) {
       continue;
     }
     if (argument->size)
-      std::tie(use.first, use.end) = std::pair(integerLiteral(0), verbatim(argument->size->text, offsetType()));
+      std::tie(use.first, use.end) = std::pair(integerLiteral(0), verbatim(argument->sizeInLauncher, offsetType()));
     use.isReplaced = argument->role == Role::Out;
     if (!step.callsSupplied) continue;
     use.isActive = argument->role != Role::Constant;

@@ -52,7 +52,7 @@ struct Argument {
   Mode mode = Mode::Reverse;
   std::string adjointName;  // the launcher's parameter; empty if there is none
   std::optional<ClauseText> size;
-  std::string sizeInLauncher;  // the same, where parameters have their opened types
+  std::string sizeInLauncher;  // the same in 64 bits, where parameters have their opened types
   bool overwrite = false;
   bool saved = false;
   bool optional = false;

@@ -58,6 +58,7 @@ class CCall {
       fail(cudaErrorStreamCaptureUnsupported, "a graph can't capture a function that takes no stream");
     if (bridges) order(launch_.stream, nullptr);
     if (status_ != cudaSuccess) return status_;
+    static_cast<void>(cudaGetLastError());  // an earlier call's, which the function would take for its own
     try {
       if constexpr (std::is_same_v<decltype(function()), cudaError_t>)
         succeeds(function());

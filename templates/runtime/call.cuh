@@ -224,7 +224,7 @@ class Call {
   bool acquire_workspace() {
     if (workspace_bytes_ == 0) return true;
     const Argument::Span given{"workspace", launch_.workspace, workspace_bytes_};
-    if (!given.start && succeeds(cudaMallocAsync(&pooled_, workspace_bytes_, launch_.stream)))
+    if (!given.start && succeeds(take_from_pool(&pooled_, workspace_bytes_, launch_.stream)))
       succeeds(keep_in_pool(workspace_bytes_, launch_.stream));
     if (given.start && launch_.workspace_bytes < workspace_bytes_)
       fail(cudaErrorInvalidValue, "is too small; ask the launcher's _workspace function for its size", given.name);
@@ -239,7 +239,7 @@ class Call {
   }
 
   void release_workspace() {
-    if (pooled_) succeeds(cudaFreeAsync(pooled_, launch_.stream));
+    if (pooled_) succeeds(return_to_pool(pooled_, launch_.stream));
   }
 
   void prepare(Memory& memory) {

@@ -38,6 +38,30 @@ Memory copy_of(const T* source, long long count) {
 
 constexpr size_t kTapeBudget = 1000 * 1000 * 1000;
 
+// While any thread captures a graph, CUDA would otherwise fail all threads' calls to a memory pool, and spoil the
+// graph.
+class RelaxedCapture {
+ public:
+  RelaxedCapture() { swap(); }
+  RelaxedCapture(const RelaxedCapture&) = delete;
+  ~RelaxedCapture() { swap(); }
+
+ private:
+  void swap() { static_cast<void>(cudaThreadExchangeStreamCaptureMode(&mode_)); }
+
+  cudaStreamCaptureMode mode_ = cudaStreamCaptureModeRelaxed;
+};
+
+inline cudaError_t take_from_pool(void** block, size_t bytes, cudaStream_t stream) {
+  const RelaxedCapture relaxed;
+  return cudaMallocAsync(block, bytes, stream);
+}
+
+inline cudaError_t return_to_pool(void* block, cudaStream_t stream) {
+  const RelaxedCapture relaxed;
+  return cudaFreeAsync(block, stream);
+}
+
 // By default a pool hands all its free memory back at each synchronisation, and getting it again takes far longer than
 // a launch. So the pool is asked to keep as much as a call needs, unless it keeps more already.
 inline cudaError_t keep_in_pool(size_t bytes, cudaStream_t stream) {
@@ -49,7 +73,8 @@ inline cudaError_t keep_in_pool(size_t bytes, cudaStream_t stream) {
   if (bytes > kTapeBudget) return cudaSuccess;
   cudaError_t status = cudaStreamIsCapturing(stream, &capture);
   if (status != cudaSuccess || capture != cudaStreamCaptureStatusNone) return status;
-  if (status == cudaSuccess) status = cudaGetDevice(&device);
+  const RelaxedCapture relaxed;
+  status = cudaGetDevice(&device);
   if (status == cudaSuccess) status = cudaDeviceGetMemPool(&pool, device);
   if (status == cudaSuccess) status = cudaMemPoolGetAttribute(pool, cudaMemPoolAttrReleaseThreshold, &kept);
   return status == cudaSuccess && kept < wanted

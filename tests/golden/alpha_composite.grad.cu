@@ -161,17 +161,17 @@ static __global__ void __launch_bounds__(1024) alpha_composite_grad_general_kern
 static void alpha_composite_grad_dispatch(adgen::Call& call, const adgen::Launch& launch, float* weights,
                                           const float* d_weights, const float* sigma, float* d_sigma,
                                           const float* tdist, const float* directions, int K, int rays) {
-  const adgen::Argument arguments[] = {adgen::out("weights", weights, "d_weights", d_weights, K * rays),
-                                       adgen::in("sigma", sigma, "d_sigma", d_sigma, K * rays),
-                                       adgen::array("tdist", tdist, (K + 1) * rays),
-                                       adgen::array("directions", directions, 3 * rays)};
+  const adgen::Argument arguments[] = {adgen::out("weights", weights, "d_weights", d_weights, K * 1LL * rays),
+                                       adgen::in("sigma", sigma, "d_sigma", d_sigma, K * 1LL * rays),
+                                       adgen::array("tdist", tdist, (K + 1) * 1LL * rays),
+                                       adgen::array("directions", directions, 3 * 1LL * rays)};
   if (!call.accepts(arguments)) return;
   if (launch.grid.y == 1 && launch.grid.z == 1 && launch.block.y == 1 && launch.block.z == 1 &&
       call.try_launch(alpha_composite_grad_kernel, d_weights, sigma, d_sigma, tdist, directions, K, rays,
                       adgen::tape<float>(adgen::trip_count(K, 16)), adgen::walk_grid()))
     return;
   call.launch(alpha_composite_grad_general_kernel, d_weights, sigma, d_sigma, tdist, directions, K, rays,
-              adgen::claims(K * rays), adgen::tape<float>(adgen::Checkpoints<32>::kSlots), adgen::walk_grid());
+              adgen::claims(K * 1LL * rays), adgen::tape<float>(adgen::Checkpoints<32>::kSlots), adgen::walk_grid());
 }
 
 cudaError_t alpha_composite_grad(const adgen::Launch& launch, float* weights, const float* d_weights,
@@ -391,10 +391,11 @@ static void alpha_composite_full_grad_dispatch(adgen::Call& call, const adgen::L
                                                const float* d_weights, const float* sigma, float* d_sigma,
                                                const float* tdist, float* d_tdist, const float* directions,
                                                float* d_directions, int K, int rays) {
-  const adgen::Argument arguments[] = {adgen::out("weights", weights, "d_weights", d_weights, K * rays),
-                                       adgen::in("sigma", sigma, "d_sigma", d_sigma, K * rays),
-                                       adgen::in("tdist", tdist, "d_tdist", d_tdist, (K + 1) * rays),
-                                       adgen::in("directions", directions, "d_directions", d_directions, 3 * rays)};
+  const adgen::Argument arguments[] = {
+      adgen::out("weights", weights, "d_weights", d_weights, K * 1LL * rays),
+      adgen::in("sigma", sigma, "d_sigma", d_sigma, K * 1LL * rays),
+      adgen::in("tdist", tdist, "d_tdist", d_tdist, (K + 1) * 1LL * rays),
+      adgen::in("directions", directions, "d_directions", d_directions, 3 * 1LL * rays)};
   if (!call.accepts(arguments)) return;
   if (launch.grid.y == 1 && launch.grid.z == 1 && launch.block.y == 1 && launch.block.z == 1 &&
       call.adjoints_are_distinct() &&
@@ -402,7 +403,7 @@ static void alpha_composite_full_grad_dispatch(adgen::Call& call, const adgen::L
                       d_directions, K, rays, adgen::tape<float>(adgen::trip_count(K, 8)), adgen::walk_grid()))
     return;
   call.launch(alpha_composite_full_grad_general_kernel, d_weights, sigma, d_sigma, tdist, d_tdist, directions,
-              d_directions, K, rays, adgen::claims(K * rays), adgen::tape<float>(adgen::Checkpoints<32>::kSlots),
+              d_directions, K, rays, adgen::claims(K * 1LL * rays), adgen::tape<float>(adgen::Checkpoints<32>::kSlots),
               adgen::walk_grid());
 }
 

@@ -178,14 +178,14 @@ static __global__ void __launch_bounds__(1024) dense_layers_grad_general_kernel(
 
 static void dense_layers_grad_dispatch(adgen::Call& call, const adgen::Launch& launch, const float* x, float* d_x,
                                        const float* w, float* d_w, float* y, const float* d_y, int n, int width) {
-  const adgen::Argument arguments[] = {adgen::in("x", x, "d_x", d_x, n * width),
-                                       adgen::in("w", w, "d_w", d_w, 2 * width * width),
-                                       adgen::out("y", y, "d_y", d_y, n * width)};
+  const adgen::Argument arguments[] = {adgen::in("x", x, "d_x", d_x, n * 1LL * width),
+                                       adgen::in("w", w, "d_w", d_w, 2 * 1LL * width * width),
+                                       adgen::out("y", y, "d_y", d_y, n * 1LL * width)};
   if (!call.accepts(arguments)) return;
   if (launch.grid.y == 1 && launch.grid.z == 1 && launch.block.y == 1 && launch.block.z == 1 &&
       call.adjoints_are_distinct() && call.try_launch(dense_layers_grad_kernel, x, d_x, w, d_w, d_y, n, width))
     return;
-  call.launch(dense_layers_grad_general_kernel, x, d_x, w, d_w, d_y, n, width, adgen::claims(n * width));
+  call.launch(dense_layers_grad_general_kernel, x, d_x, w, d_w, d_y, n, width, adgen::claims(n * 1LL * width));
 }
 
 cudaError_t dense_layers_grad(const adgen::Launch& launch, const float* x, float* d_x, const float* w, float* d_w,

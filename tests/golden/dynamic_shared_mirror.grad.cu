@@ -81,15 +81,15 @@ static __global__ void __launch_bounds__(1024) dynamic_shared_mirror_grad_genera
 
 static void dynamic_shared_mirror_grad_dispatch(adgen::Call& call, const adgen::Launch& launch, const float* x,
                                                 float* d_x, float* y, const float* d_y, int rows, int length) {
-  const adgen::Argument arguments[] = {adgen::in("x", x, "d_x", d_x, rows * length),
-                                       adgen::out("y", y, "d_y", d_y, rows * length)};
+  const adgen::Argument arguments[] = {adgen::in("x", x, "d_x", d_x, rows * 1LL * length),
+                                       adgen::out("y", y, "d_y", d_y, rows * 1LL * length)};
   if (!call.accepts(arguments)) return;
   if (rows >= 0 && launch.grid.y == 1 && launch.grid.z == 1 && launch.block.y == 1 && launch.block.z == 1 &&
       call.try_launch(dynamic_shared_mirror_grad_kernel, x, d_x, d_y, rows, length,
                       adgen::shared_array<float>(launch.shared_bytes / 4),
                       adgen::shared_array<float>(launch.shared_bytes / 4)))
     return;
-  call.launch(dynamic_shared_mirror_grad_general_kernel, x, d_x, d_y, rows, length, adgen::claims(rows * length),
+  call.launch(dynamic_shared_mirror_grad_general_kernel, x, d_x, d_y, rows, length, adgen::claims(rows * 1LL * length),
               adgen::block_array<float>(launch.shared_bytes / 4), adgen::block_array<float>(launch.shared_bytes / 4),
               adgen::walk_grid());
 }

@@ -80,7 +80,7 @@ static void host_launch_grad_body(adgen::Recorder& run, const float* src, float*
 
   // host_launch.cu: staged_copy<<<(n + kBlock - 1) / kBlock, kBlock>>>(src, dst, n);
   launch_staged_copy(run, {(n + kBlock - 1) / kBlock, kBlock}, src, dst, n);
-  run.synchronize();
+  run.synchronize_device();
 }
 
 cudaError_t host_launch_grad(const adgen::Context& context, const float* src, float* d_src, float* dst,

@@ -68,16 +68,16 @@ static __global__ void __launch_bounds__(1024) matmul_columns_grad_general_kerne
 static void matmul_columns_grad_dispatch(adgen::Call& call, const adgen::Launch& launch, const double* a, double* d_a,
                                          const double* b, double* d_b, double* c, const double* d_c, int rows,
                                          int inner, int cols) {
-  const adgen::Argument arguments[] = {adgen::in("a", a, "d_a", d_a, rows * inner),
-                                       adgen::in("b", b, "d_b", d_b, inner * cols),
-                                       adgen::out("c", c, "d_c", d_c, rows * cols)};
+  const adgen::Argument arguments[] = {adgen::in("a", a, "d_a", d_a, rows * 1LL * inner),
+                                       adgen::in("b", b, "d_b", d_b, inner * 1LL * cols),
+                                       adgen::out("c", c, "d_c", d_c, rows * 1LL * cols)};
   if (!call.accepts(arguments)) return;
   {
     const long long product_rows = rows;
     const long long product_columns = cols;
     const adgen::Product<double> product = {{product_rows, product_columns, inner},
-                                            {a, d_a, static_cast<long long>(rows * inner), 0, 1, rows},
-                                            {b, d_b, static_cast<long long>(inner * cols), 0, inner, 1}};
+                                            {a, d_a, static_cast<long long>(rows * 1LL * inner), 0, 1, rows},
+                                            {b, d_b, static_cast<long long>(inner * 1LL * cols), 0, inner, 1}};
     if (launch.block.z == 1 && launch.grid.z == 1 && rows <= static_cast<long long>(launch.block.x) * launch.grid.x &&
         cols <= static_cast<long long>(launch.block.y) * launch.grid.y && product.is_suitable() &&
         call.run(product.reversal(d_c, 0, 1, rows)))
@@ -86,7 +86,8 @@ static void matmul_columns_grad_dispatch(adgen::Call& call, const adgen::Launch&
   if (launch.grid.z == 1 && launch.block.z == 1 &&
       call.try_launch(matmul_columns_grad_kernel, a, d_a, b, d_b, d_c, rows, inner, cols))
     return;
-  call.launch(matmul_columns_grad_general_kernel, a, d_a, b, d_b, d_c, rows, inner, cols, adgen::claims(rows * cols));
+  call.launch(matmul_columns_grad_general_kernel, a, d_a, b, d_b, d_c, rows, inner, cols,
+              adgen::claims(rows * 1LL * cols));
 }
 
 cudaError_t matmul_columns_grad(const adgen::Launch& launch, const double* a, double* d_a, const double* b, double* d_b,

@@ -167,8 +167,8 @@ static __global__ void __launch_bounds__(1024) ray_march_grad_general_kernel(
 static void ray_march_grad_dispatch(adgen::Call& call, const adgen::Launch& launch, const double* alpha,
                                     double* d_alpha, const double* colour, double* d_colour, double* pixel,
                                     const double* d_pixel, int rays, int samples) {
-  const adgen::Argument arguments[] = {adgen::in("alpha", alpha, "d_alpha", d_alpha, rays * samples),
-                                       adgen::in("colour", colour, "d_colour", d_colour, rays * samples),
+  const adgen::Argument arguments[] = {adgen::in("alpha", alpha, "d_alpha", d_alpha, rays * 1LL * samples),
+                                       adgen::in("colour", colour, "d_colour", d_colour, rays * 1LL * samples),
                                        adgen::out("pixel", pixel, "d_pixel", d_pixel, rays)};
   if (!call.accepts(arguments)) return;
   if (launch.grid.y == 1 && launch.grid.z == 1 && launch.block.y == 1 && launch.block.z == 1 &&

@@ -10,9 +10,9 @@ namespace {
 // All work goes to one stream, in order, so these have nothing left to do.
 bool isIdle(llvm::StringRef name) {
   return startsWithAny(
-      name, {"cudaStreamCreate", "cudaStreamDestroy", "cudaStreamQuery", "cudaStreamAttachMem", "cudaEventCreate",
-             "cudaEventDestroy", "cudaEventQuery", "cudaGetLastError", "cudaPeekAtLastError", "cudaProfiler",
-             "cudaMemPrefetch", "cudaMemAdvise", "cudaHostRegister", "cudaHostUnregister", "cudaFreeHost"});
+      name, {"cudaStreamCreate", "cudaStreamDestroy", "cudaStreamAttachMem", "cudaEventCreate", "cudaEventDestroy",
+             "cudaGetLastError", "cudaPeekAtLastError", "cudaProfiler", "cudaMemPrefetch", "cudaMemAdvise",
+             "cudaHostRegister", "cudaHostUnregister", "cudaFreeHost"});
 }
 
 bool isQuery(llvm::StringRef name) {
@@ -86,10 +86,13 @@ std::optional<Value> Importer::Host::callRuntime(const clang::FunctionDecl& func
     emitRunCall("require_device", {importer_.scalar(arguments[0])});
   } else if (name == "cudaStreamWaitEvent") {
     emitRunCall("join", {importer_.scalar(arguments[1])});
+  } else if (name == "cudaDeviceSynchronize" || name == "cudaThreadSynchronize") {
+    emitRunCall("synchronize_device", {});
   } else if (name.starts_with("cudaEventRecord")) {
     emitRunCall("signal", {importer_.scalar(arguments[0])});
-  } else if (name.ends_with("Synchronize")) {
-    if (name == "cudaEventSynchronize") emitRunCall("join", {importer_.scalar(arguments[0])});
+  } else if (name.ends_with("Synchronize") || name == "cudaEventQuery" || name == "cudaStreamQuery") {
+    // A query waits too, since it answers that all is done.
+    if (name.starts_with("cudaEvent")) emitRunCall("join", {importer_.scalar(arguments[0])});
     emitRunCall("synchronize", {});
   } else if (!isIdle(name) && !callAllocator(name, arguments) && !callTransfer(name, arguments)) {
     builder_.refuse(quote(whole) + " is not supported in a function that is differentiated",

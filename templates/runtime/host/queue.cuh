@@ -38,6 +38,7 @@ class Queue {
   // The work follows what this stream holds so far, and the stream's later work follows it.
   void join(cudaStream_t stream) {
     if (!stream || stream == context_.stream || std::count(joined_.begin(), joined_.end(), stream) > 0) return;
+    if (is_capturing() && !is_capturing(stream)) return;  // a graph can't wait for work outside it
     joined_.push_back(stream);
     order(stream, context_.stream);
     is_idle_ = false;
@@ -57,6 +58,11 @@ class Queue {
   void synchronize() {
     synchronizes_ = true;
     if (!is_idle_) wait();
+  }
+  // The inputs may come from streams that the function isn't given.
+  void synchronize_device() {
+    if (!std::exchange(is_device_waited_for_, true)) check(cudaDeviceSynchronize());
+    synchronize();
   }
 
   template <class Work>
@@ -98,7 +104,7 @@ class Queue {
 
   // Frees everything, whatever has failed.
   cudaError_t end() {
-    for (void* block : pooled_) attempt([&] { check(cudaFreeAsync(block, context_.stream)); });
+    for (void* block : pooled_) attempt([&] { check(return_to_pool(block, context_.stream)); });
     for (cudaStream_t stream : joined_) attempt([&] { order(context_.stream, stream); });
     for (cudaEvent_t event : signals_) attempt([&] { check(cudaEventRecord(event, context_.stream)); });
     if (synchronizes_) attempt([&] { wait(); });
@@ -113,16 +119,17 @@ class Queue {
     return where.type;
   }
 
-  bool is_capturing() {
+  bool is_capturing(cudaStream_t stream) {
     cudaStreamCaptureStatus capture = cudaStreamCaptureStatusNone;
-    if (context_.stream) check(cudaStreamIsCapturing(context_.stream, &capture));
+    check(cudaStreamIsCapturing(stream, &capture));
     return capture != cudaStreamCaptureStatusNone;
   }
+  bool is_capturing() { return is_capturing(context_.stream); }
 
   char* from_pool(size_t bytes) {
     pooled_.reserve(pooled_.size() + 1);
     void* block = nullptr;
-    check(cudaMallocAsync(&block, bytes, context_.stream), "the workspace");
+    check(take_from_pool(&block, bytes, context_.stream), "the workspace");
     pooled_.push_back(block);
     return static_cast<char*>(block);
   }
@@ -189,5 +196,5 @@ class Queue {
   std::vector<std::function<void()>> last_;
   std::vector<cudaEvent_t> signals_;
   cudaEvent_t event_ = nullptr;
-  bool synchronizes_ = false, is_seeded_ = false;
+  bool synchronizes_ = false, is_device_waited_for_ = false, is_seeded_ = false;
 };

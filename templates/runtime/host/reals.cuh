@@ -39,10 +39,20 @@ __global__ void combine_reals_kernel(Combine how, char* to, const char* from, do
                    size_t{gridDim.x} * blockDim.x);
 }
 
+// The function may have lowered the kernel's limit since it asked for this launch.
+inline cudaError_t restore_shared_limit(const void* kernel, size_t bytes) {
+  cudaFuncAttributes limits{};
+  const cudaError_t status = bytes > 0 ? cudaFuncGetAttributes(&limits, kernel) : cudaSuccess;
+  if (status != cudaSuccess || bytes <= static_cast<size_t>(limits.maxDynamicSharedSizeBytes)) return status;
+  return cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, static_cast<int>(bytes));
+}
+
 // Launches a kernel whose error, unlike that of <<<...>>>, can't be taken for an earlier one.
 template <class... Parameters>
 cudaError_t start(void (*kernel)(Parameters...), const Launch& launch, std::remove_cv_t<Parameters>... arguments) {
   void* addresses[] = {std::addressof(arguments)..., nullptr};
+  if (const cudaError_t status = restore_shared_limit(reinterpret_cast<const void*>(kernel), launch.shared_bytes))
+    return status;
   return cudaLaunchKernel(reinterpret_cast<const void*>(kernel), launch.grid, launch.block, addresses,
                           launch.shared_bytes, launch.stream);
 }

@@ -192,6 +192,6 @@ class Sweep : public Run {
     const auto found = std::find(pooled_.begin(), pooled_.end(), block);
     if (found == pooled_.end()) return;
     pooled_.erase(found);
-    check(cudaFreeAsync(const_cast<char*>(block), context_.stream));
+    check(return_to_pool(const_cast<char*>(block), context_.stream));
   }
 };

@@ -10,6 +10,7 @@ enum cudaMemcpyKind {
 };
 enum cudaMemoryType { cudaMemoryTypeUnregistered, cudaMemoryTypeDevice = 2 };
 enum cudaStreamCaptureStatus { cudaStreamCaptureStatusNone };
+enum cudaStreamCaptureMode { cudaStreamCaptureModeRelaxed };
 enum cudaMemPoolAttr { cudaMemPoolAttrReleaseThreshold };
 enum cudaFuncAttribute { cudaFuncAttributeMaxDynamicSharedMemorySize, cudaFuncAttributePreferredSharedMemoryCarveout };
 enum cudaDeviceAttr {
@@ -31,7 +32,7 @@ struct cudaPointerAttributes {
 
 struct cudaFuncAttributes {
   size_t sharedSizeBytes = 0;
-  int maxThreadsPerBlock = 1024;
+  int maxThreadsPerBlock = 1024, maxDynamicSharedSizeBytes = kSharedBytes;
 };
 
 struct cudaDeviceProp {
@@ -63,6 +64,7 @@ ADGEN_DOES_NOTHING(cudaEventSynchronize)
 ADGEN_DOES_NOTHING(cudaEventDestroy)
 ADGEN_DOES_NOTHING(cudaFuncSetAttribute)
 ADGEN_DOES_NOTHING(cudaMemPoolSetAttribute)
+ADGEN_DOES_NOTHING(cudaThreadExchangeStreamCaptureMode)
 #undef ADGEN_DOES_NOTHING
 
 #define ADGEN_ANSWERS(name, Answer, value)              \

@@ -102,3 +102,24 @@ void draws(float* x, int n, bool seeds) {
   if (seeds) srand(1);
   bend<<<1, n>>>(x, x, static_cast<float>(rand() % 5), n);
 }
+
+#pragma adgen reverse inout(x) size(x: n)
+void after_everything(float* x, int n) {
+  cudaDeviceSynchronize();
+  bend<<<1, n>>>(x, x, 1, n);
+}
+
+#pragma adgen reverse inout(x) size(x: n)
+void after_polling(float* x, int n, cudaEvent_t ready) {
+  while (cudaEventQuery(ready) == cudaErrorNotReady) {
+  }
+  bend<<<1, n>>>(x, x, 1, n);
+}
+
+#pragma adgen reverse inout(x) size(x: n)
+void with_less_shared_memory(float* x, int n) {
+  for (int kilobytes = 60; kilobytes >= 50; kilobytes -= 10) {
+    cudaFuncSetAttribute(bend, cudaFuncAttributeMaxDynamicSharedMemorySize, kilobytes << 10);
+    bend<<<1, n, kilobytes << 10>>>(x, x, 1, n);
+  }
+}

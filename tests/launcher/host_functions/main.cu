@@ -167,6 +167,29 @@ void waits_for_the_callers_event() {
   REQUIRE(d_x.holds([&](int i) { return d_x.first(i) * late.first(0) * std::cos(x.first(i)); }));
 }
 
+void waits_as_the_function_would() {
+  cudaStream_t own, other;
+  cudaEvent_t ready;
+  for (cudaStream_t* stream : {&own, &other})
+    REQUIRE(cudaStreamCreateWithFlags(stream, cudaStreamNonBlocking) == cudaSuccess);
+  REQUIRE(cudaEventCreateWithFlags(&ready, cudaEventDisableTiming) == cudaSuccess);
+  for (const bool polls : {false, true}) {
+    Array<> x(kCount, 0), d_x(kCount, 1), late(kCount, 2);
+    delay(other);
+    REQUIRE(cudaMemcpyAsync(x, late, kStateBytes, cudaMemcpyDefault, other) == cudaSuccess);
+    REQUIRE(cudaEventRecord(ready, other) == cudaSuccess);
+    REQUIRE((polls ? after_polling_grad({own}, x, d_x, kCount, ready) : after_everything_grad({own}, x, d_x, kCount)) ==
+            cudaSuccess);
+    REQUIRE(d_x.holds([&](int i) { return d_x.first(i) * std::cos(late.first(i)); }));
+  }
+}
+
+void replays_under_a_lowered_limit() {
+  Array<> x(kCount, 0), d_x(kCount, 1);
+  REQUIRE(with_less_shared_memory_grad({}, x, d_x, kCount) == cudaSuccess);
+  REQUIRE(d_x.holds([&](int i) { return d_x.first(i) * Slopes(x.first(i), 1, 2).by_x; }));
+}
+
 void follows_streams() {
   cudaStream_t own, given;
   REQUIRE(cudaStreamCreateWithFlags(&own, cudaStreamNonBlocking) == cudaSuccess);
@@ -185,7 +208,7 @@ void follows_streams() {
   cudaGraph_t graph;
   cudaGraphExec_t instance;
   REQUIRE(cudaStreamBeginCapture(own, cudaStreamCaptureModeGlobal) == cudaSuccess);
-  REQUIRE(iterate_grad({own}, x, seed, 1, d_gain, kCount, 5, -1, 0, own) == cudaSuccess);
+  REQUIRE(iterate_grad({own}, x, seed, 1, d_gain, kCount, 5, -1, 0, given) == cudaSuccess);
   REQUIRE(cudaStreamEndCapture(own, &graph) == cudaSuccess && cudaGraphInstantiate(&instance, graph) == cudaSuccess);
   REQUIRE(seed.is_unchanged() && cudaGraphLaunch(instance, own) == cudaSuccess);
   REQUIRE(seed.holds([&](int i) { return seed.first(i) * Slopes(x.first(i), 1, 5).by_x; }) && x.is_unchanged());
@@ -205,5 +228,7 @@ int main() {
   takes_host_arrays();
   follows_streams();
   waits_for_the_callers_event();
+  waits_as_the_function_would();
+  replays_under_a_lowered_limit();
   returns_errors_and_leaks_nothing();
 }
