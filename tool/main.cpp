@@ -1,9 +1,11 @@
 #include <llvm/Support/InitLLVM.h>
 #include <llvm/Support/PrettyStackTrace.h>
+#include <llvm/Support/thread.h>
 
 #include <iostream>
 
 #include "commands.h"
+#include "support/limits.h"
 
 namespace {
 
@@ -41,13 +43,9 @@ int run(const std::vector<std::string>& words) {
   return status;
 }
 
-}  // namespace
-
-int main(int argc, char** argv) {
-  const llvm::InitLLVM crashReports(argc, argv);
-  llvm::setBugReportMsg(kReportIt);
+int runAndReport(const std::vector<std::string>& words) {
   try {
-    return run({argv + 1, argv + argc});
+    return run(words);
   } catch (const adgen::Refusal& refusal) {
     std::cerr << refusal.what();
     return kRefused;
@@ -58,4 +56,16 @@ int main(int argc, char** argv) {
     std::cerr << "adgen: internal error: " << error.what() << "\n" << kReportIt;
     return kRefused;
   }
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  const llvm::InitLLVM crashReports(argc, argv);
+  llvm::setBugReportMsg(kReportIt);
+  int status = 0;
+  llvm::thread(std::optional(adgen::limits::kStackBytes), [&] {
+    status = runAndReport({argv + 1, argv + argc});
+  }).join();
+  return status;
 }

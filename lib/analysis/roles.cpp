@@ -22,10 +22,11 @@ Usage usageOf(const Argument& argument, const Kernel& kernel, const Prover& prov
   };
   for (const auto& [array, accesses] : prover.accesses().byArray()) {
     if (argumentOf(kernel, array) != &argument) continue;
+    const bool isWritten = llvm::any_of(accesses, std::mem_fn(&Access::writes));
     for (const Access* access : accesses) {
       if (access->writes()) keepFirst(usage.store, access);
       if (access->kind == Access::Kind::Store) continue;
-      const Coverage coverage = prover.coverageOf(*access);
+      const Coverage coverage = isWritten ? prover.coverageOf(*access) : Coverage::ReadsOldContents;
       if (coverage != Coverage::Proved)
         keepFirst(coverage == Coverage::Plausible ? usage.doubtfulRead : usage.oldRead, access);
     }

@@ -132,13 +132,7 @@ Block Linearizer::probeEachThread(const Stmt& branch, const Expr& link, const Ex
   emit(Barrier{});
   const llvm::SaveAndRestore probe(probe_, Probe{seed, cast(isOwn, seed->type), share});
   appendBlock(branch.as<If>()->then, body);
-  emit(Assign{total,
-              std::make_shared<const Expression>(Expression{.kind = ExprKind::Binary,
-                                                            .type = total->type,
-                                                            .operands = {total, share},
-                                                            .op = Op::Add,
-                                                            .keepsShape = true}),
-              true});
+  emit(Assign{total, atomicOutcome(Op::Add, total, share), true});
   emit(Barrier{});
   emit(If{isOwn, {{Assign{link, total}, branch.origin}}, {}});
   emit(Barrier{});

@@ -4,6 +4,7 @@
 #include <llvm/Support/Path.h>
 
 #include "emit/print_expr.h"
+#include "support/names.h"
 #include "support/scope_exit.h"
 #include "tree/uses.h"
 
@@ -75,8 +76,7 @@ class BodyPrinter {
     std::string plain = llvm::StringRef(var->name).ltrim('_').str();
     if (plain.empty() || llvm::isDigit(plain.front())) plain.insert(0, "unnamed");
     const std::string wish = isTaken(plain) && !var->suffix.empty() ? plain + "_" + var->suffix : plain;
-    std::string name = wish;
-    for (unsigned number = 2; isTaken(name); ++number) name = wish + "_" + std::to_string(number);
+    const std::string name = freeName(wish, isTaken);
     visible_.insert(name);
     inScope_.push_back(name);
     return names_[var] = name;

@@ -1,6 +1,5 @@
 #include "fast/last_trips.h"
 
-#include <llvm/ADT/ArrayRef.h>
 #include <llvm/ADT/STLExtras.h>
 
 #include "tree/collectives.h"
@@ -28,15 +27,17 @@ void skipFinalLoops(Block& block, VarSet unread, const Expr& hasNextTrip) {
 }  // namespace
 
 void shortenLastTrips(Block& body) {
+  VarMap<std::size_t> lastUser;
+  for (std::size_t i = 0; i < body.size(); ++i)
+    for (const Var& var : mentionsOf(body[i])) lastUser[var] = i;
+  VarSet declared;
   for (std::size_t i = 0; i < body.size(); ++i) {
+    if (body[i].as<Declare>()) declared.insert(declaredBy(body[i]));
     for (Block* inner : blocksOf(body[i])) shortenLastTrips(*inner);
     auto* loop = body[i].as<Loop>();
     if (!loop || !loop->counter || !loop->counter->var->type->isSigned) continue;
-    VarSet unread;
-    for (const Stmt& earlier : llvm::ArrayRef(body).take_front(i))
-      if (earlier.as<Declare>()) unread.insert(declaredBy(earlier));
-    for (const Stmt& later : llvm::ArrayRef(body).drop_front(i + 1))
-      for (const Var& var : mentionsOf(later)) unread.erase(var);
+    VarSet unread = writesOf(body[i]);
+    std::erase_if(unread, [&](const Var& var) { return !declared.contains(var) || lastUser.at(var) > i; });
     const Counter& counter = *loop->counter;
     const Expr next =
         binary(counter.descends() ? Op::Subtract : Op::Add, refTo(counter.var), cast(counter.step, counter.var->type));

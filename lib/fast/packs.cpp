@@ -39,7 +39,7 @@ class Packer {
     for (const auto& [array, all] : accesses_.byArray())
       for (const Access* access : all)
         if (array->isMemory() && access->kind != Access::Kind::Unknown && !addToStream(*access)) return false;
-    return !streams_.empty() && streams_.size() <= kMostPacks;
+    return !streams_.empty();
   }
 
   std::int64_t run(Assumptions& assumptions) {
@@ -120,7 +120,7 @@ class Packer {
     const bool isAtomic = atomic && atomic->element == access.ref;
     if (!movesWithX(access.index)) return !array->isAdjoint || arrays_.byAdjoint.at(array).seedUse == SeedUse::Read;
     const std::optional<Affine> index = affineIn(point_.box, access.index, accesses_.atoms());
-    if (!index || index->strides[0] != 1 || access.subscripts.size() != 1 || !suitsPacks(array) ||
+    if (!index || index->strides[0] != 1 || access.subscripts.size() != 1 ||
         (access.stmt->as<Invoke>() && array->isAdjoint && !atomic &&
          arrays_.byAdjoint.at(array).seedUse != SeedUse::Read))
       return false;
@@ -128,6 +128,7 @@ class Packer {
       return known.array == array && known.accesses[0]->index == access.index;
     });
     if (stream == streams_.end()) {
+      if (streams_.size() == kMostPacks || !suitsPacks(array)) return false;
       const Expr first = Speller(point_, accesses_).spell(access.index, access.ref->operands[0]->type);
       if (!first) return false;
       stream = streams_.insert(stream, {array, *index, {}, refTo(array, {first}), false, isAtomic});

@@ -8,6 +8,8 @@
 namespace adgen {
 namespace {
 
+constexpr std::size_t kLookAhead = 200;  // statements; keeps the pass linear
+
 // The angle, if the node is CUDA's own function of this name, in the angle's precision.
 Expr angleOf(const Expr& node, const std::string& function) {
   if (!node->callee || node->callee->body || node->operands.size() != 1 ||
@@ -21,8 +23,7 @@ Expr angleOf(const Expr& node, const std::string& function) {
 }
 
 bool isOf(const Expr& node, const std::string& function, const Expr& angle) {
-  const Expr own = angleOf(node, function);
-  return own && equal(own, angle);
+  return node->operands.size() == 1 && equal(node->operands[0], angle) && angleOf(node, function);
 }
 
 // The angles of the sines and cosines that the expression is sure to evaluate.
@@ -39,22 +40,32 @@ void pair(const Expr& angle, llvm::MutableArrayRef<Stmt> statements, Block& out)
     return mentionsAny(angle, writesOf(stmt)) ||
            (loadsFromMemory(angle) && anyStmt(stmt, [](const Stmt& inner) { return inner.as<Barrier>(); }));
   };
-  const auto* end = llvm::find_if(statements, mayChangeAngle);
+  auto* end = llvm::find_if(statements, mayChangeAngle);
   if (end != statements.end() && !isCompound(*end)) ++end;
-  Block stretch(std::as_const(statements).begin(), statements.begin() + (end - statements.begin()));
+  const llvm::MutableArrayRef stretch(statements.begin(), end);
+  const auto holds = [&](const char* function) {
+    return llvm::any_of(stretch, [&](const Stmt& stmt) {
+      return anyStmt(stmt, [&](const Stmt& inner) {
+        return llvm::any_of(expressionsOf(inner), [&](const Expr& expr) {
+          return anyNode(expr, [&](const Expr& node) { return isOf(node, function, angle); });
+        });
+      });
+    });
+  };
+  if (!holds("cos") || !holds("sin")) return;
+  Block paired(stretch.begin(), stretch.end());
   const std::string of = angle->var ? angle->var->name : "angle";
   const Var sine = makeLocal("sin_" + of, angle->type), cosine = makeLocal("cos_" + of, angle->type);
-  rewrite(stretch, [&](const Expr& node) {
+  rewrite(paired, [&](const Expr& node) {
     return isOf(node, "sin", angle) ? refTo(sine) : isOf(node, "cos", angle) ? refTo(cosine) : node;
   });
-  if (const VarSet used = mentionsOf(stretch); !used.contains(sine) || !used.contains(cosine)) return;
   const OriginPtr origin = stretch.front().origin;
   const Expr both = call(sameType(angle->type, floatType()) ? "sincosf" : "sincos",
                          {angle, unary(Op::Address, refTo(sine)), unary(Op::Address, refTo(cosine))}, intType(), true);
   out.insert(
       out.end(),
       {{Declare{sine, nullptr}, origin}, {Declare{cosine, nullptr}, origin}, {Invoke{both, {sine, cosine}}, origin}});
-  std::ranges::move(stretch, statements.begin());
+  std::ranges::move(paired, statements.begin());
 }
 
 }  // namespace
@@ -65,7 +76,7 @@ void pairSinesAndCosines(Block& body) {
     std::vector<Expr> angles;
     if (!body[i].as<Loop>())
       for (const Expr& expr : expressionsOf(std::as_const(body[i]))) findAngles(expr, angles);
-    for (const Expr& angle : angles) pair(angle, llvm::MutableArrayRef(body).drop_front(i), out);
+    for (const Expr& angle : angles) pair(angle, llvm::MutableArrayRef(body).drop_front(i).take_front(kLookAhead), out);
     for (Block* inner : blocksOf(body[i])) pairSinesAndCosines(*inner);
     out.push_back(std::move(body[i]));
   }

@@ -1,8 +1,10 @@
 // `if (c) return; rest` becomes `if (c) {} else { rest }`. Where the rest can't move into a branch, it is guarded by a
 // flag. Every jump sets its flag, and tidying removes those that nothing reads.
 #include <llvm/ADT/STLExtras.h>
+#include <llvm/Support/SaveAndRestore.h>
 
 #include "normalize/normalize.h"
+#include "support/limits.h"
 #include "tree/walk.h"
 
 namespace adgen {
@@ -44,6 +46,8 @@ Block takeFrom(Block& block, std::size_t first) {
 class JumpRemover {
  public:
   Exits lower(Block& block) {
+    const llvm::SaveAndRestore deeper(blockDepth_, blockDepth_ + 1);
+    if (!block.empty()) refuseDeepNesting(block.front());
     Block out;
     Exits exits;
     for (std::size_t i = 0; i < block.size() && exits.empty(); ++i) {
@@ -61,6 +65,17 @@ class JumpRemover {
   }
 
  private:
+  void refuseDeepNesting(const Stmt& stmt) const {
+    if (loopDepth_ > limits::kLoopDepth)
+      refuse(stmt.origin->location, "this lies within more than " + std::to_string(limits::kLoopDepth) + " loops",
+             "join some of the loops into one");
+    if (blockDepth_ > limits::kBlockDepth)
+      refuse(stmt.origin->location,
+             "this lies within more than " + std::to_string(limits::kBlockDepth) +
+                 " branches, counting each 'case' and early exit before it as one",
+             "move some of them into a helper that takes and returns numbers, or look the values up in a table");
+  }
+
   // What follows a branch with one arm that always jumps belongs in the other arm.
   static void absorbRest(If& branch, Block& block, std::size_t next) {
     const bool thenJumps = alwaysJumps(branch.then), otherwiseJumps = alwaysJumps(branch.otherwise);
@@ -121,7 +136,7 @@ class JumpRemover {
     return shared;
   }
 
-  unsigned loopDepth_ = 0;
+  unsigned blockDepth_ = 0, loopDepth_ = 0;
   std::map<LabelPtr, unsigned> depthOf_;
   std::map<LabelPtr, Var> sharedFlags_;
 };

@@ -6,7 +6,10 @@
 
 namespace adgen {
 
-// Gives a Counter to each loop that halves or doubles an integer, as reductions and scans do. Runs first.
+// Names the parts of very tall expressions, whose derivatives would otherwise grow with the square of their length.
+void splitTallExpressions(Block& body);
+
+// Gives a Counter to each loop that halves or doubles an integer, as reductions and scans do. Runs before the next.
 void recognizeHalving(Block& body);
 
 // Gives a Counter to each other loop that steps an integer towards a fixed limit. Runs before jumps are removed.
@@ -17,6 +20,10 @@ void removeJumps(Block& body);
 
 // Gives each variable that carries the bits of floats, as an int4 does for a wide load, those floats beside it.
 void unpackCarriers(Block& body, const Results& results);
+
+// A conversion to an integer ends a derivative. One whose result becomes a float's mantissa, as in a fast `exp`, is
+// meant to be smooth, so it becomes a call whose derivative is unknown.
+void markConversionsToMantissas(Block& body);
 
 // Gives each small local array whose indices are all constants a variable for each element. False if there is none.
 bool splitSmallArrays(Block& body);
@@ -36,6 +43,10 @@ void convergeThreads(Kernel& kernel);
 // Gives each shuffle whose pattern is the same in all lanes its cheap adjoint, and makes one call of a loop that sums
 // over the lanes.
 void recognizeShuffles(Kernel& kernel);
+
+// A __device__ function's caller may have let lanes exit that a shuffle's mask still names. The adjoint of a shuffle
+// would pass sums through those, so each mask is narrowed to the lanes that are there.
+void dropExitedLanes(Block& function);
 
 // Gives a __device__ function its own copy of each small array that it works in, since its adjoint has no workspace.
 void localizeArrays(Kernel& function);

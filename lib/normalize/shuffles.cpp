@@ -89,4 +89,20 @@ void recognizeShuffles(Kernel& kernel) {
   });
 }
 
+void dropExitedLanes(Block& function) {
+  expandEach(function, [](Stmt stmt, Block& out) {
+    if (collectiveOf(stmt) == Collective::Shuffle) {
+      Expr& shuffle = stmt.as<Declare>()->value;
+      std::vector<Expr> operands = shuffle->operands;
+      const Var present = makeLocal("present", unsignedType());
+      const Expr vote =
+          collectiveCall("__ballot_sync", Collective::WarpVote, {operands[0], boolLiteral(true)}, present->type);
+      out.push_back({Declare{present, vote}, stmt.origin});
+      operands[0] = refTo(present);
+      shuffle = withOperands(shuffle, std::move(operands));
+    }
+    out.push_back(std::move(stmt));
+  });
+}
+
 }  // namespace adgen

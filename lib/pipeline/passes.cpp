@@ -21,12 +21,14 @@ namespace {
 
 void normalize(Block& body, const Results& results) {
   verify(body, "importing");
+  splitTallExpressions(body);
   recognizeHalving(body);
   recognizeCounters(body);
   removeJumps(body);
   unpackCarriers(body, results);
   tidy(body, results);
   if (splitSmallArrays(body)) tidy(body, results);
+  markConversionsToMantissas(body);
   verify(body, "normalising");
 }
 
@@ -103,6 +105,7 @@ Adjoint deriveDeviceCode(Kernel kernel, const Module& module, HelperAdjoints& he
     return {kernel.signature, holdsBlockBarrier(kernel.body), deriveTangent(kernel, module, helpers)};
   convergeThreads(kernel);
   recognizeShuffles(kernel);
+  if (kernel.signature.isDeviceFunction) dropExitedLanes(kernel.body);
   tidy(kernel.body, {.stores = true});
   verify(kernel.body, "converging");
   return {kernel.signature, holdsBlockBarrier(kernel.body), PathFinder(kernel, module, helpers).run(fastPaths)};

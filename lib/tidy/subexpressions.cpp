@@ -47,14 +47,32 @@ std::string nameFor(const Expr& expr) {
   return function.str() + "_" + (hasOneName ? expr->operands[0]->var->name : "value");
 }
 
+// Whether `reuse` could turn the node into the value. This is far cheaper than trying it.
+bool mayBecome(const Expr& node, const Expr& value, const Available& available) {
+  if (node->height < value->height) return false;
+  if (node->kind == value->kind && node->op == value->op && node->var == value->var &&
+      node->operands.size() == value->operands.size())
+    return value->is(ExprKind::Literal)
+               ? equal(node, value)
+               : std::ranges::equal(node->operands, value->operands,
+                                    [&](const Expr& a, const Expr& b) { return mayBecome(a, b, available); });
+  if (node->operands.empty() || !isVariable(value)) return false;
+  const auto found = std::ranges::find(available, value->var, &Declare::var);
+  return found != available.end() && mayBecome(node, found->value, available);
+}
+
 unsigned countUses(const Expr& value, llvm::ArrayRef<Stmt> statements, const Available& available) {
+  const VarSet reads = readsOf(value);
   unsigned count = 0;
   for (const Stmt& stmt : statements.take_front(kLookAhead)) {
-    const bool changesIt = mentionsAny(value, writesOf(stmt));
+    const bool changesIt = anyStmt(stmt, [&](const Stmt& inner) {
+      return llvm::any_of(ownWrites(inner), [&](const Var& var) { return reads.contains(var); });
+    });
     if (changesIt && isCompound(stmt)) break;
     forEachStmt(stmt, [&](const Stmt& inner) {
       for (const Expr& expr : expressionsOf(inner))
-        forEachNode(reuse(expr, available), [&](const Expr& node) { count += equal(node, value) ? 1 : 0; });
+        if (anyNode(expr, [&](const Expr& node) { return mayBecome(node, value, available); }))
+          forEachNode(reuse(expr, available), [&](const Expr& node) { count += equal(node, value) ? 1 : 0; });
     });
     if (changesIt || count > 1) break;
   }

@@ -10,6 +10,7 @@ namespace adgen {
 namespace {
 
 constexpr unsigned kLongestShorthand = 8;  // in nodes
+constexpr unsigned kTallestInlined = 32;   // so that a long chain of temporaries never becomes one expression
 
 bool isTrivial(const Expr& expr) {
   if (expr->is(ExprKind::Cast) || expr->is(Op::Negate) || (expr->is(ExprKind::Detach) && expr->type->isInteger()))
@@ -77,7 +78,7 @@ bool isKeptByName(const Declare& declare) {
 bool isWorthInlining(const Declare& declare, const BlockUses::Reads& reads) {
   if (declare.var->isArray()) return declare.value->is(ExprKind::Ref) && declare.value->type->element;
   if (isTrivial(declare.value)) return true;
-  if (reads.inLoop) return false;
+  if (reads.inLoop || declare.value->height > kTallestInlined) return false;
   return reads.count == 1 || (declare.var->standing == Standing::Shorthand && declare.value->is(ExprKind::Ref) &&
                               sizeOf(declare.value) <= kLongestShorthand);
 }

@@ -1,5 +1,6 @@
 #include "tree/expr.h"
 
+#include <llvm/ADT/Hashing.h>
 #include <llvm/Support/MathExtras.h>
 
 #include <algorithm>
@@ -12,7 +13,18 @@ namespace {
 constexpr std::array kSymbols = {"",  "-",  "!",  "~", "&",  "+", "-",  "*",  "/",  "%",  "&", "|",
                                  "^", "<<", ">>", "<", "<=", ">", ">=", "==", "!=", "&&", "||"};
 
-Expr make(Expression expression) { return std::make_shared<const Expression>(std::move(expression)); }
+Expr make(Expression node) {
+  node.holdsEffects = node.callee && node.callee->hasEffects;
+  node.height = 1;
+  node.shapeHash =
+      llvm::hash_combine(node.kind, node.op, node.var.get(), node.integer, std::bit_cast<std::uint64_t>(node.real));
+  for (const Expr& operand : node.operands) {
+    node.holdsEffects = node.holdsEffects || operand->holdsEffects;
+    node.height = std::max(node.height, operand->height + 1);
+    node.shapeHash = llvm::hash_combine(node.shapeHash, operand->shapeHash);
+  }
+  return std::make_shared<const Expression>(std::move(node));
+}
 
 bool isPlainInteger(const Expr& expr) { return plainValue(expr) && !expr->type->isFloat(); }
 
@@ -180,6 +192,11 @@ Expr detach(const Expr& operand) {
   return make({.kind = ExprKind::Detach, .type = operand->type, .operands = {operand}});
 }
 
+Expr atomicOutcome(Op op, const Expr& target, const Expr& term) {
+  return make(
+      {.kind = ExprKind::Binary, .type = target->type, .operands = {target, term}, .op = op, .keepsShape = true});
+}
+
 Expr withOperands(const Expr& expr, std::vector<Expr> operands) {
   if (operands == expr->operands) return expr;
   if (expr->keepsShape) {
@@ -228,9 +245,10 @@ bool isVariable(const Expr& expr) { return expr->is(ExprKind::Ref) && expr->oper
 
 bool equal(const Expr& a, const Expr& b) {
   if (a == b) return true;
-  return a->kind == b->kind && a->op == b->op && a->var == b->var && a->integer == b->integer &&
-         std::bit_cast<std::uint64_t>(a->real) == std::bit_cast<std::uint64_t>(b->real) && sameType(a->type, b->type) &&
-         (!a->callee || a->callee->name == b->callee->name) && equal(a->operands, b->operands);
+  return a->shapeHash == b->shapeHash && a->kind == b->kind && a->op == b->op && a->var == b->var &&
+         a->integer == b->integer && std::bit_cast<std::uint64_t>(a->real) == std::bit_cast<std::uint64_t>(b->real) &&
+         sameType(a->type, b->type) && (!a->callee || a->callee->name == b->callee->name) &&
+         equal(a->operands, b->operands);
 }
 
 bool equal(const std::vector<Expr>& a, const std::vector<Expr>& b) {

@@ -99,6 +99,11 @@ struct Expression {
   std::string spelling;      // of a literal that has a name
   bool keepsShape = false;   // it is an atomic's outcome, and is neither folded nor shared
 
+  // These sum up the whole tree below, so that no pass need walk it for them.
+  bool holdsEffects = false;
+  unsigned height = 1;
+  std::size_t shapeHash = 0;  // the same for expressions that are `equal`
+
   bool is(ExprKind k) const { return kind == k; }
   bool is(Op o) const { return op == o; }
   bool is(Meaning m) const { return callee && callee->meaning == m; }
@@ -125,6 +130,8 @@ Expr call(CalleePtr callee, std::vector<Expr> arguments, TypePtr type);
 // A call of one of adgen's own support functions, or of a CUDA function with no derivative.
 Expr call(std::string name, std::vector<Expr> arguments, TypePtr type, bool hasEffects = false);
 Expr detach(const Expr& operand);
+// `target op term`, as an atomic leaves it: see keepsShape.
+Expr atomicOutcome(Op op, const Expr& target, const Expr& term);
 // The same node over other operands.
 Expr withOperands(const Expr& expr, std::vector<Expr> operands);
 

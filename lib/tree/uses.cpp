@@ -124,9 +124,7 @@ bool isSameEverywhere(const Expr& value) {
   return llvm::all_of(readsOf(value), [](const Var& var) { return var->storage == Storage::Parameter; });
 }
 
-bool hasEffects(const Expr& expr) {
-  return anyNode(expr, [](const Expr& node) { return node->callee && node->callee->hasEffects; });
-}
+bool hasEffects(const Expr& expr) { return expr->holdsEffects; }
 
 bool loadsFromMemory(const Expr& expr) {
   return anyNode(expr, [](const Expr& node) { return node->var && node->var->isMemory() && node->type->isLeaf(); });

@@ -3,6 +3,8 @@
 #include <atomic>
 #include <vector>
 
+#include "support/names.h"
+
 namespace adgen {
 
 Var makeVariable(Variable variable) {
@@ -40,9 +42,7 @@ Var makeSharedLike(const Var& other, const std::string& name, const TypePtr& typ
 }
 
 std::string claimName(const std::string& wish, std::set<std::string>& taken) {
-  std::string name = wish;
-  for (unsigned number = 2; !taken.insert(name).second; ++number) name = wish + "_" + std::to_string(number);
-  return name;
+  return *taken.insert(freeName(wish, [&](const std::string& name) { return taken.contains(name); })).first;
 }
 
 const Var& builtin(Builtin which, unsigned axis) {

@@ -109,6 +109,7 @@ void forEachNode(const Block& block, llvm::function_ref<void(const Expr&)> visit
 }
 
 Expr rewrite(const Expr& expr, llvm::function_ref<Expr(const Expr&)> change) {
+  if (expr->operands.empty()) return change(expr);
   std::vector<Expr> operands;
   operands.reserve(expr->operands.size());
   for (const Expr& operand : expr->operands) operands.push_back(rewrite(operand, change));

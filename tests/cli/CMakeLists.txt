@@ -1,5 +1,6 @@
 # One test for each function test_CASE of each script.
-foreach(script test-command test-broken-code test-copies test-macro-guard test-builds test-review test-toolchains)
+foreach(script test-command test-broken-code test-copies test-macro-guard test-builds test-review test-toolchains
+               test-limits)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${script})
   file(STRINGS ${script} cases REGEX "^test_[a-z_]+\\(\\)")
   list(TRANSFORM cases REPLACE "^test_([a-z_]+).*" "\\1")

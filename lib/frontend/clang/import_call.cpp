@@ -5,14 +5,13 @@
 #include "frontend/clang/host_importer.h"
 #include "frontend/clang/importer.h"
 #include "frontend/clang/purity.h"
+#include "support/limits.h"
 #include "support/scope_exit.h"
 #include "tree/collectives.h"
 #include "tree/walk.h"
 
 namespace adgen {
 namespace {
-
-constexpr std::size_t kDeepestCall = 256;
 
 void findReturns(const clang::Stmt* stmt, std::vector<const clang::Stmt*>& returns) {
   if (!stmt || llvm::isa<clang::LambdaExpr>(stmt)) return;
@@ -250,7 +249,7 @@ const clang::FunctionDecl& Importer::definitionOf(const clang::FunctionDecl& fun
                         std::string(builder_.isOnHost ? "supply its adjoint with '#pragma adgen adjoint'"
                                                       : "give it a rule with --rules") +
                         ", or mark it '#pragma adgen inactive' if no derivative passes through it");
-  if (llvm::is_contained(context_.callStack, definition) || context_.callStack.size() > kDeepestCall)
+  if (llvm::is_contained(context_.callStack, definition) || context_.callStack.size() > limits::kCallDepth)
     builder_.refuse("the call of " + name + " is recursive or nested too deeply",
                     "write it as a loop, or supply its adjoint with '#pragma adgen adjoint'");
   return *definition;

@@ -33,8 +33,7 @@ Expr atomicOutcome(llvm::StringRef name, const Expr& target, const Expr& operand
                 : name == "atomicAnd"                      ? Op::BitAnd
                 : name == "atomicOr"                       ? Op::BitOr
                                                            : Op::BitXor;
-  return std::make_shared<const Expression>(Expression{
-      .kind = ExprKind::Binary, .type = target->type, .operands = {target, term}, .op = op, .keepsShape = true});
+  return atomicOutcome(op, target, term);
 }
 
 Value emitCollective(Builder& builder, const Expr& made) {

@@ -4,6 +4,7 @@
 #include "frontend/clang/host_importer.h"
 #include "frontend/clang/importer.h"
 #include "frontend/shared_memory.h"
+#include "support/limits.h"
 #include "tree/uses.h"
 
 namespace adgen {
@@ -88,6 +89,18 @@ llvm::SaveAndRestore<Location> Importer::pointAt(clang::SourceLocation location)
           context_.sources.isUserCode(location) ? context_.sources.locate(location) : builder_.location};
 }
 
+llvm::SaveAndRestore<std::size_t> Importer::descend() {
+  if (++steps_ > limits::kSteps)
+    builder_.refuse(
+        "the function is too large: with its calls written out, it passes " + std::to_string(limits::kSteps) +
+            " statements and expressions here",
+        "use loops in place of repeated calls, or helpers that take and return numbers, which stay functions");
+  if (depth_ >= limits::kSyntaxDepth)
+    builder_.refuse("this has more than " + std::to_string(limits::kSyntaxDepth) + " operations within one another",
+                    "compute its parts in statements of their own");
+  return {depth_, depth_ + 1};
+}
+
 void Importer::refuseConstruct(const clang::Stmt& stmt) const {
   std::string what = std::string("this construct (") + stmt.getStmtClassName() + ")";
   if (llvm::isa<clang::GotoStmt, clang::LabelStmt>(stmt)) what = "'goto'";
@@ -166,6 +179,7 @@ void Importer::setOrigin(const clang::Stmt& stmt) {
 void Importer::importStmt(const clang::Stmt* stmt) {
   if (!stmt) return;
   const auto at = pointAt(stmt->getBeginLoc());
+  const auto deeper = descend();
   const llvm::SaveAndRestore origin(builder_.origin);
   const llvm::SaveAndRestore inactive(builder_.inactive);
   setOrigin(*stmt);

@@ -47,6 +47,7 @@ TypePtr Importer::scalarTypeOf(clang::QualType type) { return builder_.zero(type
 Value Importer::value(const clang::Expr* expr) {
   while (const clang::Expr* inner = unwrap(expr)) expr = inner;
   const auto at = pointAt(expr->getExprLoc());
+  const auto deeper = descend();
   if (const auto* choice = llvm::dyn_cast<clang::ConditionalOperator>(expr)) return conditionalValue(*choice);
   if (expr->getType()->isFunctionType()) return functionValue(expr);
   if (!expr->isGLValue()) return dispatchValue(*expr);
@@ -83,6 +84,7 @@ Expr Importer::scalar(const clang::Expr* expr) {
 void Importer::discard(const clang::Expr* expr) {
   while (const clang::Expr* inner = unwrap(expr)) expr = inner;
   const auto at = pointAt(expr->getExprLoc());
+  const auto deeper = descend();
   const auto* update = llvm::dyn_cast<clang::UnaryOperator>(expr);
   const auto* sequence = llvm::dyn_cast<clang::BinaryOperator>(expr);
   const auto* invocation = llvm::dyn_cast<clang::CallExpr>(expr);

@@ -196,6 +196,8 @@ class Importer {
   TypePtr scalarTypeOf(clang::QualType type);
   // Points refusals at this location until the result goes out of scope. The toolkit's own code is passed over.
   llvm::SaveAndRestore<Location> pointAt(clang::SourceLocation location);
+  // Counts a statement or an expression against the limits, and a level of depth while the result lives.
+  llvm::SaveAndRestore<std::size_t> descend();
   [[noreturn]] void refuseConstruct(const clang::Stmt& stmt) const;
 
   ImportContext& context_;
@@ -204,6 +206,7 @@ class Importer {
   Host* host_ = nullptr;
   Frame* frame_ = nullptr;
   std::string unrollHint_;
+  std::size_t steps_ = 0, depth_ = 0;
   std::map<const clang::Decl*, Place> globals_;
   std::optional<Place> dynamicShared_;  // all `extern __shared__` arrays are this one
   std::vector<std::shared_ptr<Object>> carved_;

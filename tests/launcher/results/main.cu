@@ -5,6 +5,8 @@
 #include "multiply.grad.h"
 #include "update.grad.h"
 
+cudaError_t scale_by_lane_in_some(const float* x, float* d_x, int lanes);
+
 constexpr int n = 100;
 constexpr float gain = 1.5f;
 
@@ -36,10 +38,12 @@ void test_launch_shapes() {
   const int blocks = 7;  // an int, as <<<...>>> takes
   REQUIRE(is_right_for({blocks, 16}, n));
   REQUIRE(is_right_for({1, 1024}, n));
+  REQUIRE(is_right_for({n, 1}, n));
   REQUIRE(is_right_for({1, 33}, 33));
   // Several threads store each element, and its seed still counts once.
   REQUIRE(is_right_for({dim3(2, 3), 64}, n));
   REQUIRE(is_right_for({4, dim3(32, 2, 2)}, n));
+  REQUIRE(is_right_for({dim3(13, 2, 3), dim3(8, 2, 3)}, n));
 }
 
 void test_overwrite() {
@@ -94,9 +98,22 @@ void test_update_in_place(cudaStream_t stream) {
 }
 
 void test_several_host_threads() {
-  std::thread threads[4];
-  for (std::thread& thread : threads) thread = std::thread([] { REQUIRE(is_right_for({dim3(2, 2), 64}, n)); });
+  std::thread threads[8];
+  for (std::thread& thread : threads)
+    thread = std::thread([] {
+      cudaStream_t own;
+      REQUIRE(cudaStreamCreate(&own) == cudaSuccess && is_right_for({dim3(2, 2), 64, 0, own}, n));
+      test_update_in_place(own);
+    });
   for (std::thread& thread : threads) thread.join();
+}
+
+void test_lanes_that_have_exited() {
+  constexpr int kLanes = 20, kSource = 16;
+  const Array<> x(kLanes, 0), d_x(kLanes, 1);
+  REQUIRE(scale_by_lane_in_some(x, d_x, kLanes) == cudaSuccess);
+  REQUIRE(d_x.gained(
+      [&](int i) { return x.first(kSource) + (i == kSource ? sum(kLanes, [&](int j) { return x.first(j); }) : 0); }));
 }
 
 #ifdef __NVCC__  // the CPU executor has no graphs
@@ -113,7 +130,22 @@ void test_graph_capture(cudaStream_t stream) {
   REQUIRE(unchanged(product.d_a, product.d_gain, update.d_z));
   REQUIRE(cudaGraphInstantiate(&runnable, graph, 0) == cudaSuccess && cudaGraphLaunch(runnable, stream) == cudaSuccess);
   REQUIRE(product.is_right(n) && update.is_right());
+  REQUIRE(cudaGraphLaunch(runnable, stream) == cudaSuccess);
+  REQUIRE(product.d_a.gained([&](int i) { return 2 * product.for_a(i); }));
   REQUIRE(cudaGraphExecDestroy(runnable) == cudaSuccess && cudaGraphDestroy(graph) == cudaSuccess);
+}
+
+// This launch takes a workspace from the pool.
+void test_beside_a_capture(cudaStream_t stream) {
+  const Product product;
+  cudaStream_t captured;
+  cudaGraph_t graph;
+  REQUIRE(cudaStreamCreateWithFlags(&captured, cudaStreamNonBlocking) == cudaSuccess);
+  REQUIRE(cudaDeviceSynchronize() == cudaSuccess);
+  REQUIRE(cudaStreamBeginCapture(captured, cudaStreamCaptureModeGlobal) == cudaSuccess);
+  std::thread([&] { REQUIRE(product.run(multiply_grad, {dim3(2, 2), 64, 0, stream}) == cudaSuccess); }).join();
+  REQUIRE(cudaStreamEndCapture(captured, &graph) == cudaSuccess && cudaGraphDestroy(graph) == cudaSuccess);
+  REQUIRE(product.is_right(n));
 }
 #endif
 
@@ -126,7 +158,9 @@ int main() {
   for (const int shift : {0, 1, 40}) test_overlapping_inputs(shift);
   test_update_in_place(stream);
   test_several_host_threads();
+  test_lanes_that_have_exited();
 #ifdef __NVCC__
   test_graph_capture(stream);
+  test_beside_a_capture(stream);
 #endif
 }
