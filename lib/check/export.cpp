@@ -17,10 +17,12 @@ std::string macroLines(const std::vector<std::string>& flags) {
   std::string lines;
   for (const llvm::StringRef flag : flags) {
     if (flag.size() <= 2 || (!flag.starts_with("-D") && !flag.starts_with("-U"))) continue;
-    const auto [head, value] = flag.drop_front(2).split('=');
+    // Compilers end a definition at a line break, and the comment keeps a last backslash from continuing the line.
+    const auto [head, value] = flag.take_front(flag.find_first_of("\n\r")).drop_front(2).split('=');
     lines += "#undef " + head.split('(').first.str() + "\n";
     if (flag.starts_with("-D"))
-      lines += "#define " + head.str() + " " + (flag.contains('=') ? value.str() : "1") + "\n";
+      lines += "#define " + head.str() + " " + (flag.contains('=') ? value.str() : "1") +
+               (value.rtrim().ends_with('\\') ? "/**/\n" : "\n");
   }
   return lines;
 }

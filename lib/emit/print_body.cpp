@@ -2,6 +2,7 @@
 
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/Support/Path.h>
+#include <llvm/Support/Unicode.h>
 
 #include "emit/print_expr.h"
 #include "support/names.h"
@@ -255,7 +256,9 @@ bool mentionsWord(llvm::StringRef text, llvm::StringRef word) {
 
 std::string inComment(const std::string& text) {
   std::string safe = text;
-  std::ranges::replace_if(safe, [](unsigned char c) { return c < ' ' || c == '\\'; }, '?');
+  // Compilers warn of broken UTF-8, and of marks that reverse the direction of the text.
+  const bool isLegible = llvm::sys::unicode::columnWidthUTF8(text) >= 0;
+  std::ranges::replace_if(safe, [&](char c) { return c == '\\' || !(isLegible || llvm::isPrint(c)); }, '?');
   return safe;
 }
 

@@ -20,6 +20,13 @@ std::string withJoinedBrackets(llvm::StringRef text) {
   return joined;
 }
 
+// Compilers end a line at a carriage return that stands alone, so all that reads lines here must too.
+std::string withLineFeeds(std::string text) {
+  for (std::size_t at = text.find('\r'); at != std::string::npos; at = text.find('\r', at + 1))
+    if (text[at + 1] != '\n') text[at] = '\n';
+  return text;
+}
+
 class SourceDiskFile : public llvm::vfs::File {
  public:
   explicit SourceDiskFile(std::unique_ptr<llvm::vfs::File> file) : file_(std::move(file)) {}
@@ -31,8 +38,9 @@ class SourceDiskFile : public llvm::vfs::File {
   llvm::ErrorOr<std::unique_ptr<llvm::MemoryBuffer>> getBuffer(const llvm::Twine& name, std::int64_t size,
                                                                bool needsTerminator, bool isVolatile) override {
     auto buffer = file_->getBuffer(name, size, needsTerminator, isVolatile);
-    if (!buffer || !(*buffer)->getBuffer().contains("<< <")) return buffer;
-    return llvm::MemoryBuffer::getMemBufferCopy(withJoinedBrackets((*buffer)->getBuffer()), name);
+    const llvm::StringRef text = buffer ? (*buffer)->getBuffer() : "";
+    if (!text.contains("<< <") && !text.contains('\r')) return buffer;
+    return llvm::MemoryBuffer::getMemBufferCopy(withLineFeeds(withJoinedBrackets(text)), name);
   }
 
  private:

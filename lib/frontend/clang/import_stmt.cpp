@@ -42,8 +42,10 @@ std::vector<CaseGroup> groupCases(const clang::Stmt* body) {
   std::vector<CaseGroup> groups(1);
   for (const clang::Stmt* stmt : statements) {
     if (llvm::isa<clang::SwitchCase>(stmt)) groups.emplace_back();
-    for (; const auto* label = llvm::dyn_cast<clang::SwitchCase>(stmt); stmt = label->getSubStmt())
+    while (const auto* label = llvm::dyn_cast<clang::SwitchCase>(stmt)) {
       groups.back().labels.push_back(label);
+      stmt = label->getSubStmt();
+    }
     groups.back().statements.push_back(stmt);
   }
   return groups;

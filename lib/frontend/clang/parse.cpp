@@ -6,6 +6,7 @@
 #include <clang/Lex/PreprocessorOptions.h>
 #include <clang/Sema/Sema.h>
 #include <clang/Tooling/Tooling.h>
+#include <llvm/Support/ConvertUTF.h>
 #include <llvm/Support/VirtualFileSystem.h>
 
 #include "frontend/clang/dependencies.h"
@@ -233,6 +234,9 @@ void run(Parse& parse) {
 Imported importModule(const SourceRequest& request, const RuleSet& rules) {
   const auto source = sourceDisk()->getBufferForFile(request.path);
   if (!source) throw UsageError("can't read " + quote(request.path) + ": " + source.getError().message());
+  // Clang says this itself of a header, but not of the file that it is handed in memory.
+  if (llvm::hasUTF16ByteOrderMark({(*source)->getBufferStart(), (*source)->getBufferSize()}))
+    refuse({}, quote(request.path) + " is in UTF-16, which Clang can't read", "save it as UTF-8");
   // Host functions are slow to parse and the likeliest to be broken, so they wait until they are seen to be needed.
   for (std::set<std::string> hostBodies;;) {
     const std::size_t known = hostBodies.size();
