@@ -4,6 +4,7 @@
 #include <llvm/Support/FormatVariadic.h>
 #include <llvm/Support/Path.h>
 
+#include "emit/print_body.h"
 #include "support/resources.h"
 
 namespace adgen {
@@ -67,12 +68,12 @@ std::string versionTest(llvm::StringRef test, bool includesSource) {
       needsHeader && includesSource ? "include <cuda.h> there, " : "");
 }
 
-std::string compilerTest(const std::string& test) {
+std::string compilerTest(const std::string& test, llvm::StringRef path) {
   return llvm::formatv(
-      "#if defined(__CUDA_ARCH__) && !({0}) && !defined({1})\n#error \"derived from the branch that Clang takes, where "
-      "{0}: have the source choose this compiler's branch if __ADGEN__ is defined, or define {1} if the branches "
-      "agree\"\n#endif\n",
-      test, kAnyCompiler);
+      "#if defined(__CUDA_ARCH__) && ({0}) && !defined({1})  // tested in {2}\n"
+      "#error \"derived from the branch that Clang takes, and this compiler takes another: define {1} if the branches "
+      "agree, or have the source choose this one when __ADGEN__ is defined\"\n#endif\n",
+      test, kAnyCompiler, inComment(llvm::sys::path::filename(path).str()));
 }
 
 std::string headerTest(const HeaderExpectation& header, llvm::StringRef sourcePath) {
@@ -97,7 +98,7 @@ GuardText printGuard(const MacroGuard& guard, const std::string& sourcePath, boo
   GuardText text{architectureTest(guard) + testsOf(early), testsOf(late)};
   for (const std::string& test : guard.versionTests)
     (includesSource ? text.afterSource : text.beforeSource) += versionTest(test, includesSource);
-  for (const std::string& test : guard.compilerTests) text.beforeSource += compilerTest(test);
+  for (const auto& [test, path] : guard.compilerTests) text.beforeSource += compilerTest(test, path);
   // A copy is meant to build without the headers that it was made from.
   for (const HeaderExpectation& header : guard.headers)
     if (includesSource || !header.exists) text.beforeSource += headerTest(header, sourcePath);

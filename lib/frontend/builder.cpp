@@ -261,7 +261,12 @@ Expr Builder::stored(const Place& place, const Expr& value) const {
   const bool mayBeActive =
       value->type->isFloat() || value->is(Meaning::Pack) || value->is(Meaning::Piece) ||
       (value->type->isInteger() && value->var && (value->var->isLocal() || value->var->isShared()));
-  return (inactive || place.object->inactive) && mayBeActive ? detach(value) : value;
+  if (!inactive && !place.object->inactive) return value;
+  if (mayBeActive) return detach(value);
+  return rewrite(value, [](const Expr& node) {
+    const bool converts = node->type->isInteger() && node->operands.size() == 1 && node->operands[0]->type->isFloat();
+    return converts ? withOperands(node, {detach(node->operands[0])}) : node;
+  });
 }
 
 void Builder::store(const Place& place, Value value) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <set>
 #include <string>
 #include <vector>
@@ -37,10 +38,10 @@ struct HeaderExpectation {
 
 struct MacroGuard {
   std::vector<MacroExpectation> macros;
-  std::set<std::string> architectureTests;  // each true, such as "__CUDA_ARCH__ < 800"
-  int architecture = 0;                     // the value of __CUDA_ARCH__
-  std::set<std::string> versionTests;       // each true, such as "CUDART_VERSION >= 11000"
-  std::set<std::string> compilerTests;      // each true, such as "!(defined(__NVCC__))"
+  std::set<std::string> architectureTests;           // each true, such as "__CUDA_ARCH__ < 800"
+  int architecture = 0;                              // the value of __CUDA_ARCH__
+  std::set<std::string> versionTests;                // each true, such as "CUDART_VERSION >= 11000"
+  std::map<std::string, std::string> compilerTests;  // each false, such as "defined(__NVCC__)", with its file
   std::set<HeaderExpectation> headers;
 };
 

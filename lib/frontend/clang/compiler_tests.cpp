@@ -12,6 +12,13 @@ constexpr unsigned kDeepestDecoration = 4;  // macros within macros
 
 bool isDecoration(const ParsedFile& file, llvm::StringRef macro, unsigned depth);
 
+// The macro's definitions and #undefs, skipped or not.
+std::vector<Span> linesOn(const ParsedFile& file, llvm::StringRef macro) {
+  std::vector<Span> lines = file.macros.directivesOn(macro);
+  for (Span& line : lines) line = file.text.directiveAt(file.text.start(line));
+  return lines;
+}
+
 RawTokens afterParentheses(RawTokens tokens) {
   if (tokens.empty() || tokens.front().kind != tok::l_paren) return tokens;
   int open = 0;
@@ -24,41 +31,53 @@ RawTokens afterParentheses(RawTokens tokens) {
 
 bool isDecoration(const ParsedFile& file, RawTokens tokens, unsigned depth) {
   static const llvm::Regex kSpecifier(
-      "^(static|inline|constexpr|noexcept|\\[|]|nodiscard|maybe_unused|fallthrough|likely|unlikely|_Pragma|"
-      "__(host|device|global|forceinline|noinline|inline|restrict|attribute|declspec|pragma|launch_bounds)(__)?)$");
+      "^(static|inline|constexpr|noexcept|alignas|\\[|]|nodiscard|maybe_unused|fallthrough|likely|unlikely|_Pragma|"
+      "__(align|host|device|global|forceinline|noinline|inline|restrict|attribute|declspec|pragma|launch_bounds)(__)?)"
+      "$");
   for (; !tokens.empty(); tokens = afterParentheses(tokens.drop_front()))
     if (!kSpecifier.match(tokens.front().text) && !isDecoration(file, tokens.front().text, depth + 1)) return false;
   return true;
 }
 
 bool isDecoration(const ParsedFile& file, llvm::StringRef macro, unsigned depth) {
-  const std::vector<Span> names = file.macros.directivesOn(macro);
-  return depth < kDeepestDecoration && !names.empty() &&
-         llvm::all_of(
-             names,
-             [&](const Span& name) {
-               const std::vector<RawToken> line = file.text.tokens(file.text.directiveAt(file.text.start(name)));
-               // One with parameters may drop a statement, as a macro for logging does, so it must say what it is for.
-               RawTokens body = RawTokens(line).drop_front(3);
-               if (!body.empty() && body.front().span.begin == line[2].span.end &&
-                   (body = afterParentheses(body)).empty())
-                 return llvm::any_of(names, [&](const Span& other) {
-                   return file.text.text(file.text.directiveAt(file.text.start(other))).contains("_Pragma");
-                 });
-               return isDecoration(file, body, depth);
-             });
+  const std::vector<Span> lines = linesOn(file, macro);
+  const auto holdsPragma = [&](const Span& line) { return file.text.text(line).contains_insensitive("pragma"); };
+  const auto decorates = [&](const Span& line) {
+    const std::vector<RawToken> tokens = file.text.tokens(line);
+    if (tokens.size() <= 3) return true;
+    RawTokens body = RawTokens(tokens).drop_front(3);
+    const bool hasParameters = body.front().span.begin == tokens[2].span.end;
+    if (hasParameters) body = afterParentheses(body);
+    // An empty one may drop a statement, as a macro for logging does, so another must say what it is for.
+    return hasParameters && body.empty() ? llvm::any_of(lines, holdsPragma) : isDecoration(file, body, depth);
+  };
+  return depth < kDeepestDecoration && !lines.empty() && llvm::all_of(lines, decorates);
 }
 
-bool isInLibrary(const ParsedFile& file, clang::FileID id) {
-  const clang::SourceLocation include = file.ast.getSourceManager().getIncludeLoc(id);
+bool isInLibrary(const ParsedFile& file, const Span& span) {
+  static const llvm::Regex kFolders("(^|/)(glm|Eigen|ATen|c10|cutlass|cute|thrust|cub)/");
+  const clang::SourceManager& sources = file.ast.getSourceManager();
+  const clang::SourceLocation include = sources.getIncludeLoc(span.file);
   if (include.isInvalid()) return false;
-  const Span name = file.text.at(include);
-  return file.text.text(name) == "<" || isInLibrary(file, name.file);
+  return sources.isInSystemHeader(file.text.start(span)) ||
+         kFolders.match(file.text.text(file.text.directiveAt(include))
+                            .drop_until([](char c) { return c == '<' || c == '"'; })
+                            .drop_front()) ||
+         isInLibrary(file, file.text.at(include));
+}
+
+std::string differsFrom(const ParsedFile& file, const MacroUse& use) {
+  const std::string name = use.name.str();
+  if (!use.definition) return "defined(" + name + ")";
+  return use.needsValue && use.definition->getNumTokens() == 1
+             ? name + " != " + file.preprocessor.getSpelling(use.definition->tokens().front())
+             : "!defined(" + name + ")";
 }
 
 // Every compiler of CUDA agrees on the presence of these, or they have a guard of their own.
 bool mayDiffer(llvm::StringRef name, bool needsValue) {
-  static const llvm::Regex kSettled("^_*ADGEN_|^__(has_|CUDACC__$|CUDACC_VER_|CUDA_ARCH__$)");
+  static const llvm::Regex kSettled(
+      "^_*ADGEN_|^__(has_(include|feature|extension|.*attribute|warning)|CUDACC__$|CUDACC_VER_|CUDA_ARCH__$)");
   return name == "__cplusplus" ? needsValue : belongsToCompiler(name) && !kSettled.match(name);
 }
 
@@ -109,9 +128,17 @@ bool isDecoration(const ParsedFile& file, const Conditional& conditional) {
   return isDecoration(file, tokens, 0);
 }
 
+bool isDefinedAlike(const ParsedFile& file, llvm::StringRef macro) {
+  const std::vector<Span> lines = linesOn(file, macro);
+  return lines.size() > 1 && llvm::all_of(lines, [&](const Span& line) {
+           return std::ranges::equal(file.text.tokens(line), file.text.tokens(lines.front()), {}, &RawToken::text,
+                                     &RawToken::text);
+         });
+}
+
 std::vector<std::string> compilerTestsOf(const ParsedFile& file, const Conditional& conditional) {
   std::vector<std::string> tests;
-  if (isInLibrary(file, conditional.span.file)) return tests;
+  if (isInLibrary(file, conditional.span)) return tests;
   for (const Span& directive : conditional.directives) {
     std::vector<MacroUse> uses = file.macros.usesIn(directive);
     std::erase_if(uses, [](const MacroUse& use) { return !mayDiffer(use.name, use.needsValue); });
@@ -120,10 +147,9 @@ std::vector<std::string> compilerTestsOf(const ParsedFile& file, const Condition
       return skipped.overlaps(directive) && skipped.end > directive.end;
     });
     if (const std::string condition = restated(file, directive); !condition.empty())
-      tests.push_back(failed ? "!(" + condition + ")" : condition);
+      tests.push_back(failed ? condition : "!(" + condition + ")");
     else
-      for (const MacroUse& use : uses)
-        tests.push_back((use.definition ? "defined(" : "!defined(") + use.name.str() + ")");
+      for (const MacroUse& use : uses) tests.push_back(differsFrom(file, use));
   }
   return tests;
 }

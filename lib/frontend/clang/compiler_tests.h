@@ -13,9 +13,11 @@ bool belongsToCompiler(llvm::StringRef name);
 bool isDecoration(const ParsedFile& file, llvm::StringRef macro);
 // The same, of the text in all its branches.
 bool isDecoration(const ParsedFile& file, const Conditional& conditional);
+// Whether several branches define the macro, all with the same text.
+bool isDefinedAlike(const ParsedFile& file, llvm::StringRef macro);
 
-// Conditions on the compiler's macros that hold wherever the conditional takes the same branch as it did here. There
-// are none for a library, whose job it is to compute the same under every compiler.
+// Conditions on the compiler's macros, under any of which the conditional may take another branch than it did here.
+// There are none for a library, whose job it is to compute the same under every compiler.
 std::vector<std::string> compilerTestsOf(const ParsedFile& file, const Conditional& conditional);
 
 }  // namespace adgen

@@ -98,7 +98,9 @@ class InputFinder {
 
   // Under other options any word may be a macro, even a keyword.
   void addWord(llvm::StringRef word) {
-    if (!(skipsDecoration_ && isDecoration(file_, word)) && words_.insert(word).second)
+    if (skipsDecoration_ && !tested_.contains(word) && (isDecoration(file_, word) || isDefinedAlike(file_, word)))
+      return;
+    if (words_.insert(word).second)
       for (const Span& directive : file_.macros.directivesOn(word)) addConditionalsAround(directive);
   }
 
@@ -107,7 +109,10 @@ class InputFinder {
     for (const Conditional* conditional : file_.macros.overlapping(span)) {
       if (conditionals_.contains(conditional) || (skipsDecoration_ && isDecoration(file_, *conditional))) continue;
       conditionals_.insert(conditional);
-      for (const MacroUse& test : file_.macros.testsOf(*conditional)) addUse(test);
+      for (const MacroUse& test : file_.macros.testsOf(*conditional)) {
+        tested_.insert(test.name);
+        addUse(test);
+      }
       for (const auto& [place, header] : file_.macros.headerTests())
         for (const Span& directive : conditional->directives)
           if (directive.contains(place)) guard_.headers.insert(header);
@@ -212,6 +217,7 @@ class InputFinder {
   const ParsedFile& file_;
   const clang::SourceManager& sources_;
   bool skipsDecoration_;
+  std::set<llvm::StringRef> tested_;  // by a conditional, to which even an empty macro matters
   MacroGuard guard_;
   std::map<llvm::StringRef, MacroExpectation> expectations_;
   std::set<const Conditional*> conditionals_;
@@ -225,7 +231,8 @@ MacroGuard macroInputsOf(const ParsedFile& file, const Reach& reach) {
   MacroGuard guard = InputFinder(file, reach, /*skipsDecoration=*/false).finish();
   const InputFinder computation(file, reach, /*skipsDecoration=*/true);
   for (const Conditional* conditional : computation.conditionals())
-    for (const std::string& test : compilerTestsOf(file, *conditional)) guard.compilerTests.insert(test);
+    for (const std::string& test : compilerTestsOf(file, *conditional))
+      guard.compilerTests.emplace(test, file.sources.locate(file.text.start(conditional->span)).file->path);
   return guard;
 }
 

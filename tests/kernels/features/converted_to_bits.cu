@@ -15,3 +15,23 @@ __global__ void cell_noise(const float* x, float* y, int n) {
   const float noise = __uint_as_float(0x3f800000u | (cell * 2654435761u) >> 9);
   y[threadIdx.x] = noise * x[threadIdx.x];
 }
+
+#pragma adgen reverse in(x) out(y) size(x: n, y: n)
+#pragma adgen check grid(1) block(32) let(n = 32)
+__global__ void index_in_a_float(const float* x, float* y, int n) {
+  __shared__ float2 records[32];
+  const float t = 4 * x[threadIdx.x] + 8;
+  const int cell = static_cast<int>(t);
+  records[threadIdx.x] = make_float2(t - cell, __int_as_float(cell));
+  __syncthreads();
+  const float2 record = records[31 - threadIdx.x];
+  y[threadIdx.x] = record.x * record.x * __float_as_int(record.y);
+}
+
+#pragma adgen reverse in(x) out(y) size(x: n, y: n)
+#pragma adgen check grid(1) block(32) let(n = 32)
+__global__ void rounded_on_purpose(const float* x, float* y, int n) {
+#pragma adgen inactive
+  const int tenths = __float2int_rn(10 * x[threadIdx.x]);
+  y[threadIdx.x] = x[threadIdx.x] * (__int_as_float(tenths + 0x4b400000) - 12582912.0f);
+}

@@ -21,3 +21,10 @@ __global__ void in_the_high_word(const double* x, double* y) {
   if (x[threadIdx.x] > -700) high += static_cast<long long>(1512775 * x[threadIdx.x]);
   y[threadIdx.x] = __longlong_as_double(high << 32);  // expect-error: converted to an integer
 }
+
+#pragma adgen reverse in(x) out(y)
+__global__ void field_by_field(const float* x, float* y) {
+  const float whole = floorf(x[threadIdx.x]);
+  const int mantissa = static_cast<int>((x[threadIdx.x] - whole) * (1 << 23));
+  y[threadIdx.x] = __int_as_float((static_cast<int>(whole) + 127) << 23 | mantissa);  // expect-error: converted to an integer
+}
