@@ -9,6 +9,7 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 option(ADGEN_BUILD_TESTS "Build adgen's tests" ${PROJECT_IS_TOP_LEVEL})
 option(ADGEN_ALL_TESTS "Add the tests that take too long for every change" OFF)
 option(ADGEN_WERROR "Treat compiler warnings as errors" OFF)
+option(ADGEN_SANITIZE "Build with ASan and UBSan; needs Clang" OFF)
 
 include(cmake/Toolchain.cmake)
 find_package(CLI11 REQUIRED)

@@ -5,6 +5,13 @@ target_include_directories(adgen_options SYSTEM INTERFACE ${LLVM_INCLUDE_DIRS})
 target_link_libraries(adgen_options INTERFACE LLVM)
 target_compile_options(adgen_options INTERFACE -Wall -Wextra -Wno-missing-field-initializers
                                                $<$<BOOL:${ADGEN_WERROR}>:-Werror>)
+if(ADGEN_SANITIZE)
+  # The executor calls code that it has compiled itself, on stacks that it abandons and uses again.
+  set(sanitizers -fsanitize=address,undefined -fno-sanitize=function -fno-sanitize-recover=all)
+  target_compile_options(adgen_options INTERFACE ${sanitizers} -g1 -D_GLIBCXX_ASSERTIONS
+    "$<$<STREQUAL:$<TARGET_PROPERTY:NAME>,adgen_executor>:SHELL:-mllvm -asan-stack=0>")
+  target_link_options(adgen_options INTERFACE ${sanitizers})
+endif()
 
 # Parsing these takes most of a file's time, in the compiler and in clang-tidy.
 set(ADGEN_COMMON_HEADERS <algorithm> <cmath> <deque> <functional> <map> <memory> <numeric> <optional> <set> <span>

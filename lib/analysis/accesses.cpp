@@ -164,6 +164,7 @@ class Accesses::Collector {
   }
 
   void record(Access::Kind kind, const Expr& expr, const std::vector<Polynomial>& subscripts) {
+    if (!stmt_) return;  // a box's extent, which only the launcher reads
     Polynomial index;
     const Type* level = expr->var->type.get();
     for (const Polynomial& subscript : subscripts) {

@@ -22,8 +22,9 @@ constexpr policies::policy<policies::domain_error<policies::ignore_error>,
 
 constexpr double kNan = std::numeric_limits<double>::quiet_NaN();
 
-double sinPi(double x) { return std::isfinite(x) ? boost::math::sin_pi(x, kQuiet) : kNan; }
-double cosPi(double x) { return std::isfinite(x) ? boost::math::cos_pi(x, kQuiet) : kNan; }
+// Boost counts whole turns in an int.
+double sinPi(double x) { return std::isfinite(x) ? boost::math::sin_pi(std::fmod(x, 2), kQuiet) : kNan; }
+double cosPi(double x) { return std::isfinite(x) ? boost::math::cos_pi(std::fmod(x, 2), kQuiet) : kNan; }
 double erfInverse(double x) { return std::isnan(x) ? x : boost::math::erf_inv(x, kQuiet); }
 double erfcInverse(double x) { return std::isnan(x) ? x : boost::math::erfc_inv(x, kQuiet); }
 
