@@ -16,7 +16,7 @@ namespace {
 
 constexpr int kFloatMantissa = std::numeric_limits<float>::digits - 1;
 constexpr int kDoubleMantissa = std::numeric_limits<double>::digits - 1;
-constexpr int kWordBits = 32;
+constexpr int kWordBits = 32, kMostBits = 64;
 
 // How many of an integer's low bits land in a mantissa, and where that is read.
 struct Landing {
@@ -123,7 +123,7 @@ class MantissaTracer {
     const std::optional<std::int64_t> shift =
         own.bits > 0 && expr->type->isInteger() ? shiftOf(expr, operand) : std::nullopt;
     // A shift to the right in a loop would widen it for ever.
-    return shift ? Landing{std::min<std::int64_t>(own.bits - *shift, 2 * kWordBits), own.location} : Landing{};
+    return shift ? Landing{std::min<std::int64_t>(own.bits - *shift, kMostBits), own.location} : Landing{};
   }
 
   Expr follow(const Expr& expr, const Landing& landing, Landings& landings) const {
