@@ -1,8 +1,10 @@
 #include "executor/passes.h"
 
 #include <llvm-c/Transforms/PassBuilder.h>
+#include <llvm/ADT/SetVector.h>
 #include <llvm/IR/DebugInfoMetadata.h>
 #include <llvm/IR/InstIterator.h>
+#include <llvm/Transforms/Utils/Cloning.h>
 
 namespace adgen::executor {
 
@@ -66,6 +68,26 @@ void keepOnly(llvm::Module& module, const std::set<std::string>& roots) {
                                                            : llvm::GlobalValue::InternalLinkage);
   }
   runPasses(module, "globaldce");
+}
+
+std::unique_ptr<llvm::Module> extract(const llvm::Module& module, const std::set<std::string>& roots) {
+  llvm::SetVector<const llvm::User*> reached;
+  for (const std::string& root : roots)
+    if (const llvm::GlobalValue* value = module.getNamedValue(root)) reached.insert(value);
+  const auto reachFrom = [&](const llvm::User& user) {
+    for (const llvm::Value* operand : user.operand_values())
+      if (const auto* constant = llvm::dyn_cast_or_null<llvm::Constant>(operand)) reached.insert(constant);
+  };
+  for (std::size_t next = 0; next < reached.size(); ++next) {
+    reachFrom(*reached[next]);
+    if (const auto* function = llvm::dyn_cast<llvm::Function>(reached[next]))
+      for (const llvm::Instruction& instruction : llvm::instructions(function)) reachFrom(instruction);
+  }
+  llvm::ValueToValueMapTy copies;
+  std::unique_ptr<llvm::Module> part =
+      llvm::CloneModule(module, copies, [&](const llvm::GlobalValue* value) { return reached.contains(value); });
+  keepOnly(*part, roots);
+  return part;
 }
 
 }  // namespace adgen::executor

@@ -40,6 +40,8 @@ void runPasses(llvm::Module& module, const char* pipeline);
 
 // Makes every definition but those of `roots` internal, and drops what they don't reach.
 void keepOnly(llvm::Module& module, const std::set<std::string>& roots);
+// The same in a copy, at a cost that grows with what is kept.
+std::unique_ptr<llvm::Module> extract(const llvm::Module& module, const std::set<std::string>& roots);
 
 // prepare.cpp: retargets the module to `host`'s machine, inlines all that is not recursive, and puts variables in
 // registers where it can. Fills code.kernels for `kernels`, and code.variables. Variable N is then at addressOf(N), and

@@ -7,7 +7,6 @@
 #include <llvm/IR/DebugInfo.h>
 #include <llvm/IR/Verifier.h>
 #include <llvm/Support/TargetSelect.h>
-#include <llvm/Transforms/Utils/Cloning.h>
 
 #include <future>
 
@@ -193,8 +192,7 @@ void Program::loadDevice(const StandIns& standIns) {
     for (const auto& [onHost, symbol] : standIns)
       if (symbol == variable.symbol) variables_[addressOfSymbol(onHost)] = number;
   }
-  const std::unique_ptr<llvm::Module> data = llvm::CloneModule(device);
-  keepOnly(*data, firstValues);
+  const std::unique_ptr<llvm::Module> data = extract(device, firstValues);
   instrument(*data, *sites_);  // the functions whose addresses are among the values
   addModule(*jit_, *data, llvm::CodeGenOptLevel::None);
 }
@@ -214,8 +212,7 @@ KernelEntry Program::entry(std::size_t kernel, bool wide) {
   if (entry) return entry;
   const std::string& symbol = code_.kernels[kernel].symbol;
   const std::string name = (wide ? "adgen.wide." : "adgen.entry.") + symbol;
-  const std::unique_ptr<llvm::Module> module = llvm::CloneModule(*build_.device.module);
-  keepOnly(*module, {symbol});
+  const std::unique_ptr<llvm::Module> module = extract(*build_.device.module, {symbol});
   if (wide) promoteFloats(*module, *sites_);
   instrument(*module, *sites_);
   addEntry(*module->getFunction(symbol), name);
