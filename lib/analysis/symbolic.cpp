@@ -130,7 +130,8 @@ Range rangeOfOperation(Atoms& atoms, const Expr& expr, const std::vector<Polynom
     // A parameter may be a seed that makes the dividend overflow.
     const bool isPosition =
         llvm::all_of(operands[0].atoms(), [&](AtomId id) { return !atoms[id].isUniform || atoms[id].isPositive; });
-    return {!expr->type->isSigned || (range(0).low == 0 && isPosition) ? 0 : -most, most};
+    const bool startsAtZero = range(0).low.value_or(-1).constant().value_or(-1) >= 0;
+    return {!expr->type->isSigned || (startsAtZero && isPosition) ? 0 : -most, most};
   }
   if (!calls(expr, "min") && !calls(expr, "max")) return {};
   const Range first = range(0), second = range(1);

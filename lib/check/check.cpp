@@ -59,6 +59,10 @@ class Checker {
           for (const Result& result : results)
             if (!passes(trial, result)) allowForRounding(cpu_, *one.plan, trial, result);
           addResult(one, trial, passes(trial, results[0]) && !passes(trial, results[1]) ? results[1] : results[0]);
+          if (std::string difference = adgen_check::differenceBetween(trial, results[0], results[1]);
+              !difference.empty())
+            addFault(*one.plan, trial.title,
+                     {{}, std::move(difference), "look for a race in the source; failing that, adgen is at fault"});
         } catch (executor::Fault& fault) {
           addFault(*one.plan, trial.title, std::move(fault.diagnostic));
         }

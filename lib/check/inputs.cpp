@@ -119,7 +119,8 @@ Trial emptyTrial(const CasePlan& plan) {
   Trial trial{.title = plan.title(),
               .signature = plan.signatureNumber,
               .shape = {{1, 1, 1}, {1, 1, 1}, 0},
-              .isManaged = plan.signature->isHostFunction};
+              .isManaged = plan.signature->isHostFunction,
+              .isReproducible = plan.signature->isReproducible};
   for (const Array& array : plan.arrays) trial.buffers.push_back({.name = array.first().name});
   for (const Parameter& parameter : plan.signature->parameters) {
     adgen_check::Value& value = trial.arguments.emplace_back(adgen_check::Value{Bytes(sizeof(void*))});

@@ -40,6 +40,7 @@ std::string contractOf(const Adjoint& adjoint) {
               ", which must hold what it held before the forward " + run + ".\n";
     if (argument->saved) text += "// " + argument->name + " must hold the forward results.\n";
   }
+  if (signature.isReproducible) text += "// On one GPU, the same arguments always give the same bits.\n";
   if (signature.isDeviceFunction && adjoint.isCollective) text += "// Every thread of the block must call it.\n";
   return text;
 }

@@ -69,7 +69,11 @@ void countTrip(SiteNumber site) {
 }
 
 void stop(SiteNumber site) {
-  guarded([&](Machine& machine) { machine.fail(site, machine.site(site).action, machine.site(site).remedy); });
+  guarded([&](Machine& machine) {
+    const std::string reason = std::exchange(machine.reasonToStop, {});
+    machine.fail(site, machine.site(site).action + (reason.empty() ? "" : ", because " + reason),
+                 machine.site(site).remedy);
+  });
 }
 
 std::uint32_t readRegister(std::uint32_t which) { return Machine::running().readRegister(which); }
@@ -92,7 +96,17 @@ std::uint64_t meetWave(std::uint32_t isBallot, std::uint32_t value, std::uint32_
 
 std::uint64_t readClock() { return ++Machine::running().steps; }
 
+std::string textAt(Machine& machine, Address address) {
+  const std::span<const std::byte> bytes = machine.memory.from(address);
+  return llvm::StringRef(reinterpret_cast<const char*>(bytes.data()), bytes.size()).split('\0').first.str();
+}
+
 void countPrint() { ++Machine::running().prints; }
+
+void noteReason(Address why, Address name) {
+  Machine& machine = Machine::running();
+  machine.reasonToStop = textAt(machine, why) + textAt(machine, name);
+}
 
 std::uint32_t box(double value, SiteNumber site) {
   return guarded([&](Machine& machine) { return machine.box(value, site); });
@@ -123,7 +137,7 @@ std::vector<Symbol> hookSymbols() {
           {"adgen.print", countPrint},  {"adgen.box", box},
           {"adgen.unbox", unbox},       {"adgen.fns", findNthSet},
           {"adgen.round", roundToHalf}, {"adgen.widen", widenHalf},
-          {"adgen.wave", meetWave}};
+          {"adgen.wave", meetWave},     {"adgen.reason", noteReason}};
 }
 
 }  // namespace adgen::executor

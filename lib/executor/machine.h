@@ -45,6 +45,7 @@ class Machine {
   WideHalves wideHalves;
   std::uint64_t steps = 0;   // threads, accesses and loop trips so far: a repeatable measure of time
   std::uint64_t prints = 0;  // calls of printf
+  std::string reasonToStop;
 
   // Returns the fault that ended the launch, if one did.
   std::optional<Diagnostic> run(KernelEntry entry, void* const* arguments, const LaunchShape& shape);

@@ -49,6 +49,15 @@ bool isSupportHelper(const llvm::Function& function) {
          (function.getName().starts_with("_ZN5adgen") || function.getName().starts_with("_ZNK5adgen"));
 }
 
+// The executor prints nothing, so adgen::stop(why, name) tells it the reason for the trap that follows.
+void passOnReasonToStop(llvm::Function& function) {
+  if (!isSupportHelper(function) || !function.getName().contains("4stopEPKc") || function.isDeclaration()) return;
+  llvm::IRBuilder<> builder(&function.getEntryBlock().front());
+  callHook(builder, "reason", builder.getVoidTy(),
+           {builder.CreatePtrToInt(function.getArg(0), builder.getInt64Ty()),
+            builder.CreatePtrToInt(function.getArg(1), builder.getInt64Ty())});
+}
+
 // Clang gives the scoped atomicMin and atomicMax one intrinsic for either sign. Only its wrapper's name tells.
 void keepAtomicsUnsigned(llvm::Function& function) {
   if (!function.getName().contains("__uAtomicM") && !function.getName().contains("__ullAtomicM")) return;
@@ -67,6 +76,7 @@ void retarget(llvm::Function& function) {
   keepAtomicsUnsigned(function);
   replaceBitwiseHalfFunction(function);
   if (isSupportHelper(function)) llvm::stripDebugInfo(function);
+  passOnReasonToStop(function);
   copyStructParameters(function);
   function.setCallingConv(llvm::CallingConv::C);
   function.setAttributes(function.getAttributes().removeFnAttributes(function.getContext()));

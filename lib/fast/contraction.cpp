@@ -156,11 +156,19 @@ class Extractor {
     return braced(members, opaqueType("adgen::Factor"));
   }
 
+  Expr describeProduct(const Contraction& contraction, const std::vector<Expr>& extents) const {
+    const std::string of = "<" + targetOf(*contraction.sum)->type->name + ">";
+    const TypePtr type = opaqueType("adgen::Product" + of);
+    const Expr plain =
+        braced({braced(extents, type), describeFactor(contraction, 0), describeFactor(contraction, 1)}, type);
+    return kernel_.signature.isReproducible ? braced({plain}, opaqueType("adgen::ReproducibleProduct" + of)) : plain;
+  }
+
   // Leaves the whole adjoint to the runtime if the kernel does nothing else.
   bool reverseDirectly(const Contraction& contraction, const Stmt& nest, const std::string& product) {
     const std::vector<Expr> tests = assumptions_.tests;
     const std::optional<SeedLayout> seeds =
-        equal(contraction.scale, literal(1, contraction.scale->type))
+        equal(contraction.scale, literal(1, contraction.scale->type)) && !kernel_.signature.isReproducible
             ? seedsOfBareProduct(kernel_, nest, *contraction.sum, contraction.shape, Prover(accesses_, &assumptions_))
             : std::nullopt;
     if (!seeds) {
@@ -191,13 +199,8 @@ class Extractor {
     }
 
     extents.insert(extents.begin() + 2, onHost(shape.depth.extent.value()));
-    const TypePtr type = opaqueType("adgen::Product<" + target->type->name + ">");
     const std::string product =
-        parameters_
-            .addHostValue(
-                adjoint_, "product",
-                braced({braced(extents, type), describeFactor(contraction, 0), describeFactor(contraction, 1)}, type))
-            ->var->name;
+        parameters_.addHostValue(adjoint_, "product", describeProduct(contraction, extents))->var->name;
     assumptions_.require(call(product + ".is_suitable", {}, boolType()));
     const auto addArray = [&](const std::string& name, const char* request, bool isAdjoint) {
       const RootPtr root =
@@ -206,7 +209,7 @@ class Extractor {
           {.name = root->name, .type = root->type, .storage = Storage::Memory, .isAdjoint = isAdjoint, .root = root});
     };
     const Var sums = addArray(product + "_sums", ".sums", false);
-    products.push_back({sums, addArray("d_" + product, ".seeds", true)});
+    products.push_back({sums, addArray("d_" + product, ".seeds", true), product + ".count()"});
     adjoint_.explain("The sum " + quote(contraction.sum->origin->text) + " is a matrix product of " +
                      contraction.arguments[0]->name + " and " + contraction.arguments[1]->name +
                      (reverseDirectly(contraction, nest, product)
@@ -244,10 +247,14 @@ std::vector<Product> extractContractions(Kernel& kernel, AdjointKernel& adjoint,
 }
 
 void planProducts(const std::vector<Product>& products, const Accesses& accesses, ArrayPlan& arrays) {
-  for (const auto& [sums, seeds] : products) {
+  for (const auto& [sums, seeds, count] : products) {
+    const Argument argument{.name = "the product",
+                            .type = sums->type,
+                            .role = Role::Scratch,
+                            .size = ClauseText{count},
+                            .sizeInLauncher = count};
     arrays.adjoints[sums] = refTo(seeds);
-    arrays.byAdjoint[seeds] = {
-        sums, {.name = "the product", .type = sums->type, .role = Role::Scratch}, accesses.of(sums)};
+    arrays.byAdjoint[seeds] = {sums, argument, accesses.of(sums)};
   }
 }
 

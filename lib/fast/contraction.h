@@ -9,7 +9,8 @@
 namespace adgen {
 
 struct Product {
-  Var sums, seeds;  // arrays in the workspace
+  Var sums, seeds;    // arrays in the workspace
+  std::string count;  // of their elements, in the launcher
 };
 
 // A quick look for a loop that might be one.

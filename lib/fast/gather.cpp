@@ -59,10 +59,32 @@ class Gatherer {
       grown.first += low;
       if (high != 0) grown.end = accesses_.atoms().hostExpr(accesses_.valueOf(coordinate.end).value() + high);
     }
+    if (point_.signature.isReproducible) addPlainly(assumptions);
     return true;
   }
 
  private:
+  // An atomic is the quicker way to make an element's one change, except where it would need an exact sum. The body
+  // ends with those changes.
+  void addPlainly(Assumptions& assumptions) {
+    Kernel changes = point_.withBody({});
+    changes.box = box_;
+    for (const Field& field : fields_) {
+      const Expr element = refTo(field.stencil.adjoint, {field.index});
+      changes.body.push_back({Assign{element, literal(0, element->type)}, origin_});
+    }
+    const Accesses accesses(changes, &assumptions);
+    for (const auto [field, last] : llvm::zip(fields_, std::span(adjoint_.body).last(fields_.size()))) {
+      const Var& adjoint = field.stencil.adjoint;
+      if (field.isAssigned || arrays_.byAdjoint.at(adjoint).argument.role != Role::In ||
+          !Prover(accesses, &assumptions).isOwned(accesses.of(adjoint)))
+        continue;
+      assumptions.distinctAdjoints = true;
+      const Expr element = refTo(adjoint, {field.index});
+      last.as<If>()->then = {ifPassed(adjoint, {Assign{element, plus(element, refTo(field.sum))}, origin_})};
+    }
+  }
+
   void addField(const Stencil& stencil) {
     Polynomial index = stencil.centre.base;
     for (const auto& [axis, stride] : llvm::enumerate(stencil.centre.strides))

@@ -7,6 +7,7 @@
 #include "host/roles.h"
 #include "plan/decisions.h"
 #include "plan/refusals.h"
+#include "reproduce/refusals.h"
 #include "tidy/tidy.h"
 #include "tree/lists.h"
 #include "tree/uses.h"
@@ -199,6 +200,7 @@ Adjoint deriveHostFunction(Kernel function, HelperAdjoints& helpers, Steps& step
   refuseUnrepeatableCalls(function.body, Mode::Reverse);
   const KernelOf kernelOf = [&](const Operation& launch) -> const Kernel& { return steps.kernelOf(launch); };
   settleHostRoles(function, kernelOf);
+  if (function.signature.isReproducible) refuseVaryingHostWork(function.body, kernelOf);
   const Flows flows = insertFlows(function.body, kernelOf);
   HostDerivation derivation(function, flows, steps);
   Block body = derivation.run(helpers);

@@ -33,6 +33,7 @@
 #include "plan/sums.h"
 #include "plan/tapes.h"
 #include "plan/unrolling.h"
+#include "reproduce/reproduce.h"
 #include "tidy/tidy.h"
 #include "tree/uses.h"
 #include "tree/verify.h"
@@ -105,13 +106,14 @@ class Derivation {
     if (transforms()) {
       loadEarly(adjoint_, arrays_, prover_);
       sumOverWarps(adjoint_, arrays_);
-      joinAtomics(adjoint_.body);
+      if (!kernel_.signature.isReproducible) joinAtomics(adjoint_.body);
       pairSinesAndCosines(adjoint_.body);
       tidyAdjoint();
       shortenLastTrips(adjoint_.body);
       collectWrapTests(adjoint_);
     }
     if (adjoint_.capacity) spareGuardsOfFullRows(kernel_, adjoint_, parameters_);
+    if (kernel_.signature.isReproducible) makeReproducible(kernel_, adjoint_, arrays_, prover_, parameters_);
     placeMemory();
     return true;
   }

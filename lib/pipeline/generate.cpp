@@ -87,6 +87,7 @@ Imported import(const Request& request, const RuleSet& rules) {
     refuse({}, quote(request.sourcePath) + " has nothing to differentiate",
            "put '#pragma adgen reverse' or 'forward' before a function, or pass --reverse 'KERNEL in(x) out(y)'");
   if (request.isForBinding) keepBound(imported.module.kernels, request);
+  for (Kernel& kernel : imported.module.kernels) kernel.signature.isReproducible = request.reproducible;
   return imported;
 }
 

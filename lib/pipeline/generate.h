@@ -26,6 +26,7 @@ struct Request {
       false;          // the Python package's: it has a C interface, needs no other file, and any gradient is optional
   std::string bound;  // for a binding, the one function or launcher that it wants
   bool fastPaths = true;      // else each thread reverses its own work, as the source has it
+  bool reproducible = false;  // two runs must give the same bits
   bool standalone = false;    // the output holds a copy of what it needs, and doesn't include the source
   bool wantsExcerpt = false;  // see Generated::excerpt; not with `standalone`
 };

@@ -120,8 +120,10 @@ Adjoint deriveHostCode(Kernel function, Module& module, HelperAdjoints& helpers,
     if (argumentOf(function, *region) || region->kind == Region::Kind::State)
       llvm::copy(llvm::make_second_range(region->variables), std::inserter(results.variables, results.variables.end()));
   normalize(function.body, results);
+  const bool isReproducible = function.signature.isReproducible;
   const KernelPasses passes{[](Kernel& kernel) { normalize(kernel.body, {.stores = true}); },
                             [&](Kernel kernel, bool mayBeSlow) {
+                              kernel.signature.isReproducible = isReproducible;
                               return deriveDeviceCode(std::move(kernel), module, helpers, fastPaths && !mayBeSlow);
                             }};
   Steps steps(function.signature.mode, passes, module.globalNames);

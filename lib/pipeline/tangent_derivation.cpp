@@ -10,6 +10,7 @@
 #include "plan/refusals.h"
 #include "plan/shared_memory.h"
 #include "plan/tangents.h"
+#include "reproduce/refusals.h"
 #include "tidy/tidy.h"
 #include "tree/collectives.h"
 #include "tree/supplied.h"
@@ -46,6 +47,7 @@ AdjointKernel tangentKernel(Kernel kernel, const Module& module, HelperAdjoints&
   shareSubexpressions(tangent.body);
   tidy(tangent.body, {.stores = true});
   refuseUnrepeatableCalls(tangent.body, Mode::Forward);
+  if (kernel.signature.isReproducible) refuseVaryingValues(tangent.body);
   tangent.decisions.variables = decisionsOn(kernel, activity, tangent.body);
 
   const bool isDeviceFunction = kernel.signature.isDeviceFunction;

@@ -40,6 +40,10 @@ RootPtr KernelParameters::addWorkspace(const std::string& wish, TypePtr type, co
   return add(wish, std::move(type), call("adgen::" + request, std::move(arguments), opaqueType("adgen::Memory")));
 }
 
+void KernelParameters::moveLastAfter(const RootPtr& root) {
+  std::rotate(std::ranges::find(all_, root, &KernelParameter::root) + 1, all_.end() - 1, all_.end());
+}
+
 Expr KernelParameters::addHostValue(AdjointKernel& adjoint, const std::string& wish, const Expr& value) {
   const RootPtr root = add(wish, value->type, nullptr);
   adjoint.setup.push_back({root, value});
@@ -79,7 +83,10 @@ Expr requireSize(const Argument& argument, const Location& at, const std::string
 }
 
 Expr scaledSize(const Expr& size, std::int64_t factor) {
-  return factor == 1 ? size : verbatim(std::to_string(factor) + "LL * (" + size->var->name + ")", offsetType());
+  if (factor == 1) return size;
+  if (!isVariable(size) || !size->var->path.empty())
+    return binary(Op::Multiply, integerLiteral(factor, offsetType()), cast(size, offsetType()));
+  return verbatim(std::to_string(factor) + "LL * (" + size->var->name + ")", offsetType());
 }
 
 }  // namespace adgen

@@ -18,6 +18,8 @@ class KernelParameters {
   RootPtr add(const std::string& wish, TypePtr type, Expr value);
   // One that stands for a piece of the workspace, which the launcher asks for as `request(arguments...)`.
   RootPtr addWorkspace(const std::string& wish, TypePtr type, const std::string& request, std::vector<Expr> arguments);
+  // Puts the parameter that was added last just after that one.
+  void moveLastAfter(const RootPtr& root);
   // A constant that the launcher computes first, and passes to the kernel if that uses it.
   Expr addHostValue(AdjointKernel& adjoint, const std::string& wish, const Expr& value);
   // A name that no parameter has.

@@ -127,7 +127,8 @@ struct Signature {
   bool isHostFunction = false;
   bool isInternal = false;  // of a kernel that a host function launches: only that function's derivative calls it
   bool isBound = false;     // by the Python package, which wants any gradient optional, and checks the arguments itself
-  std::string doubt;        // why a second call of a host function might not do the same; empty if it must
+  bool isReproducible = false;  // two runs must give the same bits
+  std::string doubt;            // why a second call of a host function might not do the same; empty if it must
   Mode mode = Mode::Reverse;
 
   bool hasWorkspace() const { return !isDeviceFunction && !(isHostFunction && mode == Mode::Forward); }

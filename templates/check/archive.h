@@ -19,7 +19,7 @@ void eachMember(T& item, Visit visit) {
           item.results);
   if constexpr (std::is_same_v<Item, Value>) visit(item.bytes, item.pointers);
   if constexpr (std::is_same_v<Item, Trial>)
-    visit(item.title, item.signature, item.shape, item.isManaged, item.buffers, item.arguments);
+    visit(item.title, item.signature, item.shape, item.isManaged, item.isReproducible, item.buffers, item.arguments);
   if constexpr (std::is_same_v<Item, Result>) visit(item.error, item.buffers);
 }
 

@@ -103,6 +103,9 @@ int drive(const std::vector<std::string>& words) {
       results.push_back(attempt(gpu, trial, workspace));
       passed = report(trial, results.back(), workspace == Workspace::FromPool) && passed;
     }
+    const std::string difference = differenceBetween(trial, results.end()[-2], results.back());
+    if (!difference.empty()) std::cout << "FAIL  " << trial.title << "  " << difference << "\n";
+    passed = passed && difference.empty();
   }
   if (words.size() == 2) writeResults(words[1], results);
   return passed ? 0 : 1;

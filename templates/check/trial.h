@@ -121,7 +121,8 @@ struct Trial {
   std::string title;
   int signature = 0;
   Shape shape{};
-  bool isManaged = false;  // host code may touch the buffers
+  bool isManaged = false;       // host code may touch the buffers
+  bool isReproducible = false;  // two runs must give the same bits
   std::vector<Buffer> buffers;
   std::vector<Value> arguments;
 };
@@ -204,6 +205,15 @@ inline Result run(Device& device, const Trial& trial, Workspace workspace) {
   device.call(call);
   if (call.error) return {std::string("the launcher fails: ") + call.error, {}};
   return {"", placement.download()};
+}
+
+// Why two runs of a trial break a promise that they are the same; empty if they don't.
+inline std::string differenceBetween(const Trial& trial, const Result& first, const Result& second) {
+  if (!trial.isReproducible || !first.error.empty() || !second.error.empty()) return "";
+  for (Size i = 0; i < trial.buffers.size(); ++i)
+    if (trial.buffers[i].duty != Duty::None && first.buffers[i] != second.buffers[i])
+      return "not reproducible: two runs leave different bits in " + trial.buffers[i].name;
+  return "";
 }
 
 // How one buffer came out.

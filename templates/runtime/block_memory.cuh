@@ -70,7 +70,7 @@ __device__ std::remove_all_extents_t<Row>* scalars_from(Row& first) {
 // Every thread of the block must call these.
 template <class Array, class... More>
 __device__ void clear_block(Array& array, More&... more) {
-  share_out(array, [&](unsigned i) { scalars_from(array[0])[i] = 0; });
+  share_out(array, [&](unsigned i) { scalars_from(array[0])[i] = {}; });
   (clear_block(more), ...);
 }
 

@@ -1,6 +1,6 @@
 // Adds the sum of `value` over the block to *total. Every thread of the block must call it.
-template <class T>
-__device__ void add_block_sum(T* total, T value) {
+template <class Total, class T>
+__device__ void add_block_sum(Total* total, T value) {
   __shared__ T warp_sums[32];
   const unsigned lane = thread_rank() % 32, warp = thread_rank() / 32;
   const unsigned lanes = block_threads() - 32 * warp < 32 ? block_threads() - 32 * warp : 32;

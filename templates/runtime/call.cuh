@@ -83,7 +83,8 @@ class Call {
     (prepare(values), ...);
     clear_overwritten();
     start(kernel, walks ? dim3(static_cast<unsigned>(blocks_)) : shape_.grid, bind<Parameters>(values)...);
-    (finish(values), ...);
+    (finish(values, &Memory::add_back), ...);
+    (finish(values, &Memory::after), ...);
     release_workspace();
   }
 
@@ -245,6 +246,8 @@ class Call {
   void prepare(Memory& memory) {
     if (memory.address) return;
     memory.address = free_;
+    if (!memory.add_back) previous_ = free_;
+    if (memory.add_back && !memory.source) memory.source = previous_;
     if (memory.bytes == 0) return;
     free_ += total_bytes(memory);
     if (memory.start == Memory::kCopy)
@@ -258,12 +261,14 @@ class Call {
   template <class T>
   void prepare(const T&) {}
 
-  void finish(const Memory& memory) {
-    if (memory.after && memory.bytes && status_ == cudaSuccess) succeeds(memory.after(memory, launch_.stream));
+  using Step = decltype(&Memory::after);
+
+  void finish(const Memory& memory, Step step) {
+    if (memory.*step && memory.bytes && status_ == cudaSuccess) succeeds((memory.*step)(memory, launch_.stream));
   }
 
   template <class T>
-  void finish(const T&) {}
+  void finish(const T&, Step) {}
 
   template <class Parameter, class Value>
   Parameter bind(const Value& value) const {
@@ -295,5 +300,5 @@ class Call {
   bool distinct_ = true;
   size_t blocks_ = 0, workspace_bytes_ = 0, shared_bytes_ = 0;
   void* pooled_ = nullptr;
-  char* free_ = nullptr;
+  char *free_ = nullptr, *previous_ = nullptr;
 };

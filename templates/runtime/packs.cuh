@@ -26,12 +26,12 @@ __device__ void store_pack(T* to, const T (&values)[kCount]) {
   *reinterpret_cast<Pack<T, kCount>*>(to) = pack;
 }
 
-template <class T, int kCount>
-__device__ void atomic_add_pack(T* to, const T (&values)[kCount]) {
+template <class Total, class T, int kCount>
+__device__ void atomic_add_pack(Total* to, const T (&values)[kCount]) {
 #if defined(__NVCC__) && __CUDA_ARCH__ >= 900
-  if constexpr (sizeof(T) == 4 && kCount == 4) {
+  if constexpr (std::is_same_v<Total, float> && kCount == 4) {
     atomicAdd(reinterpret_cast<float4*>(to), make_float4(values[0], values[1], values[2], values[3]));
-  } else if constexpr (sizeof(T) == 4 && kCount == 2) {
+  } else if constexpr (std::is_same_v<Total, float> && kCount == 2) {
     atomicAdd(reinterpret_cast<float2*>(to), make_float2(values[0], values[1]));
   } else
 #endif

@@ -4,17 +4,30 @@ struct Peers {
   unsigned firsts;  // those that start a run of lanes with the same elements
 };
 
-// The lanes that are here, if they all have the same values; else each lane is alone.
+__device__ inline unsigned own_lane() { return 1u << lane(); }
+
+// Those lanes, if they all have the same values; else each lane is alone. All of them must call it.
 template <class... Values>
-__device__ unsigned lanes_agreeing_on(Values... values) {
-  const unsigned present = __activemask();
+__device__ unsigned lanes_among(unsigned present, Values... values) {
   __syncwarp(present);
   if constexpr (sizeof...(values) > 0) {
     bool agrees = true;
     ((agrees &= __shfl_sync(present, +values, __ffs(static_cast<int>(present)) - 1) == +values), ...);
-    if (!__all_sync(present, agrees)) return 1u << lane();
+    if (!__all_sync(present, agrees)) return own_lane();
   }
   return present;
+}
+
+// The same for the lanes that happen to be here.
+template <class... Values>
+__device__ unsigned lanes_agreeing_on(Values... values) {
+  return lanes_among(__activemask(), values...);
+}
+
+// Those of them that decide as this one does.
+__device__ inline unsigned lanes_alike(unsigned present, bool holds) {
+  const unsigned holding = __ballot_sync(present, holds);
+  return holds ? holding : present & ~holding;
 }
 
 // Neighbouring lanes with the same keys have the same elements.
@@ -28,8 +41,8 @@ __device__ Peers peers_by(unsigned mask, Keys... keys) {
 
 __device__ inline bool any_of(Peers peers, bool holds) { return __any_sync(peers.mask, holds); }
 
-// Among the lanes that are here.
-__device__ inline bool any_lane(bool holds) { return __any_sync(lanes_agreeing_on(), holds); }
+__device__ inline bool any_among(unsigned present, bool holds) { return __any_sync(present, holds); }
+__device__ inline bool any_lane(bool holds) { return any_among(lanes_agreeing_on(), holds); }
 
 template <class T>
 __device__ T highest_of(Peers peers, T value) {
@@ -51,9 +64,9 @@ __device__ T highest_of(Peers peers, T value) {
 }
 
 // For array[index] += value. A lane's choice among the arrays is the same on every trip, and is made only once.
-template <class T>
+template <class T, class Total = T>
 struct Term {
-  T* array;
+  Total* array;
   long long index;
   T value;
 };
@@ -61,16 +74,16 @@ struct Term {
 // For a whole warp. At each step a lane keeps half of the terms and hands its partner the rest, so that many sums take
 // few more shuffles than one, and end in different lanes. The lane's bits, highest first, spell which term it ends
 // with, lowest bit first.
-template <int kDistance, class T, int kCount>
-__device__ void add_by_halving(const Term<T> (&terms)[kCount], bool is_counted) {
+template <int kDistance, class T, class Total, int kCount>
+__device__ void add_by_halving(const Term<T, Total> (&terms)[kCount], bool is_counted) {
   if constexpr (kDistance == 0) {
     if (is_counted && terms[0].value != 0) atomicAdd(terms[0].array + terms[0].index, terms[0].value);
   } else {
     const bool is_upper = (lane() & kDistance) != 0;
-    Term<T> kept[(kCount + 1) / 2];
+    Term<T, Total> kept[(kCount + 1) / 2];
 #pragma unroll
     for (int i = 0; i < kCount; i += 2) {
-      const Term<T> even = terms[i], odd = terms[i + 1 < kCount ? i + 1 : i];
+      const Term<T, Total> even = terms[i], odd = terms[i + 1 < kCount ? i + 1 : i];
       const T sent = __shfl_xor_sync(0xffffffffu, is_upper ? even.value : odd.value, kDistance);
       kept[i / 2] = {is_upper ? odd.array : even.array, is_upper ? odd.index : even.index,
                      (is_upper ? odd.value : even.value) + sent};
@@ -80,8 +93,8 @@ __device__ void add_by_halving(const Term<T> (&terms)[kCount], bool is_counted) 
 }
 
 // One atomic for each term and run of lanes. Every lane of the mask must call it.
-template <class T, int kCount>
-__device__ void add_together(Peers peers, const Term<T> (&terms)[kCount]) {
+template <class T, class Total = T, int kCount>
+__device__ void add_together(Peers peers, const Term<T, Total> (&terms)[kCount]) {
   if (peers.mask == 0xffffffffu && peers.firsts == 1) {
     add_by_halving<16>(terms, __brev(static_cast<unsigned>(lane())) >> 27 < kCount);
   } else {

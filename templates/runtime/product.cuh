@@ -36,18 +36,7 @@ struct Product {
   }
 
   // Workspace that holds the sums by the time that the kernel runs.
-  Memory sums() const {
-    Memory memory = zeros<T>(count());
-    memory.source = this;
-    memory.before = [](const Memory& own, cudaStream_t stream) {
-      const Product& product = *static_cast<const Product*>(own.source);
-      const Factor<T>&a = product.left, &b = product.right;
-      return start(product.job(product.dense(static_cast<T*>(own.address)), a.matrix(a.data), b.matrix(b.data),
-                               product.shape.rows, product.shape.columns, product.shape.depth, false),
-                   {}, stream);
-    };
-    return memory;
-  }
+  Memory sums() const { return sums_in_slices<true>(); }
 
   // Workspace for the adjoints of the sums, which are passed on to the factors once the kernel has run.
   Memory seeds() const {
@@ -55,7 +44,8 @@ struct Product {
     memory.source = this;
     memory.after = [](const Memory& own, cudaStream_t stream) {
       const Product& product = *static_cast<const Product*>(own.source);
-      return product.pass_on(product.dense(static_cast<const T*>(own.address)), stream);
+      return product.pass_on(product.dense(static_cast<const T*>(own.address)), product.left.adjoint,
+                             product.right.adjoint, stream);
     };
     return memory;
   }
@@ -66,23 +56,51 @@ struct Product {
     return [=, product = *this](cudaStream_t stream) {
       if (!array) return cudaSuccess;
       return product.pass_on({array + offset, row_stride, column_stride, {inner_batch_stride, outer_batch_stride}},
-                             stream);
+                             product.left.adjoint, product.right.adjoint, stream);
     };
   }
 
- private:
-  cudaError_t pass_on(Matrix<const T> seeds, cudaStream_t stream) const {
-    return start(adjoint_job(left, right, seeds, shape.rows, shape.columns),
-                 adjoint_job(right, left, seeds.transposed(), shape.columns, shape.rows), stream);
+ protected:
+  // Of a factor's elements.
+  struct Span {
+    long long lowest = 0, highest = -1;
+
+    long long length() const { return highest - lowest + 1; }
+  };
+
+  template <bool kMaySlice>
+  Memory sums_in_slices() const {
+    Memory memory = zeros<T>(count());
+    memory.source = this;
+    memory.before = [](const Memory& own, cudaStream_t stream) {
+      const Product& product = *static_cast<const Product*>(own.source);
+      const Factor<T>&a = product.left, &b = product.right;
+      return start(product.job(product.dense(static_cast<T*>(own.address)), a.matrix(a.data), b.matrix(b.data),
+                               product.shape.rows, product.shape.columns, product.shape.depth, false, kMaySlice),
+                   {}, stream);
+    };
+    return memory;
   }
 
-  bool stays_within(const Factor<T>& factor, long long rows) const {
+  template <class Total>
+  cudaError_t pass_on(Matrix<const T> seeds, Total* to_left, Total* to_right, cudaStream_t stream) const {
+    return start(adjoint_job(left, to_left, right, seeds, shape.rows, shape.columns),
+                 adjoint_job(right, to_right, left, seeds.transposed(), shape.columns, shape.rows), stream);
+  }
+
+  Span span_of(const Factor<T>& factor, long long rows) const {
     const long long strides[] = {factor.stride, factor.depth_stride, factor.inner_batch_stride,
                                  factor.outer_batch_stride};
     const long long counts[] = {rows, shape.depth, shape.inner_batches, shape.outer_batches};
-    long long lowest = factor.offset, highest = factor.offset;
-    for (int axis = 0; axis < 4; ++axis) (strides[axis] < 0 ? lowest : highest) += strides[axis] * (counts[axis] - 1);
-    return factor.data && (factor.size < 0 || (lowest >= 0 && highest < factor.size));
+    Span span{factor.offset, factor.offset};
+    for (int axis = 0; axis < 4; ++axis)
+      (strides[axis] < 0 ? span.lowest : span.highest) += strides[axis] * (counts[axis] - 1);
+    return span;
+  }
+
+  bool stays_within(const Factor<T>& factor, long long rows) const {
+    const Span span = span_of(factor, rows);
+    return factor.data && (factor.size < 0 || (span.lowest >= 0 && span.highest < factor.size));
   }
 
   template <class Element>
@@ -91,12 +109,13 @@ struct Product {
   }
 
   // With few tiles, the depth is cut into slices until there are blocks enough for a large GPU.
-  Multiplication<T> job(Matrix<T> result, Matrix<const T> a, Matrix<const T> b, long long rows, long long columns,
-                        long long depth, bool a_is_seeds) const {
+  template <class Total>
+  Multiplication<T, Total> job(Matrix<Total> result, Matrix<const T> a, Matrix<const T> b, long long rows,
+                               long long columns, long long depth, bool a_is_seeds, bool may_slice = true) const {
     const auto parts = [](long long whole, long long each) { return (whole + each - 1) / each; };
     const long long tiles =
         parts(rows, Tiling<T>::kSide) * parts(columns, Tiling<T>::kSide) * shape.inner_batches * shape.outer_batches;
-    const long long slice = parts(parts(depth, tiles < 128 ? 128 / tiles : 1), 128) * 128;
+    const long long slice = parts(parts(depth, may_slice && tiles < 128 ? 128 / tiles : 1), 128) * 128;
     const auto narrow = [](long long extent) { return static_cast<int>(extent); };
     return {result,
             a,
@@ -110,17 +129,18 @@ struct Product {
             static_cast<unsigned>(tiles * parts(depth, slice))};
   }
 
-  Multiplication<T> adjoint_job(const Factor<T>& own, const Factor<T>& other, Matrix<const T> seeds, long long rows,
-                                long long other_rows) const {
+  template <class Total>
+  Multiplication<T, Total> adjoint_job(const Factor<T>& own, Total* totals, const Factor<T>& other,
+                                       Matrix<const T> seeds, long long rows, long long other_rows) const {
     if (!own.adjoint) return {};
-    return job(own.matrix(own.adjoint), seeds, other.matrix(other.data).transposed(), rows, shape.depth, other_rows,
-               true);
+    return job(own.matrix(totals), seeds, other.matrix(other.data).transposed(), rows, shape.depth, other_rows, true);
   }
 
-  static cudaError_t start(Multiplication<T> first, Multiplication<T> second, cudaStream_t stream) {
+  template <class Total>
+  static cudaError_t start(Multiplication<T, Total> first, Multiplication<T, Total> second, cudaStream_t stream) {
     if (first.blocks + second.blocks == 0) return cudaSuccess;
     void* arguments[] = {&first, &second};
-    return cudaLaunchKernel(reinterpret_cast<const void*>(multiply<T>), dim3(first.blocks + second.blocks),
+    return cudaLaunchKernel(reinterpret_cast<const void*>(multiply<T, Total>), dim3(first.blocks + second.blocks),
                             dim3(Tiling<T>::kThreads), arguments, 0, stream);
   }
 };

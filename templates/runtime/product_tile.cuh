@@ -16,9 +16,9 @@ struct Matrix {
 };
 
 // result(i, j) += the sum over k of left(i, k) * right(j, k). A block takes one tile and one slice of the depth.
-template <class T>
+template <class T, class Total>
 struct Multiplication {
-  Matrix<T> result;
+  Matrix<Total> result;
   Matrix<const T> left, right;
   int rows, columns, depth, inner_batches, slice;
   bool left_is_seeds;  // a seed of zero adds nothing, even times an infinity
@@ -94,13 +94,13 @@ __device__ __noinline__ T sum_seeded_terms(const T* seeds, long long seed_stride
 
 // Does two multiplications in one launch. A thread keeps two packs by two of the tile in registers, and fetches the
 // next panels while it works on these.
-template <class T>
-__global__ void __launch_bounds__(256, 2) multiply(Multiplication<T> first, Multiplication<T> second) {
+template <class T, class Total>
+__global__ void __launch_bounds__(256, 2) multiply(Multiplication<T, Total> first, Multiplication<T, Total> second) {
   using Tile = Tiling<T>;
   constexpr int kPack = Tile::kPack, kSide = Tile::kSide;
   __shared__ typename Tile::Panel left_panels[2], right_panels[2];
 
-  const Multiplication<T> job = blockIdx.x < first.blocks ? first : second;
+  const Multiplication<T, Total> job = blockIdx.x < first.blocks ? first : second;
   int rank = static_cast<int>(blockIdx.x < first.blocks ? blockIdx.x : blockIdx.x - first.blocks);
   const auto take = [&rank](int count, int each) {
     const int parts = (count + each - 1) / each, start = rank % parts * each;
@@ -138,7 +138,7 @@ __global__ void __launch_bounds__(256, 2) multiply(Multiplication<T> first, Mult
     }
   }
 
-  const Matrix<T> result = job.result.in_batch(inner_batch, rank);
+  const Matrix<Total> result = job.result.in_batch(inner_batch, rank);
 #pragma unroll
   for (int i = 0; i < 2 * kPack; ++i)
 #pragma unroll

@@ -14,6 +14,14 @@ __device__ bool all_are_numbers(Sums... sums) {
   return __all_sync(0xffffffffu, ((sums == sums) && ...));
 }
 
+// An element that gets nothing may not exist.
+template <class T, class Total, int kCount>
+__device__ void add_each(const Term<T, Total> (&terms)[kCount]) {
+#pragma unroll
+  for (int i = 0; i < kCount; ++i)
+    if (terms[i].value != 0) atomicAdd(terms[i].array + terms[i].index, terms[i].value);
+}
+
 // An atomic add to a shared float is a loop, and several would wait for one another. Exchanges can overlap: a lane
 // takes each total and puts it back larger, and then adds whatever another warp has put there meanwhile.
 template <int kCount>

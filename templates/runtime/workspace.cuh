@@ -13,6 +13,8 @@ struct Memory {
   // Work on the stream around the adjoint's kernel.
   cudaError_t (*before)(const Memory&, cudaStream_t) = nullptr;
   cudaError_t (*after)(const Memory&, cudaStream_t) = nullptr;
+  // Ahead of any `after`, adds this piece to `source`, which is the piece before it unless it is given.
+  cudaError_t (*add_back)(const Memory&, cudaStream_t) = nullptr;
 };
 
 template <class T>

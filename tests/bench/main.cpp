@@ -131,6 +131,7 @@ void writeKernel(const fs::path& folder, const std::string& name) {
   for (const SizeLine& line : lines) request.checkFlags.push_back(name + line.clauses);
   const Signature signature = writeAdjoint(folder, name, includedOnce(kernel), request);
   writeInNamespace(folder, name, "tangent", withDirective(kernel, "forward"), {});
+  writeInNamespace(folder, name, "reproducible", kernel, {.reproducible = true});
   if (hasBaseline(name)) {
     copyInto(folder, "kernels/" + name + ".hand.cu");
     writeInNamespace(folder, name, "overwriting", withOverwriteAndSaved(kernel, signature), {});

@@ -56,7 +56,8 @@ struct Subject {
   Work forward;
   Work reference;  // the baseline, or else the adjoint without fast paths
   Adjoint adjoint;
-  Adjoint overwriting;  // with `overwrite` and `saved`; it may be missing
+  Adjoint overwriting;   // with `overwrite` and `saved`; it may be missing
+  Adjoint reproducible;  // likewise
   // A value's tangent is passed by value, so this reads it from its array. It may be missing.
   std::function<Adjoint()> bindTangent;
 
@@ -127,6 +128,27 @@ inline bool checkAndTimeOverwriting(const std::string& part, const Subject& subj
   prepare();
   print(part + ".adgen_ms", medianMilliseconds(adjoint));
   return agrees;
+}
+
+// Besides agreeing with the reference, its runs must not differ at all. Those of the default adjoint may.
+inline bool checkAndTimeReproducible(const std::string& part, const Subject& subject) {
+  constexpr int kRepeats = 5;
+  const Work adjoint = subject.reproducible.withWorkspace(), usual = subject.adjoint.withWorkspace();
+  const auto spreadOf = [&](const Work& work) {
+    double spread = 0;
+    for (int repeat = 0; repeat < kRepeats; ++repeat)
+      spread += compare(subject.arrays, subject.refill(), work, work).error;
+    return spread / kRepeats;
+  };
+  const Mismatch mismatch = compare(subject.arrays, subject.refill(), subject.reference, adjoint);
+  const double spread = spreadOf(adjoint);
+  if (spread != 0) std::printf("%s.runs.failure\tdiffer by %.0e\n", part.c_str(), spread);
+  print(part + ".spread", spread);
+  print(part + ".default_spread", spreadOf(usual));
+  print(part + ".workspace_bytes", subject.reproducible.workspaceBytes);
+  printTime(part + ".default_ms", subject, usual);
+  printTime(part + ".adgen_ms", subject, adjoint);
+  return printError(part, mismatch.error, mismatch.array) && spread == 0;
 }
 
 // Tests w . (J v) = (J^T w) . v for random w and v, with v in one input at a time. The difference is set against the
@@ -210,8 +232,8 @@ struct Part {
 constexpr Part kParts[] = {
     {"full", "full", checkAndTime},           {"overwrite", "full", checkAndTimeOverwriting},
     {"host", "full", timeLauncher},           {"profile", "full", runOnceForProfiler},
-    {"tangent", "full", checkAndTimeTangent}, {"tenth", "tenth", checkAndTime},
-    {"long", "long", checkAndTimeOnce},
+    {"tangent", "full", checkAndTimeTangent}, {"reproducible", "full", checkAndTimeReproducible},
+    {"tenth", "tenth", checkAndTime},         {"long", "long", checkAndTimeOnce},
 };
 
 // Returns the program's exit status. A part is left out if the kernel lacks its size.

@@ -126,6 +126,7 @@ def tables(results: Results) -> list[str]:
         table("100,000 steps", kernels, at("long.adgen_ms"), [*times("long"), short, *checks("long")]),
         table("With `overwrite` and `saved`", kernels, overwriting, against_torch),
         tangent_table(results),
+        reproducible_table(results),
         loop_table(results),
     ]
 
@@ -145,6 +146,22 @@ def tangent_table(results: Results) -> str:
     variants = sorted(kernel for kernel in results if kernel.endswith(VARIANT))
     groups = {"Tangents": sorted(results.keys() - variants), "Variants' tangents": variants}
     return "\n\n".join(filter(None, (table(title, group, at("adgen_ms"), columns) for title, group in groups.items())))
+
+
+def reproducible_table(results: Results) -> str:
+    def at(key: str) -> Figure:
+        return recorded(results, f"reproducible.{key}")
+
+    columns = [
+        Column("Default (ms)", at("default_ms"), ".3f"),
+        Column("Reproducible (ms)", at("adgen_ms"), ".3f"),
+        Column("Reproducible / default", ratio(at("adgen_ms"), at("default_ms")), ".2f", has_mean=True),
+        Column("Workspace (bytes)", at("workspace_bytes"), ",.0f"),
+        Column("Error", at("error"), ".0e"),
+        Column("Between two runs", at("spread"), ".0e"),
+        Column("Between two of the default", at("default_spread"), ".0e"),
+    ]
+    return table("With `--reproducible`", sorted(results), at("adgen_ms"), columns)
 
 
 def loop_table(results: Results) -> str:

@@ -48,7 +48,7 @@ function(add_kernel_tests group folder usual_outcome)
   endforeach()
 endfunction()
 
-foreach(group core pitfalls rules features fast host)
+foreach(group core pitfalls rules features fast host reproducible)
   add_kernel_tests(${group} ${group} passes)
 endforeach()
 add_kernel_tests(bench ${PROJECT_SOURCE_DIR}/tests/bench/kernels passes)

@@ -10,8 +10,7 @@ namespace {
 using testing::AllOf;
 using testing::HasSubstr;
 
-std::string failuresOf(const std::string& program) {
-  Request request;
+std::string failuresOf(const std::string& program, Request request = {}) {
   request.sourcePath = ADGEN_SOURCE_DIR "/tests/unit/programs/" + program;
   request.outputPath = outputPathForCheck(request.sourcePath);
   std::string text;
@@ -20,7 +19,8 @@ std::string failuresOf(const std::string& program) {
 }
 
 TEST(DeviceStop, AnOutputsOldContentsAreRead) {
-  EXPECT_THAT(failuresOf("reads_old_output.cu"), AllOf(HasSubstr("traps"), HasSubstr("stored_or_stop(y_copy")));
+  EXPECT_THAT(failuresOf("reads_old_output.cu"),
+              AllOf(HasSubstr("traps, because the kernel reads the old"), HasSubstr("stored_or_stop(y_copy")));
 }
 
 TEST(DeviceStop, LanesMeetFromTwoArms) {
@@ -31,6 +31,13 @@ TEST(DeviceStop, CarvedTypesOverlapOnlyInTheSecondCase) {
   const std::string failures = failuresOf("types_overlap.cu");
   EXPECT_THAT(failures, AllOf(HasSubstr("traps"), HasSubstr("stored_as")));
   EXPECT_EQ(failures.find("error:"), failures.rfind("error:"));
+}
+
+TEST(DeviceStop, TwoWritersAreNotReproducible) {
+  EXPECT_EQ(failuresOf("two_writers.cu"), "");
+  const std::string failures = failuresOf("two_writers.cu", {.reproducible = true});
+  for (const char* array : {"in_block", "across_blocks", "staged"})
+    EXPECT_THAT(failures, HasSubstr(std::string("let only one store it: ") + array));
 }
 
 }  // namespace

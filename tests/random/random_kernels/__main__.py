@@ -14,7 +14,7 @@ from pathlib import Path
 from .generate import generate
 from .patterns import PATTERNS
 from .printer import print_file
-from .runner import EXCUSED, Outcome, Result, Runner
+from .runner import EXCUSED, PLAIN_FLAG, Outcome, Result, Runner
 from .sequences import SEQUENCES
 from .shrink import shrink
 from .statements import ALWAYS, COOPERATIVE, LANGUAGE, PLAIN, SOLO
@@ -60,6 +60,8 @@ def _parse() -> argparse.Namespace:
     add("--jobs", type=_positive, default=os.cpu_count(), help="runs of adgen at a time (default: one for each core)")
     add("--per-file", type=_positive, default=10, metavar="N", help="kernels in one run of adgen (default: 10)")
     add("--rules", type=Path, action="append", default=[], metavar="FILE", help="passed on to adgen")
+    add("--no-fast-paths", action="store_true", help="passed on to adgen")
+    add("--reproducible", action="store_true", help="passed on to adgen")
     add("--timeout", type=_positive, default=60, metavar="SECONDS", help="for one kernel (default: 60)")
     add("--failures", type=Path, metavar="DIR", help="write each kernel that does not pass there")
     add(
@@ -129,6 +131,7 @@ def main() -> int:
         return 0
 
     flags = tuple(f"--rules={rules.resolve()}" for rules in options.rules)
+    flags += (PLAIN_FLAG,) * options.no_fast_paths + ("--reproducible",) * options.reproducible
     runner = Runner(Path(shutil.which(options.adgen) or "").resolve(), flags, options.timeout)
     passed: list[Kernel] = []
     failures: list[tuple[Kernel, Result]] = []

@@ -12,7 +12,8 @@ from .printer import print_file
 from .tree import Kernel
 
 _SOURCE = "random.cu"
-_PLAIN = "--no-fast-paths"
+PLAIN_FLAG = "--no-fast-paths"
+_DECLINED_AT_RUN_TIME = r"may overlap \w+, which is written|several threads store one element"
 _MISMATCH = re.compile(r"wrong (?:gradient|tangent|result):|fail the dot-product test")
 
 
@@ -51,6 +52,8 @@ def _judge_case(error: str) -> Result:
     """Classifies the error that goes with a FAIL line."""
     if _MISMATCH.search(error):
         return Result(Outcome.WRONG, error)
+    if re.search(_DECLINED_AT_RUN_TIME, error):
+        return Result(Outcome.REFUSED, error)
     faulty = re.search(r"in the forward kernel|in the function itself", error)
     return Result(Outcome.INVALID if faulty else Outcome.FAULT, error)
 
@@ -71,7 +74,7 @@ def _judge_forms(fast: Result, plain: Result) -> Result:
         return fast
     if Outcome.PASSED not in (fast.outcome, plain.outcome):
         return plain if fast.outcome in EXCUSED else fast
-    failed, only = (plain, f"with {_PLAIN}") if fast.outcome is Outcome.PASSED else (fast, "with the fast paths")
+    failed, only = (plain, f"with {PLAIN_FLAG}") if fast.outcome is Outcome.PASSED else (fast, "with the fast paths")
     return Result(Outcome.CRASH if failed.outcome in EXCUSED else failed.outcome, failed.message, only)
 
 
@@ -105,8 +108,8 @@ class Runner:
     def check(self, kernels: Sequence[Kernel]) -> list[Result]:
         """Kernels of the pattern families are checked with and without the fast paths."""
         results = self._check_form(kernels)
-        twice = [at for at, kernel in enumerate(kernels) if kernel.pattern]
-        plain = replace(self, flags=(*self.flags, _PLAIN))._check_form([kernels[at] for at in twice])
+        twice = [at for at, kernel in enumerate(kernels) if kernel.pattern and PLAIN_FLAG not in self.flags]
+        plain = replace(self, flags=(*self.flags, PLAIN_FLAG))._check_form([kernels[at] for at in twice])
         for at, result in zip(twice, plain, strict=True):
             results[at] = _judge_forms(results[at], result)
         return results

@@ -1,0 +1,1 @@
+adgen_library(reproduce DEPENDS adgen_plan)

@@ -1,0 +1,20 @@
+#include "reproduce/reproduce.h"
+
+#include "reproduce/lanes.h"
+#include "reproduce/refusals.h"
+#include "reproduce/sums.h"
+#include "reproduce/writers.h"
+
+namespace adgen {
+
+void makeReproducible(const Kernel& kernel, AdjointKernel& adjoint, const ArrayPlan& arrays, const Prover& prover,
+                      KernelParameters& parameters) {
+  refuseVaryingValues(adjoint.body);
+  if (kernel.signature.isDeviceFunction) refuseAtomicsForCaller(adjoint.body);
+  nameLanes(adjoint.body);
+  Tables tables(kernel, adjoint, prover, parameters);
+  expectOneWriter(adjoint.body, arrays, tables);
+  addExactly(adjoint, arrays, tables);
+}
+
+}  // namespace adgen

@@ -1,0 +1,55 @@
+#include "reproduce/tables.h"
+
+#include "tree/uses.h"
+
+namespace adgen {
+namespace {
+
+TypePtr shapedLike(const TypePtr& array, const TypePtr& item) {
+  if (!array->element) return item;
+  const TypePtr element = shapedLike(array->element, item);
+  return array->isPointer() ? pointerTo(element) : arrayOf(element, array->length);
+}
+
+}  // namespace
+
+Var Tables::besideShared(const Var& adjoint, const std::string& suffix, const TypePtr& item) {
+  Var table = makeSharedLike(adjoint, adjoint->name + suffix, shapedLike(adjoint->root->type, item), true);
+  forEachStmtIn(adjoint_.body, [&](Stmt& stmt) {
+    Invoke* clearing = clearingOf(stmt);
+    if (!clearing || !mentions(clearing->call, adjoint)) return;
+    std::vector<Expr> arrays = clearing->call->operands;
+    arrays.push_back(refTo(table));
+    clearing->call = withOperands(clearing->call, std::move(arrays));
+    clearing->updates.push_back(table);
+  });
+  return table;
+}
+
+Var Tables::inWorkspace(const std::string& wish, const TypePtr& item, const std::string& request,
+                        std::vector<Expr> arguments, const RootPtr& after) {
+  const RootPtr root = parameters_.addWorkspace(wish, pointerTo(item), request, std::move(arguments));
+  if (after) parameters_.moveLastAfter(after);
+  return makeVariable({.name = root->name,
+                       .type = root->type,
+                       .storage = Storage::Memory,
+                       .isAdjoint = true,
+                       .root = root,
+                       .path = "[]"});
+}
+
+Expr Tables::lengthFor(const AdjointArray& array, std::uint64_t each, const std::string& purpose) const {
+  const Expr elements = boundOn(array.primal, array.argument, prover_, kernel_.signature.location, purpose);
+  return scaledSize(elements, static_cast<std::int64_t>(each));
+}
+
+TypePtr itemType(std::string name, std::uint64_t bytes) {
+  return std::make_shared<const Type>(Type{.name = std::move(name), .bytes = bytes});
+}
+
+Invoke* clearingOf(Stmt& stmt) {
+  Invoke* invoke = stmt.as<Invoke>();
+  return invoke && invoke->call->callee->name == "adgen::clear_block" ? invoke : nullptr;
+}
+
+}  // namespace adgen
