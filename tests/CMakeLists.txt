@@ -27,6 +27,8 @@ set(installed "${CMAKE_CURRENT_BINARY_DIR}/moved prefix")
 add_script_test(cli/install install-and-move ${PROJECT_BINARY_DIR} ${installed})
 set_tests_properties(cli/install PROPERTIES FIXTURES_SETUP installed)
 
+add_script_test(unit/faults_fit_the_source faults/plant.py --dry-run)
+
 add_subdirectory(launcher)
 add_subdirectory(cli)
 add_subdirectory(golden)

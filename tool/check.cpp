@@ -24,7 +24,8 @@ int runCheck(Arguments arguments) {
   std::optional<Generated> ported;
   Request forCuda = request;  // the reference is always the source as CUDA has it
   if (std::exchange(forCuda.platform, Platform::Cuda) != Platform::Cuda) {
-    if (request.wantsExcerpt) throw UsageError("--device gpu and --export are for --target cuda");
+    if (request.wantsExcerpt)
+      throw UsageError("--device gpu and --export are for --target cuda; drop them, or drop --target");
     ported = generate(request);
   }
   const CheckReport report =

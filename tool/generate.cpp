@@ -37,7 +37,7 @@ int run(const CLI::App& app, Arguments arguments) {
   request.hasCInterface = !arguments.cHeader.empty();
   request.isForBinding = !arguments.description.empty();
   if (request.standalone && request.platform != Platform::Cuda)
-    throw UsageError("--standalone is for CUDA: the output for another target always needs no other file");
+    throw UsageError("--standalone is for CUDA: the output for another target always needs no other file; drop it");
   Generated generated = generateAndWarn(request);
   if (app.count("-p") > 0)
     generated.inputs.push_back(app.get_option("-p")->as<std::string>() + "/compile_commands.json");
@@ -81,11 +81,7 @@ void addGenerateCommand(CLI::App& app, const std::vector<std::string>& clangFlag
       ->type_name("FILE")
       ->needs(output)
       ->excludes(standalone);
-  app.add_option("--binding", arguments->description)
-      ->group("")
-      ->needs(output)
-      ->excludes(standalone)
-      ->excludes("-p");  // the Python package's own
+  app.add_option("--binding", arguments->description)->group("")->needs(output);  // the Python package's own
   app.add_option("--binding-of", request->bound)->group("");
   app.require_subcommand(0, 1);
   // A subcommand would silently ignore options that stand before its name.
@@ -95,6 +91,8 @@ void addGenerateCommand(CLI::App& app, const std::vector<std::string>& clangFlag
   });
   app.final_callback([&app, &clangFlags, &status, arguments] {
     if (!app.get_subcommands().empty()) return;
+    if (app.count("--binding") > 0 && (app.count("-p") > 0 || arguments->request.standalone))
+      throw UsageError("-p and --standalone are not for the Python package; give -I and -D in their place");
     completeRequest(app, clangFlags, arguments->request);
     status = run(app, *arguments);
   });

@@ -36,8 +36,11 @@ void addInputOptions(CLI::App& command, Request& request) {
               if (name == nameOf(platform)) request.platform = platform;
           },
           "What the output is compiled for; cuda by default")
-      ->check(CLI::IsMember({"cuda", "cpu", "hip"}));
-  command.add_flag("!--no-fast-paths", request.fastPaths, "Keep the source's threads and loops: slower, and plainer");
+      ->check(CLI::IsMember({"cuda", "cpu", "hip"}))
+      ->option_text("cuda|cpu|hip");
+  command.add_flag_callback(
+      "--no-fast-paths", [&request] { request.fastPaths = false; },
+      "Keep the source's threads and loops: slower, and plainer");
   command.add_flag("--reproducible", request.reproducible, "Give the same bits on every run, or refuse");
   command.add_option("--std", request.compiler.standard, "The C++ standard, also spelled -std=")->type_name("c++17");
   command.add_option("--arch", request.compiler.architecture, "The GPU that sets __CUDA_ARCH__, also spelled -arch=")

@@ -13,7 +13,7 @@ namespace {
 namespace fs = std::filesystem;
 
 [[noreturn]] void failToWrite(const fs::path& path, const std::string& cause) {
-  throw UsageError("can't write " + quote(path.string()) + ": " + cause);
+  throw UsageError("can't write " + quote(path.string()) + ": " + cause + "; choose a folder that you can write to");
 }
 
 // Each is renamed into place only once all are written, so a failure changes none.

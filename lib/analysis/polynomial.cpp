@@ -45,12 +45,6 @@ std::int64_t Polynomial::content() const {
   return divisor;
 }
 
-Polynomial Polynomial::dividedBy(std::int64_t divisor) const {
-  Polynomial result;
-  for (const auto& [monomial, coefficient] : terms_) result.add(monomial, coefficient / divisor);
-  return result;
-}
-
 std::optional<Polynomial> Polynomial::quotientBy(const Polynomial& divisor) const {
   if (divisor.terms_.size() != 1) return multipleOf(divisor);
   const auto& [factors, scale] = *divisor.terms_.begin();

@@ -27,7 +27,6 @@ class Polynomial {
   std::optional<std::int64_t> multipleOf(const Polynomial& other) const;
   // The greatest common divisor of the coefficients.
   std::int64_t content() const;
-  Polynomial dividedBy(std::int64_t divisor) const;
   // The polynomial that `divisor` must be multiplied by to give this one. Found for constants and single terms.
   std::optional<Polynomial> quotientBy(const Polynomial& divisor) const;
 

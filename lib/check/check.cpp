@@ -140,6 +140,19 @@ class Checker {
                                  "look at any supplied adjoint or tangent first; failing that, adgen is at fault"});
   }
 
+  static const char* remedyFor(const Verdict& verdict) {
+    if (verdict.error <= verdict.tolerance)
+      return "look at any supplied adjoint, and at the roles and sizes; failing that, adgen is at fault";
+    return std::isinf(verdict.error)
+               ? "use fill and let to move the inputs away from where the derivative is infinite; failing that, adgen "
+                 "is at fault"
+               : "look at any --rules file and any `inactive` or `adjoint` line first; failing that, adgen is at fault";
+  }
+
+  static bool expectsOnlyZeros(const adgen_check::Buffer& buffer) {
+    return llvm::all_of(buffer.probes, [](const Probe& probe) { return probe.expected == 0; });
+  }
+
   void addFault(const CasePlan& plan, const std::string& title, Diagnostic fault) {
     report.lines.push_back("FAIL  " + title);
     if (!fault.location.file) fault.location = plan.location;
@@ -161,14 +174,13 @@ class Checker {
         const Verdict single = adgen_check::judgeProbes(buffer, one.reference.singleOut(buffer, *verdict.worst), after);
         if (!single.failure.empty()) verdict.failure = single.failure;
       }
-      report.failures.push_back(
-          {one.plan->location, verdict.failure,
-           isWrong
-               ? "look at any --rules file and any `inactive` or `adjoint` line first; failing that, adgen is at fault"
-               : ""});
+      report.failures.push_back({one.plan->location, verdict.failure, remedyFor(verdict)});
     }
     if (llvm::none_of(trial.buffers, adgen_check::holdsGradient) && passes(trial, result))
       report.lines.push_back("ok    " + trial.title + "  no gradient to compare");
+    if (&trial == &one.reference.trials().front() && one.plan->signature->mode == Mode::Reverse &&
+        llvm::all_of(trial.buffers, expectsOnlyZeros))
+      report.lines.push_back("note  " + trial.title + "  every gradient is zero in this case, so it proves little");
     if (const std::size_t kinked = one.reference.kinkedOutputs())
       report.lines.push_back("note  " + trial.title +
                              "  outputs left out because they sit on a kink: " + std::to_string(kinked));

@@ -226,7 +226,8 @@ void Differences::compare(const std::vector<double>& inFloat, const std::vector<
         refuse(
             plan_.location,
             "the kernel leaves NaN in " + adgen_check::nameAt(inputs_.buffers[active.position], real.offset, real.size),
-            "use fill and let to keep its inputs where it is defined; arrays default to random(-1, 1)");
+            "use fill and let to keep its inputs where it is defined; arrays default to random(-1, 1), and memory that "
+            "nothing has stored to holds NaN");
       magnitudes_.push_back(std::isfinite(wide) ? std::max(std::fabs(wide), typical) : typical);
       const double error = narrow == wide ? 0 : std::fabs(narrow - wide) / magnitudes_.back();
       // Where nothing is typical, the nudge to an input that is 0 makes all the difference.

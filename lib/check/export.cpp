@@ -55,7 +55,9 @@ void writeFolder(const std::string& path, const Folder& folder) {
         out << contents;
         return llvm::Error::success();
       });
-    if (error) throw UsageError("can't write " + quote(file) + ": " + llvm::toString(std::move(error)));
+    if (error)
+      throw UsageError("can't write " + quote(file) + ": " + llvm::toString(std::move(error)) +
+                       "; choose a folder that you can write to");
   }
 }
 

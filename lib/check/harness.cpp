@@ -202,6 +202,7 @@ std::vector<Diagnostic> explainErrors(const std::vector<CompileError>& errors, c
                              "so far; fill also has index() and random(LO, HI)"});
     }
   }
+  if (diagnostics.back().remedy.empty()) diagnostics.back().remedy = kCompileItRemedy;
   return diagnostics;
 }
 

@@ -155,7 +155,7 @@ void requireSmallLaunch(const CasePlan& plan, const adgen_check::Shape& shape) {
   for (int axis = 0; axis < 3; ++axis) threads *= static_cast<double>(shape.grid[axis]) * shape.block[axis];
   if (threads > kMaxThreads)
     refuse(plan.location, "this case launches " + adgen_check::figure(threads, 3) + " threads, too many to check",
-           "a few blocks find as many mistakes");
+           "use a smaller grid: a few blocks find as many mistakes");
 }
 
 }  // namespace

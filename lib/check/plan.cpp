@@ -148,15 +148,18 @@ class Planner {
   }
 
   void requireValues() const {
+    std::vector<std::string> missing;
     for (const Parameter& parameter : signature_.parameters) {
       const bool isEmpty = parameter.name.empty() || (parameter.type->isStruct() && parameter.type->fields.empty());
       if (isEmpty || parameter.type->isPointer() || parameter.type->isAddress() ||
           llvm::any_of(parameter.arguments, std::mem_fn(&Argument::isArray)))
         continue;
       if (llvm::none_of(given_, [&](const std::string& name) { return pathWithin(name, parameter.name).has_value(); }))
-        refuse(check_.location, "this case gives no value for " + quote(parameter.name),
-               "add let(" + parameter.name + " = ...)");
+        missing.push_back(parameter.name);
     }
+    if (!missing.empty())
+      refuse(check_.location, "this case gives no value for " + quote(llvm::join(missing, "', '")),
+             "add let(" + llvm::join(missing, " = ..., ") + " = ...)");
   }
 
   void addLaunch() {

@@ -35,7 +35,9 @@ class NativeCpu final : public adgen_check::Device {
                                         "-o",       library};
     llvm::append_range(command, options.macroFlags);
     const Finished built = runCommand(command, folder.path() + "/build.log", 0);
-    if (built.status != 0) refuse({}, quote(name) + " can't build the check:\n" + built.output, "");
+    if (built.status != 0)
+      refuse({}, quote(name) + " can't build the check:\n" + built.output,
+             "correct what it reports, or name another compiler in CXX");
     std::string problem;
     auto loaded = llvm::sys::DynamicLibrary::getPermanentLibrary(library.c_str(), &problem);
     if (!loaded.isValid()) refuse({}, "the check can't be loaded: " + problem, "define all that the source calls");

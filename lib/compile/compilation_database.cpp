@@ -11,6 +11,7 @@
 namespace adgen {
 namespace {
 
+constexpr const char* kWithoutDatabase = "; configure the build again, or give -I and -D in place of -p";
 namespace fs = std::filesystem;
 using Words = std::vector<std::string>;
 
@@ -151,8 +152,8 @@ class CommandReader {
   void readFile(const std::string& path, int depth) {
     const auto file = llvm::MemoryBuffer::getFile(path);
     if (!file || depth > kDeepestOptionsFile)
-      throw UsageError("can't read " + quote(path) +
-                       ", which the build's command names: " + (file ? "it names itself" : file.getError().message()));
+      throw UsageError("can't read " + quote(path) + ", which the build's command names: " +
+                       (file ? "it names itself" : file.getError().message()) + kWithoutDatabase);
     read(shellWords((*file)->getBuffer()), depth);
   }
 
@@ -169,7 +170,7 @@ clang::tooling::CompileCommand commandFor(const std::string& buildFolder, const 
   std::string problem;
   const auto database =
       clang::tooling::JSONCompilationDatabase::loadFromFile(path, problem, clang::tooling::JSONCommandLineSyntax::Gnu);
-  if (!database) throw UsageError("can't read " + quote(path) + ": " + problem);
+  if (!database) throw UsageError("can't read " + quote(path) + ": " + problem + kWithoutDatabase);
   for (const std::string& file : files)
     if (const auto commands = database->getCompileCommands(fs::absolute(file).lexically_normal().string());
         !commands.empty())

@@ -242,8 +242,9 @@ std::shared_ptr<clang::CompilerInvocation> parseOptions(Job& job, ErrorCollector
   how.Diags = &driver.getDiagnostics();
   how.VFS = std::move(disk);
   std::shared_ptr<clang::CompilerInvocation> invocation = clang::createInvocation(words, how);
-  if (!job.result.errors.empty()) throw UsageError(job.result.errors.front().diagnostic.message);
-  if (!invocation) throw UsageError("Clang rejects the compiler options");
+  if (!job.result.errors.empty())
+    throw UsageError(job.result.errors.front().diagnostic.message + "; correct or remove that option");
+  if (!invocation) throw UsageError("Clang rejects the compiler options; correct or remove them");
 
   invocation->getFrontendOpts().DisableFree = false;
   invocation->getFrontendOpts().SkipFunctionBodies = true;

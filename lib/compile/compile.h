@@ -31,6 +31,9 @@ struct CompileError {
   bool tolerated = false;            // see Unit::onlyReached
 };
 
+inline constexpr const char* kCompileItRemedy =
+    "a check compiles the source: correct it, or pass the -I and -D options that your build uses";
+
 struct Compiled {
   Compiled();
   Compiled(Compiled&&) noexcept;

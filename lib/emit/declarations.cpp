@@ -123,8 +123,11 @@ std::string inNamespace(const Signature& signature, const std::string& text) {
 }
 
 std::string describe(const Signature& signature) {
-  return inComment((signature.mode == Mode::Reverse ? "Adjoint of " : "Tangent of ") + signature.kernelName +
-                   signature.templateSuffix() + " (" + citation(signature.kernelLocation) + ")");
+  const char* what = signature.onlyClearsSeeds         ? "Clears the seeds of the elements stored by "
+                     : signature.mode == Mode::Reverse ? "Adjoint of "
+                                                       : "Tangent of ";
+  return inComment(what + signature.kernelName + signature.templateSuffix() + " (" +
+                   citation(signature.kernelLocation) + ")");
 }
 
 }  // namespace adgen

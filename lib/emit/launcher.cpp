@@ -58,6 +58,7 @@ class LauncherPrinter {
 
  private:
   std::string effects() const {
+    if (signature_.onlyClearsSeeds) return "// Those stores replaced the old values, so no gradient reaches them.\n";
     if (signature_.mode == Mode::Forward)
       return "// It does all that the kernel does, and carries the tangents along.\n";
     std::vector<std::string> phrases;

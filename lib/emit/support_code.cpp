@@ -40,7 +40,7 @@ const std::vector<Piece>& pieces() {
       {"product", {"Product<", "ReproducibleProduct"}},
       {"reproducible_product", {"ReproducibleProduct"}},
       {"block_memory", {"clear_block", "copy_block", "SharedArray", "BlockArray"}},
-      {"shuffles", {"lane", "sum_into_lanes", "shfl_", "sum_down", "sum_across"}},
+      {"shuffles", {"sum_into_lanes", "shfl_", "sum_down", "sum_across"}},
       {"add_by_warp", {"add_by_warp"}},
       {"peers", {"peers_by", "any_lane", "any_among"}},
       {"ring", {"can_form_ring"}},

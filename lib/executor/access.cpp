@@ -28,7 +28,7 @@ std::uint32_t Machine::enterFunction(std::uint32_t site) {
 Address Machine::addLocal(std::uint64_t bytes, std::uint32_t site) {
   if (bytes > kMaxLocalBytes)
     fail(site, "needs " + std::to_string(bytes) + " bytes for " + quote(this->site(site).local.name),
-         "a thread has at most 512 KB of local memory");
+         "make it smaller: a thread has at most 512 KB of local memory");
   const std::uint32_t number = worker_->liveLocals++;
   if (number == worker_->locals.size()) {
     worker_->locals.push_back({.space = Space::Local});
@@ -75,7 +75,7 @@ void Machine::failAccess(Address address, std::uint64_t bytes, std::uint32_t ali
   const Place place = find(address);
   if (!place.object)
     fail(where, verb(kind) + (address < kOffsetOrigin ? " through a null pointer" : " outside device memory"),
-         "kernels can use only pointers into device memory");
+         "pass it memory from cudaMalloc, and test a pointer that may be null before it is used");
   const Label& label =
       address & kLocalBit ? site(worker_->localSites[objectNumber(address)]).local : place.object->label;
   const std::string action = verb(kind) + " " + describe(label, place.offset);
@@ -85,7 +85,7 @@ void Machine::failAccess(Address address, std::uint64_t bytes, std::uint32_t ali
          action + " out of bounds: " + quote(label.name) + " has " + describeSize(label, place.object->bytes.size()),
          "correct the index, or the size given for the array");
   fail(where, action + " at a misaligned address",
-       "this access needs a multiple of " + std::to_string(alignment) + " bytes");
+       "align it to " + std::to_string(alignment) + " bytes, or access the scalars one by one");
 }
 
 }  // namespace adgen::executor

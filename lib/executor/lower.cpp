@@ -143,8 +143,10 @@ class Lowering {
       if (Value* result = lowerIntrinsic(call, name)) return result;
       return stop("reaches the instruction " + quote(name.str()) + ", which the CPU executor lacks", "do without it");
     }
-    if (name == "llvm.trap" || name == "llvm.debugtrap") return stop("traps", "");
-    if (name == "__assertfail") return stop("fails an assertion", "");
+    if (name == "llvm.trap" || name == "llvm.debugtrap")
+      return stop("traps", "remove the cause, or use let and fill to keep the case from this line");
+    if (name == "__assertfail")
+      return stop("fails an assertion", "use let and fill to give the kernel inputs that it accepts");
     if (name == "vprintf") {
       callHook(builder_, "print", builder_.getVoidTy(), {});
       return builder_.getInt32(0);

@@ -142,6 +142,7 @@ Program::Program(Build build, const std::set<std::string>& entryPoints) : build_
   if (!build_.host.module || !build_.device.module) {
     std::vector<Diagnostic> diagnostics;
     for (const CompileError& error : build_.errors(/*tolerated=*/false)) diagnostics.push_back(error.diagnostic);
+    if (!diagnostics.empty()) diagnostics.back().remedy = kCompileItRemedy;
     throw Refusal(diagnostics);
   }
   auto files = build_.device.files;

@@ -5,6 +5,7 @@
 #include "emit/launcher.h"
 #include "emit/print_expr.h"
 #include "tree/host.h"
+#include "tree/runtime_calls.h"
 #include "tree/walk.h"
 
 namespace adgen::explain {
@@ -50,17 +51,16 @@ void addTape(const TapeDecision& decision, PathReport& report) {
                   "each tape would be a local array, and need no workspace.");
 }
 
-bool makesAtomics(const Callee& callee) {
-  const llvm::StringRef name = callee.name;
-  return name.starts_with("atomic") || name.starts_with("adgen::atomic_") || name.starts_with("adgen::add_") ||
-         name == "adgen::claim";
+// The source's own atomics among them.
+bool makesAtomics(const Expr& call) {
+  return runtime::addsAtomically(call) || runtime::takesAdjoint(call) || call->callee->name.starts_with("atomic");
 }
 
 std::vector<Expr> elementsChangedBy(const Expr& call) {
   const auto at = [](const Expr& operand) { return operand->is(Op::Address) ? operand->operands[0] : operand; };
   std::vector<Expr> elements;
   if (call->operands.back()->type->name != "adgen::Term")
-    elements = {at(call->callee->name == "adgen::claim" ? call->operands.back() : call->operands.front())};
+    elements = {at(call->callee->name == runtime::kClaim ? call->operands.back() : call->operands.front())};
   else
     for (const Expr& term : call->operands.back()->operands) {  // {start, index, value}
       const Expr start = at(term->operands[0]), index = term->operands[1];
@@ -92,8 +92,8 @@ class AccessLister {
   }
 
   void visitCall(const Stmt& stmt, const Expr& call) {
-    const bool isAtomic = makesAtomics(*call->callee);
-    if (!isAtomic && call->callee->name != "adgen::store_pack") return;
+    const bool isAtomic = makesAtomics(call);
+    if (!isAtomic && call->callee->name != runtime::kStorePack) return;
     const std::string why = !isAtomic ? whyPlain() : stmt.note.empty() ? "the source's own atomic" : stmt.note;
     for (const Expr& element : elementsChangedBy(call)) {
       add(stmt, element, call->callee->name, isAtomic, why);

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "tree/kernel.h"
+#include "tree/runtime_calls.h"
 
 namespace adgen::explain {
 
@@ -24,7 +25,7 @@ struct TapeReport {
 // A change to an adjoint in memory, or any other atomic.
 struct AccessReport {
   Location location;
-  std::string element, operation;  // "d_x[i]", "atomicAdd"
+  std::string element, operation;  // "d_x[i]", runtime::kAtomicAdd
   bool isAtomic = false;
   std::string why;
 };

@@ -15,8 +15,7 @@ struct Request {
 
 constexpr const char* kAvoidCopy =
     "Keep a value that the kernel stores and reads back in a local, and store it once: the adjoint then needs no copy "
-    "of "
-    "the array.";
+    "of the array.";
 
 constexpr Request kRequests[] = {
     {"tape", "resident_threads * {1} * sizeof({0})", "what each thread records on the way forwards"},
@@ -32,6 +31,9 @@ constexpr Request kRequests[] = {
     {"copy_of_in_float", "{2} * 2 * sizeof(*{1})", "such a copy of a 16-bit array, in float", kAvoidCopy},
     {"update_in_float", "{2} * 4 * sizeof(*{1})", "a 16-bit adjoint in float, so that it is rounded once"},
     {"sums_in_float", "{2} * 2 * sizeof(*{1})", "a 16-bit gradient's terms, summed in float and rounded once"},
+    {"sums_for", "{2} * sizeof(adgen::Sum<{0}>)", "an exact sum for each element that threads share"},
+    {"sums_for_previous", "{1} * sizeof(adgen::Sum<{0}>)", "such sums for an adjoint in the workspace"},
+    {"writer_marks", "{1} * 8", "which thread stored each element"},
     {"claims", "(({1} - {2}) / 1024 + 1) * 128", "a bit for each element that may be stored twice",
      "Store each element of an output once, at an index that differs from thread to thread: its seed then needn't be "
      "claimed."},
@@ -58,10 +60,8 @@ void addWorkspace(const AdjointKernel& kernel, const Location& function, PathRep
     if (!value->callee || value->type->name != "adgen::Memory") continue;
     llvm::StringRef callee = value->callee->name;
     if (!callee.consume_front("adgen::")) {  // a member of a Product
-      report.pieces.push_back(
-          {parameter.root->name,
-           callee.split('.').first.str() + ".count() * sizeof(" + spell(parameter.type()->element) + ")",
-           "an element for each sum of the matrix product"});
+      report.pieces.push_back({parameter.root->name, callee.str() + "().bytes",
+                               "an element for each sum of the matrix product, and any exact sums for its factors"});
       continue;
     }
     const auto [name, type] = callee.split('<');

@@ -1,6 +1,7 @@
 // The atomic adds to adjoints in a body whose accumulations have been placed.
 #pragma once
 
+#include "tree/runtime_calls.h"
 #include "tree/stmt.h"
 
 namespace adgen {
@@ -10,13 +11,13 @@ struct AtomicAdd {
 };
 
 inline Invoke atomicAdd(const Expr& element, const Expr& value) {
-  return {call("atomicAdd", {unary(Op::Address, element), value}, element->type, true), {element->var}};
+  return {call(runtime::kAtomicAdd, {unary(Op::Address, element), value}, element->type, true), {element->var}};
 }
 
 inline std::optional<AtomicAdd> atomicAddOf(const Stmt& stmt) {
   const auto* invoke = stmt.as<Invoke>();
   const std::string name = invoke ? invoke->call->callee->name : "";
-  if ((name != "atomicAdd" && name != "adgen::add_by_warp") || invoke->updates.size() != 1 ||
+  if ((name != runtime::kAtomicAdd && name != runtime::kAddByWarp) || invoke->updates.size() != 1 ||
       !invoke->updates[0]->isAdjoint)
     return std::nullopt;
   return AtomicAdd{invoke->call->operands[0]->operands[0], invoke->call->operands[1]};

@@ -8,6 +8,7 @@
 #include "fast/filling.h"
 #include "tidy/tidy.h"
 #include "tree/algebra.h"
+#include "tree/runtime_calls.h"
 #include "tree/uses.h"
 
 namespace adgen {
@@ -73,7 +74,7 @@ class Packer {
       if (!startsAsZero) loads.push_back(move("adgen::load_pack", {values, address}, stream.values));
       if (stream.isWritten)
         stores.push_back(
-            move(stream.isAtomic ? "adgen::atomic_add_pack" : "adgen::store_pack", {address, values}, stream.array));
+            move(stream.isAtomic ? runtime::kAddPack : runtime::kStorePack, {address, values}, stream.array));
     }
     member_ = refTo(makeLocal("member", intType()));
     Block each = rebuild(point_.body);

@@ -6,6 +6,7 @@
 #include "fast/atomics.h"
 #include "fast/monomials.h"
 #include "tree/lists.h"
+#include "tree/runtime_calls.h"
 #include "tree/uses.h"
 
 namespace adgen {
@@ -57,7 +58,7 @@ Block addSums(const SharedAdds& adds, const Expr& trip, const OriginPtr& origin)
   }
   if (!arrays.empty())
     block.push_back(
-        {Invoke{call("adgen::add_to_shared", {braced(inShared, opaqueType("adgen::Term"))}, intType(), true), arrays},
+        {Invoke{call(runtime::kAddToShared, {braced(inShared, opaqueType("adgen::Term"))}, intType(), true), arrays},
          origin, false, "other warps use these elements too"});
   return block;
 }

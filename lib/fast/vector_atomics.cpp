@@ -4,6 +4,7 @@
 
 #include "fast/atomics.h"
 #include "tree/collectives.h"
+#include "tree/runtime_calls.h"
 #include "tree/uses.h"
 
 namespace adgen {
@@ -75,7 +76,7 @@ void joinAtomics(Block& body) {
     }
     joined.insert(adds.begin(), adds.end());
     const std::size_t last = std::ranges::max(adds);
-    body[last].node = Invoke{call("adgen::atomic_add_vector", std::move(arguments), intType(), true), members};
+    body[last].node = Invoke{call(runtime::kAddVector, std::move(arguments), intType(), true), members};
     joined.erase(last);
   }
   for (const std::size_t position : llvm::reverse(joined))

@@ -3,6 +3,7 @@
 #include <llvm/ADT/STLExtras.h>
 
 #include "tree/lists.h"
+#include "tree/runtime_calls.h"
 #include "tree/uses.h"
 
 namespace adgen {
@@ -58,7 +59,7 @@ Var listedTripOf(const Loop& loop) {
 
 Expr peersBy(std::vector<Expr> agreed, std::vector<Expr> keys) {
   std::erase_if(agreed, isSameEverywhere);
-  keys.insert(keys.begin(), together("lanes_agreeing_on", std::move(agreed), unsignedType()));
+  keys.insert(keys.begin(), call(runtime::kLanesAgreeing, std::move(agreed), unsignedType(), true));
   return together("peers_by", std::move(keys), opaqueType("adgen::Peers"));
 }
 

@@ -3,8 +3,8 @@
 #include <llvm/ADT/STLExtras.h>
 
 #include "analysis/costs.h"
-#include "fast/warp_loops.h"
 #include "tree/collectives.h"
+#include "tree/runtime_calls.h"
 #include "tree/uses.h"
 
 namespace adgen {
@@ -83,7 +83,7 @@ bool guardRest(Block& block, const Block& body) {
   block.erase(start, block.end());
   append(block, std::move(seeds));
   // The lanes decide together, so that they can still share their atomics.
-  block.push_back({If{together("any_lane", {hasSeed}, boolType()), std::move(work), {}}, origin});
+  block.push_back({If{call(runtime::kAnyLane, {hasSeed}, boolType(), true), std::move(work), {}}, origin});
   return true;
 }
 

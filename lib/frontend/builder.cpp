@@ -108,7 +108,11 @@ Place Builder::bind(const void* key, const std::string& name, const TypePtr& typ
     for (Expr& index : value.target->indices) index = pin(cast(index, offsetType()), name + "_offset");
   if (value.target && value.target->base && standing == Standing::Named) {
     const Var base = makeLocal(name, value.target->base->type);
-    emit(Declare{base, std::exchange(value.target->base, refTo(base))});
+    emit(Declare{base, baseOf({.target = value.target}, base->type->pointer)});
+    value.target = eachOf(*value.target, [&](Place one) {
+      if (one.base) one.base = refTo(base);
+      return one;
+    });
   }
   pin(value, name);
   return {std::make_shared<Object>(

@@ -97,6 +97,14 @@ class ClauseApplier {
     if (signature_.isDeviceFunction) refuseLauncherClauses(clauses);
   }
 
+  void requireAnOutput() const {
+    const std::vector<const Argument*> arguments = signature_.arguments();
+    if (llvm::any_of(arguments, std::mem_fn(&Argument::isInput)) &&
+        llvm::none_of(arguments, std::mem_fn(&Argument::isOutput)))
+      refuse(signature_.location, "this line names inputs but no output, so every derivative would be zero",
+             "add out(...) or inout(...) for what " + quote(signature_.kernelName) + " computes");
+  }
+
  private:
   void refuseLauncherClauses(const FunctionClauses& clauses) const {
     for (const RoleClause& clause : clauses.roles)
@@ -249,6 +257,9 @@ class ClauseApplier {
     ClauseText name{tokens[at].text, tokens[at].location};
     const bool isTemplateParameter =
         std::ranges::count(signature_.templateArguments, name.text, &TemplateArgument::parameter) > 0;
+    if (!find(name.text) && llvm::is_contained({"threadIdx", "blockIdx", "blockDim", "gridDim", "warpSize"}, name.text))
+      refuse(name.location, "a size can't use " + quote(name.text) + ", which only device code has",
+             "give it in the parameters that are passed by value, adding one if need be");
     if (isTemplateParameter || (!find(name.text) && isDeclared_(name.text))) return;
     const auto isMemberAt = [&](std::size_t dot) {
       return dot + 1 < tokens.size() && tokens[dot].text == "." &&
@@ -270,7 +281,9 @@ class ClauseApplier {
 
 void applyClauses(const FunctionClauses& clauses, Signature& signature, const Pointees& pointees,
                   llvm::function_ref<bool(const std::string&)> isDeclared) {
-  ClauseApplier(signature, pointees, isDeclared).apply(clauses);
+  ClauseApplier applier(signature, pointees, isDeclared);
+  applier.apply(clauses);
+  applier.requireAnOutput();
 }
 
 }  // namespace adgen

@@ -115,6 +115,7 @@ void Steps::deriveLaunch(Step& step, const CallActivity& activity) {
 
 void Steps::addLauncher(Step& step, const std::map<std::string, Role>& roles, bool onlyClears) {
   Kernel kernel = withRoles(kernelOf(*step.operation), roles, step);
+  kernel.signature.onlyClearsSeeds = onlyClears;
   if (onlyClears) kernel.signature.launcherName = kernel.signature.kernelName + "_clear_seeds";
   findNeeds(kernel, step.launchers.emplace_back(passes_.differentiate(kernel, onlyClears)), step);
 }

@@ -1,1 +1,1 @@
-adgen_library(normalize DEPENDS adgen_analysis)
+adgen_library(normalize DEPENDS adgen_analysis adgen_tidy)

@@ -164,8 +164,10 @@ class Converger {
   void stopIfArmsMeet(const Stmt& stmt, const Expr& mask, Block& out) const {
     for (const Expr& rival : lanesOf(stmt) ? rivals_ : std::vector<Expr>{}) {
       const Expr meet = cast(binary(Op::BitAnd, cast(lanesOf(stmt), rival->type), rival), boolType());
-      const Expr why =
-          verbatim("\"lanes of one warp took both arms of a branch, and cooperate in both\"", opaqueType("text"));
+      const Expr why = verbatim(
+          "\"lanes of one warp took both arms of a branch, and cooperate in both; move the shuffle, vote or __syncwarp "
+          "out of it\"",
+          opaqueType("text"));
       out.push_back({If{binary(Op::And, mask, meet),
                         {{Invoke{call("adgen::stop", {why}, intType(), true), {}}, stmt.origin}},
                         {}},

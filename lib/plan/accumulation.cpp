@@ -4,6 +4,7 @@
 
 #include "tree/algebra.h"
 #include "tree/collectives.h"
+#include "tree/runtime_calls.h"
 #include "tree/uses.h"
 
 namespace adgen {
@@ -154,12 +155,12 @@ class Placer {
     Expr value = element;
     std::string note;
     if (array.seedUse == SeedUse::Claim) {
-      value = call("adgen::claim", {refTo(array.claims), flatIndexOf(element), element}, element->type, true);
+      value = call(runtime::kClaim, {refTo(array.claims), flatIndexOf(element), element}, element->type, true);
       note = "it may be stored twice, and counts once";
     } else if (array.seedUse == SeedUse::Take && isOwned(stmt)) {
       clears.push_back({Assign{element, zero}, stmt.origin, false, "the store replaced its old value"});
     } else if (array.seedUse == SeedUse::Take) {
-      value = call("adgen::atomic_take", {unary(Op::Address, element)}, element->type, true);
+      value = call(runtime::kTake, {unary(Op::Address, element)}, element->type, true);
       note = whyShared(element);
     }
     out.push_back({Declare{var, orZero(element, value)}, stmt.origin, stmt.cited, note});
@@ -183,9 +184,9 @@ class Placer {
     if (isOwned(stmt)) {
       stmt.node = Assign{element, plus(element, value)};
     } else {
-      const char* add = element->var->isShared() ? (isReadByManyLanes(stmt) ? "adgen::add_by_warp" : "atomicAdd")
-                        : isDeviceFunction_      ? "adgen::add_anywhere"
-                                                 : "atomicAdd";
+      const char* add = element->var->isShared() ? (isReadByManyLanes(stmt) ? runtime::kAddByWarp : runtime::kAtomicAdd)
+                        : isDeviceFunction_      ? runtime::kAddAnywhere
+                                                 : runtime::kAtomicAdd;
       stmt.node = Invoke{call(add, {unary(Op::Address, element), value}, element->type, true), {element->var}};
       stmt.note = whyShared(element);
     }

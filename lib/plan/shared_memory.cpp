@@ -4,6 +4,7 @@
 #include <llvm/Support/MathExtras.h>
 
 #include "analysis/activity.h"
+#include "tree/runtime_calls.h"
 #include "tree/uses.h"
 
 namespace adgen {
@@ -105,7 +106,7 @@ void fenceSharedMemory(Block& body) {
   std::vector<Expr> arrays;
   for (const Var& var : zeroed) arrays.push_back(refTo(var));
   if (!arrays.empty())
-    fenced.push_back({Invoke{call("adgen::clear_block", arrays, intType(), true), {zeroed.begin(), zeroed.end()}}});
+    fenced.push_back({Invoke{call(runtime::kClearBlock, arrays, intType(), true), {zeroed.begin(), zeroed.end()}}});
   fenced.push_back({Barrier{}, nullptr, false, "all is cleared"});
   expandEach(body, [](Stmt stmt, Block& out) {
     if (!copiesTogether(stmt)) return out.push_back(std::move(stmt));

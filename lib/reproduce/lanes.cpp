@@ -1,9 +1,9 @@
 #include "reproduce/lanes.h"
 
 #include <llvm/ADT/STLExtras.h>
-#include <llvm/ADT/StringSwitch.h>
 
 #include "tree/collectives.h"
+#include "tree/runtime_calls.h"
 #include "tree/uses.h"
 
 namespace adgen {
@@ -11,10 +11,8 @@ namespace {
 
 // The runtime's function that takes the lanes first, for one that asks who is there. Else null.
 const char* namedFormOf(const Expr& node) {
-  return llvm::StringSwitch<const char*>(node->callee ? llvm::StringRef(node->callee->name) : "")
-      .Case("adgen::lanes_agreeing_on", "adgen::lanes_among")
-      .Case("adgen::any_lane", "adgen::any_among")
-      .Default(nullptr);
+  if (runtime::calls(node, runtime::kLanesAgreeing)) return "adgen::lanes_among";
+  return runtime::calls(node, runtime::kAnyLane) ? "adgen::any_among" : nullptr;
 }
 
 bool asksWhoIsThere(const Block& block) {

@@ -1,9 +1,9 @@
 #include "reproduce/refusals.h"
 
 #include <llvm/ADT/STLExtras.h>
-#include <llvm/ADT/StringExtras.h>
 
 #include "analysis/activity.h"
+#include "tree/runtime_calls.h"
 #include "tree/uses.h"
 
 namespace adgen {
@@ -28,14 +28,6 @@ void refuseUnrepeatable(const Stmt& stmt) {
   if (invoke && invoke->call->callee->isUnrepeatable)
     refuse(stmt.origin->location, "the result of " + quote(invoke->call->callee->name) + " may differ from run to run",
            std::string("compute it before, and pass it in") + kOrDrop);
-}
-
-// Whether a library call changes nothing, or only asks what the GPU is like.
-bool isSteady(const Invoke& library) {
-  const std::string text = llvm::join(library.call->callee->form, "");
-  return library.updates.empty() ||
-         llvm::any_of(std::array{"cudaGetDevice", "cudaDeviceGetAttribute", "cudaOccupancy", "cudaFuncGetAttributes"},
-                      [&](const char* query) { return llvm::StringRef(text).contains(query); });
 }
 
 // Whether a change in `vars` changes the value only by a constant factor.
@@ -117,7 +109,7 @@ void refuseVaryingValues(const Block& body) {
 void refuseAtomicsForCaller(const Block& body) {
   forEachStmt(body, [](const Stmt& stmt) {
     const auto* invoke = stmt.as<Invoke>();
-    if (invoke && invoke->call->callee->name == "adgen::add_anywhere")
+    if (invoke && invoke->call->callee->name == runtime::kAddAnywhere)
       refuse(stmt.origin->location,
              "the adjoint adds to " + quote(invoke->updates.front()->root->name) +
                  " by atomics, which only a launcher can make reproducible",
@@ -128,8 +120,8 @@ void refuseAtomicsForCaller(const Block& body) {
 void refuseVaryingHostWork(const Block& body, const std::function<const Kernel&(const Operation&)>& kernelOf) {
   forEachStmt(body, [&](const Stmt& stmt) {
     const Operation* operation = operationOf(stmt);
-    if (!operation || operation->kind >= Operation::Kind::Copy) return;
-    if (operation->kind == Operation::Kind::Library && isSteady(*stmt.as<Invoke>())) return;
+    if (!operation || operation->isTransfer()) return;
+    if (operation->isSteady || stmt.as<Invoke>()->updates.empty()) return;
     if (operation->kind != Operation::Kind::Launch || operation->unknown)
       refuse(operation->location, "adgen can't see into this call, so it can't tell that its results are reproducible",
              std::string("make it outside the function, and pass its results in") + kOrDrop);

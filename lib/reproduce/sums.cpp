@@ -3,6 +3,7 @@
 #include <llvm/ADT/STLExtras.h>
 
 #include "tree/algebra.h"
+#include "tree/runtime_calls.h"
 #include "tree/uses.h"
 
 namespace adgen {
@@ -11,9 +12,7 @@ namespace {
 // The call, if the statement adds terms to the elements whose addresses are among its operands.
 Expr addingCallOf(const Stmt& stmt) {
   const auto* invoke = stmt.as<Invoke>();
-  const llvm::StringRef name = invoke ? llvm::StringRef(invoke->call->callee->name) : "";
-  const bool adds = name == "atomicAdd" || name.starts_with("adgen::add_") || name == "adgen::atomic_add_pack";
-  return adds ? invoke->call : nullptr;
+  return invoke && runtime::addsAtomically(invoke->call) ? invoke->call : nullptr;
 }
 
 Var adjointAt(const Expr& address) {
@@ -84,7 +83,7 @@ class ExactAdder {
   }
 
   Expr withTotals(const Expr& expr) const {
-    if (expr->callee && expr->callee->name == "adgen::atomic_take" && needsTotal(adjointAt(expr->operands[0]))) {
+    if (runtime::calls(expr, runtime::kTake) && needsTotal(adjointAt(expr->operands[0]))) {
       const Expr& element = expr->operands[0]->operands[0];
       return withOwnValue(element, expr, call("adgen::take_total", {addressOf(sumFor(element))}, expr->type, true));
     }
@@ -109,8 +108,8 @@ class ExactAdder {
 
   // The runtime's function that does the same for sums.
   static std::string nameForSums(const std::string& name) {
-    if (name == "adgen::add_by_warp") return "atomicAdd";
-    if (name == "adgen::add_to_shared") return "adgen::add_each<float, adgen::Sum<float>>";
+    if (name == runtime::kAddByWarp) return runtime::kAtomicAdd;
+    if (name == runtime::kAddToShared) return "adgen::add_each<float, adgen::Sum<float>>";
     const auto [function, scalar] = llvm::StringRef(name).split('<');
     return scalar.empty() ? name : (function + "<" + scalar.drop_back() + ", adgen::Sum<" + scalar + ">").str();
   }
@@ -140,7 +139,7 @@ class ExactAdder {
     if (!increment) steps.push_back({clear, stmt.origin});
     if (increment || !isZero(value))
       steps.push_back(
-          {Invoke{call("atomicAdd", {addressOf(sum), cast(value, element->type)}, intType(), true), {sum->var}},
+          {Invoke{call(runtime::kAtomicAdd, {addressOf(sum), cast(value, element->type)}, intType(), true), {sum->var}},
            stmt.origin});
     steps.front().cited = stmt.cited;
     steps.front().note = stmt.note;

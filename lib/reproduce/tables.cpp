@@ -1,5 +1,6 @@
 #include "reproduce/tables.h"
 
+#include "tree/runtime_calls.h"
 #include "tree/uses.h"
 
 namespace adgen {
@@ -49,7 +50,7 @@ TypePtr itemType(std::string name, std::uint64_t bytes) {
 
 Invoke* clearingOf(Stmt& stmt) {
   Invoke* invoke = stmt.as<Invoke>();
-  return invoke && invoke->call->callee->name == "adgen::clear_block" ? invoke : nullptr;
+  return invoke && invoke->call->callee->name == runtime::kClearBlock ? invoke : nullptr;
 }
 
 }  // namespace adgen

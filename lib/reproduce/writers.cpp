@@ -4,13 +4,10 @@
 
 #include "tree/collectives.h"
 #include "tree/host.h"
+#include "tree/runtime_calls.h"
 
 namespace adgen {
 namespace {
-
-bool takesAdjoint(const Expr& node) {
-  return node->callee && (node->callee->name == "adgen::claim" || node->callee->name == "adgen::atomic_take");
-}
 
 class WriterMarker {
  public:
@@ -18,7 +15,7 @@ class WriterMarker {
 
   void run(Block& body) {
     forEachNode(body, [&](const Expr& node) {
-      if (takesAdjoint(node)) marks_[adjointOf(node)] = nullptr;
+      if (runtime::takesAdjoint(node)) marks_[adjointOf(node)] = nullptr;
     });
     if (marks_.empty()) return;
     for (auto& [adjoint, table] : marks_) table = tableFor(adjoint);
@@ -45,7 +42,6 @@ class WriterMarker {
     return call("adgen::mark_of", std::move(position), markType_);
   }
 
-  // The calls are claim(table, index, seed) and atomic_take(&element).
   Var adjointOf(const Expr& take) const {
     const Expr& first = take->operands[0];
     if (first->is(Op::Address)) return first->operands[0]->var;
@@ -57,7 +53,7 @@ class WriterMarker {
     if (adjoint->isShared()) return tables_.besideShared(adjoint, "_marks", markType_);
     const AdjointArray& array = arrays_.byAdjoint.at(adjoint);
     const std::uint64_t scalars = adjoint->type->element->bytes / adjoint->scalarType()->bytes;
-    return tables_.inWorkspace(array.primal->name + "_marks", markType_, "zeros<adgen::WriterMark>",
+    return tables_.inWorkspace(array.primal->name + "_marks", markType_, "writer_marks",
                                {tables_.lengthFor(array, scalars, "to see that one thread stores each element")});
   }
 
@@ -74,7 +70,7 @@ class WriterMarker {
   void mark(Stmt stmt, Block& out) const {
     for (const Expr& expr : expressionsOf(std::as_const(stmt)))
       forEachNode(expr, [&](const Expr& node) {
-        if (takesAdjoint(node)) out.push_back({expectationFor(node), stmt.origin, stmt.cited});
+        if (runtime::takesAdjoint(node)) out.push_back({expectationFor(node), stmt.origin, stmt.cited});
       });
     const bool passes = passesBarrier(stmt);
     const OriginPtr origin = out.emplace_back(std::move(stmt)).origin;

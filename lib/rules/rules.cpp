@@ -11,7 +11,9 @@ namespace {
 
 SourceFile readRuleFile(const std::string& path) {
   const auto buffer = llvm::MemoryBuffer::getFile(path);
-  if (!buffer) throw UsageError("can't read the rule file " + quote(path) + ": " + buffer.getError().message());
+  if (!buffer)
+    throw UsageError("can't read the rule file " + quote(path) + ": " + buffer.getError().message() +
+                     "; check the path");
   return {path, (*buffer)->getBuffer().str()};
 }
 

@@ -11,7 +11,8 @@ namespace adgen {
 TemporaryFolder::TemporaryFolder() {
   llvm::SmallString<128> made;
   if (const std::error_code error = llvm::sys::fs::createUniqueDirectory("adgen-check", made))
-    throw UsageError("can't create a temporary folder: " + error.message());
+    throw UsageError("can't create a temporary folder: " + error.message() +
+                     "; name one that you can write to in TMPDIR");
   path_ = made.str();
 }
 

@@ -62,6 +62,9 @@ struct Operation {
   std::vector<Leaf> leaves;
   std::map<std::size_t, RootPtr> passedOn;  // the parameters that get one of the host function's own, whole
   bool isInactive = false;
+  bool isSteady = false;  // a library call that only asks what the GPU is like
+
+  bool isTransfer() const { return kind == Kind::Copy || kind == Kind::Fill; }
 };
 
 const Operation* operationOf(const Stmt& stmt);

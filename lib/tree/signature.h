@@ -125,8 +125,9 @@ struct Signature {
   std::vector<CheckCase> checks;
   bool isDeviceFunction = false;  // then so is its adjoint, which has no launcher and no workspace
   bool isHostFunction = false;
-  bool isInternal = false;  // of a kernel that a host function launches: only that function's derivative calls it
-  bool isBound = false;     // by the Python package, which wants any gradient optional, and checks the arguments itself
+  bool isInternal = false;       // of a kernel that a host function launches: only that function's derivative calls it
+  bool onlyClearsSeeds = false;  // of what such a kernel stores
+  bool isBound = false;  // by the Python package, which wants any gradient optional, and checks the arguments itself
   bool isReproducible = false;  // two runs must give the same bits
   std::string doubt;            // why a second call of a host function might not do the same; empty if it must
   Mode mode = Mode::Reverse;

@@ -10,7 +10,7 @@ import re
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import astuple, dataclass
 from pathlib import Path
-from typing import Any, TypedDict
+from typing import Any, Literal, TypedDict
 
 from adgen._build import Recipe, digest
 from adgen._description import Parameter
@@ -68,7 +68,7 @@ def _text_of(setting: Setting) -> str:
 class Binding:
     def __init__(self, source: str | os.PathLike[str], function: str, device: str, options: Options) -> None:
         if unknown := options.keys() - Options.__optional_keys__:
-            raise TypeError(f"load() has no argument {min(unknown)!r}")
+            raise TypeError(f"load() has no argument {min(unknown)!r}; it takes {sorted(Options.__optional_keys__)}")
         flags, nvcc_flags = tuple(options.get("options", ())), tuple(options.get("nvcc_options", ()))
         self._recipe = Recipe(Path(source).absolute(), function, options.get("clauses"), flags, nvcc_flags, Path.cwd())
         self._options = options
@@ -87,6 +87,12 @@ class Binding:
         # function's changes them for a while, and tells them apart by their addresses.
         self.copied_for_gradient = [] if self.is_kernel else [own for own in self.primals if own.kind == "array"]
         self.made = [own for own in self.primals if not own.is_input and not own.is_fixed]
+        self.gradient_parameters = [own for own in self.parameters if not own.is_result]
+        # What the gradient must find in each array that the operator makes, and the seeds that it changes.
+        self.starts = {own: self._start_of(own) for own in self.made if not own.is_result}
+        self.changed_seeds = {
+            own for own in self.seeded if not own.is_result and (own.role == "inout" or own in self.copied_for_gradient)
+        }
         self.nullable = frozenset(options.get("nullable", ()))
         self.layout = functools.lru_cache(maxsize=256)(self._layout)
         self._settings = {key: self._prepare(key, options.get(key, 0)) for key in ("grid", "block", "shared")}
@@ -158,17 +164,22 @@ class Binding:
 
         return lambda facts: as_tuple(setting(**{name: given(name, facts) for name in wanted}))
 
+    def _start_of(self, made: Parameter) -> Literal["zeros", "results", "anything"]:
+        if not self.is_kernel or not made.is_output:
+            return "zeros"
+        return "results" if made in self.saved else "anything"
+
     def _check_options(self) -> None:
         given = self._options.keys()
         if self.is_kernel and not given >= {"grid", "block"}:
             raise TypeError(f"{self.name} is a kernel, so load() needs its grid and block")
         if misplaced := given & ({"budget", "repeatable"} if self.is_kernel else {"grid", "block", "shared"}):
-            raise TypeError(f"{min(misplaced)} is not for a {'kernel' if self.is_kernel else 'host function'}")
+            raise TypeError(f"{min(misplaced)} is not for a {'kernel' if self.is_kernel else 'host function'}; remove it")
         if unknown := self._shapes.keys() - {own.name for own in self.made}:
-            raise ValueError(f"shapes names {min(unknown)!r}, which is no array that {self.name} only writes")
+            raise ValueError(f"shapes names {min(unknown)!r}, which is no array that {self.name} only writes; remove it")
         arrays = (own for own in self.inputs if own.kind == "array" and own.variable_length is None)
         if unknown := set(self.nullable) - {own.name for own in arrays if not own.is_output and not own.is_scalar}:
-            raise ValueError(f"nullable names {min(unknown)!r}, which is no array that {self.name} only reads")
+            raise ValueError(f"nullable names {min(unknown)!r}, which is no array that {self.name} only reads; remove it")
 
     def _check_parameters(self) -> None:
         if not self.seeded or not self.differentiable:
@@ -185,7 +196,7 @@ class Binding:
                 raise ValueError(f"{self.name} changes the variable {own.name} from call to call; pass it instead")
         for own in self.parameters:
             if own.kind == "adjoint" and "float" not in own.dtype:
-                raise ValueError(f"{own.argument} mixes floating-point types, so no array can hold its gradient")
+                raise ValueError(f"{own.argument} mixes floating-point types, which no array can hold; split it up")
             if own.kind == "value" and own.has_gradient and self.decides_a_size(own):
                 raise ValueError(f"a size of {self.name} depends on {own.name}, which has a gradient; pass the count")
 
@@ -208,7 +219,7 @@ class Binding:
         self.primary.sizes(counts, *arguments)
         for own, count in zip(sized, counts, strict=True):
             if count < 0:
-                raise ValueError(f"{self.name}: the size of {own.name}, {own.size}, comes to {count}")
+                raise ValueError(f"{self.name}: the size of {own.name}, {own.size}, comes to {count}; check the arguments")
         return dict(zip(sized, counts, strict=True))
 
     def _check_shape(self, array: Parameter, shape: Shape, counts: Mapping[Parameter, int]) -> None:
@@ -221,14 +232,16 @@ class Binding:
             )
         if math.prod(shape) % array.width != 0:
             raise ValueError(
-                f"{self.name}: {array.name} has shape {tuple(shape)}, but {array.width} numbers an element"
+                f"{self.name}: {array.name} has shape {tuple(shape)}, but {array.width} numbers an element; make that its last dimension"
             )
 
     def _extent(self, key: str, facts: Sequence[Fact]) -> list[int]:
         numbers = self._settings[key](facts)
         is_whole = all(hasattr(number, "__index__") and 0 <= number < 2**31 for number in numbers)
         if not is_whole or not 1 <= len(numbers) <= (1 if key == "shared" else 3):
-            raise ValueError(f"{self.name}: {key} comes to {numbers}, which no launch can have")
+            raise ValueError(f"{self.name}: {key} comes to {numbers}, which no launch can have; use whole numbers, as from //")
+        if key == "block" and not 1 <= math.prod(numbers) <= 1024:
+            raise ValueError(f"{self.name}: block comes to {numbers}, but must have 1 to 1024 threads")
         return [*map(operator.index, numbers), 1, 1][:3]
 
     def _layout(self, facts: tuple[Fact, ...]) -> Layout:
@@ -239,7 +252,7 @@ class Binding:
                 and c_type_of(own)(fact).value != fact
                 and not (own.dtype == "uint64" and -(2**63) <= fact < 0)
             ):
-                raise ValueError(f"{self.name}: {own.name} is {fact}, which doesn't fit in {own.dtype}")
+                raise ValueError(f"{self.name}: {own.name} is {fact}, which doesn't fit in {own.dtype}; widen the parameter")
             if own.kind == "array" and fact is None and own.name not in self.nullable:
                 raise TypeError(f"{self.name}: {own.name} is None; if the code allows that, list it in nullable")
         counts = self._counts(facts)

@@ -67,7 +67,9 @@ def _entry(key: str) -> Iterator[Path]:
 def _run(command: Sequence[str | Path], folder: Path) -> str:
     done = subprocess.run(command, cwd=folder, capture_output=True, text=True, errors="replace", check=False)
     if done.returncode != 0:
-        raise BuildError(f"{Path(command[0]).name} failed:\n{done.stdout}{done.stderr}".rstrip())
+        name = Path(command[0]).name
+        remedy = "" if name == "adgen" else "correct the source, or pass your build's flags in options and nvcc_options"
+        raise BuildError(f"{name} failed:\n{done.stdout}{done.stderr}{remedy}".rstrip())
     return done.stderr
 
 

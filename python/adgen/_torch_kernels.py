@@ -21,7 +21,7 @@ def architecture_of(device: torch.device) -> str:
     if device.type == "cuda" and torch.version.cuda:
         return "sm_{}{}".format(*torch.cuda.get_device_capability(device))
     if device.type != "cpu":
-        raise ValueError(f"adgen's operators run on the CPU and on NVIDIA's GPUs, not on {device}")
+        raise ValueError(f"adgen's operators don't run on {device}; move the tensors to the CPU or an NVIDIA GPU")
     return "cpu"
 
 
@@ -41,7 +41,6 @@ class Kernels:
         self._libraries: dict[torch.device, Library] = {}
         self._dtypes = {own: getattr(torch, own.dtype) for own in binding.parameters}
         self._adjoints = {own: binding.adjoint_of(own) for own in (*binding.differentiable, *binding.seeded)}
-        self._for_gradient = [own for own in binding.parameters if not own.is_result]
         self._arrays = [(at, own) for at, own in enumerate(binding.inputs) if own.kind == "array"]
         self._active_values = [
             (at, own) for at, own in enumerate(binding.inputs) if own.kind == "value" and own.has_gradient
@@ -64,11 +63,13 @@ class Kernels:
         inputs, (*tensors, wanted) = arguments[: len(binding.inputs)], arguments[len(binding.inputs) :]
         device = self._device_of(inputs)
         values, layout = self._accept(inputs, device, binding.copied_for_gradient)
-        for own, shape in layout.shapes.items():
-            make = torch.empty if binding.is_kernel and own.is_output else torch.zeros
-            values[own] = make(shape, dtype=self._dtypes[own], device=CPU if own.on_host else device)
-        for own, saved in zip(binding.saved, tensors, strict=False):
-            values[own] = saved.contiguous() if binding.is_kernel else values[own]
+        results = dict(zip(binding.saved, tensors, strict=False))
+        for own, start in binding.starts.items():
+            if start == "results":
+                values[own] = results[own].contiguous()
+            else:
+                make = torch.zeros if start == "zeros" else torch.empty
+                values[own] = make(layout.shapes[own], dtype=self._dtypes[own], device=CPU if own.on_host else device)
         for own, seed in zip(binding.seeded, tensors[len(binding.saved) :], strict=True):
             values[self._adjoints[own]] = self._as_seed(own, seed, device)
         for own, is_wanted in zip(binding.differentiable, wanted, strict=True):
@@ -76,7 +77,7 @@ class Kernels:
                 values[self._adjoints[own]] = self._new_adjoint(own, values.get(own), device)
 
         library = self._libraries.get(device) or self._load(device)
-        self._run(library, library.grad, layout, _in_c(self._for_gradient, values), device, takes_workspace=True)
+        self._run(library, library.grad, layout, _in_c(binding.gradient_parameters, values), device, takes_workspace=True)
         given = dict(zip(binding.inputs, inputs, strict=True))
         return _one_or_all([
             self._gradient_of(own, given[own], values) if is_wanted else None
@@ -139,7 +140,7 @@ class Kernels:
         if tensor.dtype != self._dtypes[array]:
             raise TypeError(f"{name}: {array.name} is {tensor.dtype}, but must be {self._dtypes[array]}")
         if tensor.device != device and not array.on_host:
-            raise ValueError(f"{name}: {array.name} is on {tensor.device}, but the arrays before it are on {device}")
+            raise ValueError(f"{name}: {array.name} is on {tensor.device}, but the arrays before it are on {device}; move it")
         if not tensor.is_contiguous():
             raise ValueError(f"{name}: {array.name} has strides {tensor.stride()}; pass {array.name}.contiguous()")
 
@@ -148,12 +149,7 @@ class Kernels:
             return seed.item()
         if output.on_host or seed.device != device:
             seed = seed.to(CPU if output.on_host else device)
-        if (
-            output.role == "inout"
-            or output in self._binding.copied_for_gradient
-            or not seed.is_contiguous()
-            or seed.data_ptr() % _VECTOR_BYTES != 0
-        ):
+        if output in self._binding.changed_seeds or not seed.is_contiguous() or seed.data_ptr() % _VECTOR_BYTES != 0:
             return seed.clone(memory_format=torch.contiguous_format)
         return seed
 

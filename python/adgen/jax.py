@@ -30,7 +30,7 @@ def load(source: str | os.PathLike[str], function: str, **options: Unpack[Option
     is_cpu = device.platform == "cpu"
     capability = getattr(device, "compute_capability", "").replace(".", "")
     if not is_cpu and not capability.isdigit():
-        raise ValueError(f"adgen's operators run on the CPU and on NVIDIA's GPUs, not on {device.device_kind}")
+        raise ValueError(f"adgen's operators don't run on {device.device_kind}; set JAX_PLATFORMS to cpu or cuda")
     binding = Binding(source, function, "cpu" if is_cpu else f"sm_{capability}", options)
     _handler(is_cpu).adgen_register(binding.primary.key.encode(), ctypes.c_void_p(binding.primary.entries))
     return Operator(binding)
@@ -85,7 +85,7 @@ class _Call:
         self.writes(parameter, start.shape)
 
     def run(self, binding: Binding, layout: Layout, is_gradient: bool) -> Values:
-        parameters = [own for own in binding.parameters if not own.is_result] if is_gradient else binding.primals
+        parameters = binding.gradient_parameters if is_gradient else binding.primals
         launch = layout.launch
         call = jax.ffi.ffi_call(
             _TARGET, list(self._results.values()), vmap_method="sequential", input_output_aliases=self._aliases
@@ -183,19 +183,18 @@ class Operator:
         binding, call = self._binding, _Call()
         for own, value in inputs.items():
             (call.updates if own in binding.copied_for_gradient and value is not None else call.reads)(own, value)
-        for own, shape in layout.shapes.items():
-            if binding.is_kernel and own in saved:
+        for own, start in binding.starts.items():
+            if start == "results":
                 call.reads(own, saved[own])
-            elif binding.is_kernel and own.is_output:
-                call.writes(own, shape)
-            elif not own.is_result:
-                call.updates(own, jnp.zeros(shape, own.dtype))
+            elif start == "zeros":
+                call.updates(own, jnp.zeros(layout.shapes[own], own.dtype))
+            else:
+                call.writes(own, layout.shapes[own])
         for own, seed in zip(binding.outputs, seeds, strict=True):
             if own.has_seed:
                 is_zero = isinstance(seed, jax.custom_derivatives.SymbolicZero)
                 whole = jnp.zeros(seed.shape, own.dtype) if is_zero else jnp.asarray(seed)
-                is_copied = own.role == "inout" or (own in binding.copied_for_gradient and not own.is_result)
-                (call.updates if is_copied else call.reads)(binding.adjoint_of(own), whole)
+                (call.updates if own in binding.changed_seeds else call.reads)(binding.adjoint_of(own), whole)
         shapes = {
             binding.adjoint_of(own): inputs[own].shape if own.kind == "array" else (binding.adjoint_of(own).width,)
             for own in wanted

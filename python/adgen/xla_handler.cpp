@@ -46,7 +46,8 @@ adgen_launch launch_for(Numbers numbers, void* stream) {
 ffi::Error run(void* stream, ffi::RemainingArgs operands, ffi::RemainingRets results, std::string_view library,
                bool is_gradient, Numbers configuration, Numbers sources) {
   const Entries* const entries = find(library);
-  if (!entries) return ffi::Error::Internal("this adgen operator has not been loaded in this process");
+  if (!entries)
+    return ffi::Error::Internal("this adgen operator has not been loaded in this process; call adgen.jax.load first");
   const auto buffer_of = [&](size_t argument) {
     const auto position = static_cast<size_t>(sources[2 * argument + 1]);
     const bool is_result = sources[2 * argument] == kResult || sources[2 * argument] == kResultOnHost;

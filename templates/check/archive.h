@@ -48,7 +48,7 @@ void pack(std::string& out, const T& item) {
 template <class T>
 void unpack(std::string_view& in, T& item) {
   const auto need = [&](std::uint64_t bytes) {
-    if (bytes > in.size()) throw std::runtime_error("the data file is cut short");
+    if (bytes > in.size()) throw std::runtime_error("the data file is cut short; write the folder again with --export");
   };
   if constexpr (kIsSequence<T>) {
     std::uint64_t size = 0;

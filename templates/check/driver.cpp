@@ -54,7 +54,7 @@ class Gpu final : public Device {
 
 std::vector<Trial> readTrials(const std::string& path) {
   std::ifstream file(path, std::ios::binary);
-  if (!file) throw std::runtime_error("can't read " + path);
+  if (!file) throw std::runtime_error("can't read " + path + "; write the folder again with --export");
   const std::string bytes(std::istreambuf_iterator<char>(file), {});
   std::string_view rest = bytes;
   std::vector<Trial> trials;

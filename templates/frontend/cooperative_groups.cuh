@@ -109,7 +109,7 @@ class thread_group {
   __device__ thread_group(const thread_block&) : tile_size_(0) {}
   template <unsigned kSize, class Parent>
   __device__ thread_group(const thread_block_tile<kSize, Parent>&) : tile_size_(kSize) {
-    static_assert(kSize <= 32, "tiles wider than a warp are not supported");
+    static_assert(kSize <= 32, "tiles wider than a warp are not supported; use at most 32 threads, or the block");
   }
   __device__ thread_group(const grid_group&);
   __device__ thread_group(const coalesced_group&);

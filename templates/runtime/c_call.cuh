@@ -5,7 +5,7 @@ class CCall {
   CCall(const char* name, const Settings* given) : name_(name) {
     detail::error_text[0] = '\0';
     if (!given) {
-      fail(cudaErrorInvalidValue, "the launch is null");
+      fail(cudaErrorInvalidValue, "the launch is null; pass the address of one");
       return;
     }
     launch_ = {dim3(given->grid[0], given->grid[1], given->grid[2]),
@@ -55,7 +55,8 @@ class CCall {
     if (launch_.stream) succeeds(cudaStreamIsCapturing(launch_.stream, &capture));
     const bool bridges = launch_.stream && capture == cudaStreamCaptureStatusNone;
     if (launch_.stream && !bridges && !takes_stream)
-      fail(cudaErrorStreamCaptureUnsupported, "a graph can't capture a function that takes no stream");
+      fail(cudaErrorStreamCaptureUnsupported,
+           "a graph can't capture a function that takes no stream; give it one, or call it outside the capture");
     if (bridges) order(launch_.stream, nullptr);
     if (status_ != cudaSuccess) return status_;
     static_cast<void>(cudaGetLastError());  // an earlier call's, which the function would take for its own
@@ -65,7 +66,7 @@ class CCall {
       else
         function();
     } catch (...) {
-      fail(cudaErrorUnknown, "the function threw an exception");
+      fail(cudaErrorUnknown, "the function threw an exception; call it from C++ to see which");
     }
     succeeds(cudaGetLastError());
     if (bridges) order(nullptr, launch_.stream);

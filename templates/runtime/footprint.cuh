@@ -40,7 +40,8 @@ __device__ void log_store(Footprint<T>& footprint, T* address) {
     if (footprint.entries.at(0, footprint.latest).address == address) return;
     if (++footprint.latest == footprint.count) footprint.latest = 0;
   }
-  if (footprint.count == footprint.entries.length) stop("an index came out differently when it was recomputed");
+  if (footprint.count == footprint.entries.length)
+    stop("an index came out differently when it was recomputed; compute it from integers, or pass it in");
   footprint.latest = footprint.count++;
   footprint.entries.at(0, footprint.latest) = {address, *address};
 }

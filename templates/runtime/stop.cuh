@@ -18,6 +18,6 @@ __device__ T stored_or_stop(T element, const char* array) {
 template <class... Records>
 __device__ long long stored_as(long long index, int type, Records... records) {
   if (((records != 0 && records != type) || ...))
-    stop("the kernel reads shared memory as another type than it stored there");
+    stop("the kernel reads shared memory as another type than it stored there; give each type an array of its own");
   return index;
 }

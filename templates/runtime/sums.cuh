@@ -89,6 +89,8 @@ class alignas(sizeof(T) == 4 ? 16 : 8) Sum {
   Word words_[kWords];
 };
 
+static_assert(sizeof(Sum<float>) == 16 && sizeof(Sum<double>) == 24, "as adgen plans shared memory");
+
 // These are for a thread that has the sum to itself.
 template <class T>
 __device__ void clear_sum(Sum<T>* sum) {

@@ -124,8 +124,9 @@ static void leap_grad_dispatch(adgen::Call& call, const adgen::Launch& launch, c
               adgen::claims(size_of_next), adgen::walk_grid());
 }
 
-// Adjoint of leap (time_loop.cu:18), for launches that pass its tests: see leap_clear_seeds_dispatch.
-// It replaces the seed in d_next.
+// Clears the seeds of the elements stored by leap (time_loop.cu:18), for launches that pass its tests: see
+// leap_clear_seeds_dispatch.
+// Those stores replaced the old values, so no gradient reaches them.
 static __global__ void leap_clear_seeds_kernel(float* __restrict__ d_next, int n) {
   const int i = blockIdx.x * blockDim.x + threadIdx.x;
   if (i < 1 || i >= n - 1) return;
@@ -216,8 +217,9 @@ static void listen_grad_dispatch(adgen::Call& call, const adgen::Launch& launch,
   call.launch(listen_grad_general_kernel, d_field, d_sample, where, adgen::claims(size_of_sample), adgen::walk_grid());
 }
 
-// Adjoint of listen (time_loop.cu:24), for launches that pass its tests: see listen_clear_seeds_dispatch.
-// It replaces the seed in d_sample.
+// Clears the seeds of the elements stored by listen (time_loop.cu:24), for launches that pass its tests: see
+// listen_clear_seeds_dispatch.
+// Those stores replaced the old values, so no gradient reaches them.
 static __global__ void listen_clear_seeds_kernel(float* __restrict__ d_sample) {
   d_sample[0] = 0.0f;  // the store replaced its old value
 }
@@ -277,9 +279,6 @@ static void simulate_grad_body(adgen::Recorder& run, const float* start, float* 
   run.fill(next, 0, bytes);
   const float dt = duration / steps;
   const adgen::Slope d_dt = adgen::slope_of(d_duration) / steps;
-  int before_choice = 0;
-  int now_choice = 0;
-  int next_choice = 0;
   for (int step = 0; step < steps; ++step) {
     // time_loop.cu: leap<<<(n + 31) / 32, 32>>>(before, now, speed, next, dt, n);
     launch_leap(run, {(n + 31) / 32, 32}, before, now, speed, next, dt, d_dt, n);
@@ -287,29 +286,16 @@ static void simulate_grad_body(adgen::Recorder& run, const float* start, float* 
     // time_loop.cu: listen<<<1, 1>>>(next, trace + step, n / 2);
     launch_listen(run, {1, 1}, next, run.at(trace, step), n / 2);
     float* tmp = before;
-    const bool tmp_chosen = before_choice == 0;
-    const bool tmp_chosen_2 = before_choice == 1;
     before = now;
-    before_choice = now_choice == 0 ? 1 : now_choice == 1 ? 0 : 2;
     now = tmp;
-    now_choice = tmp_chosen ? 1 : tmp_chosen_2 ? 0 : 2;
     float* tmp_2 = now;
-    const bool tmp_chosen_3 = now_choice == 0;
-    const bool tmp_chosen_4 = now_choice == 1;
     now = next;
-    now_choice = next_choice == 0 ? 2 : next_choice == 1 ? 1 : 0;
     next = tmp_2;
-    next_choice = tmp_chosen_3 ? 2 : tmp_chosen_4 ? 1 : 0;
   }
   run.synchronize();
-  const int value_at2_choice = next_choice == 0 ? 2 : next_choice == 1 ? 1 : 0;
   for (long long begin1_offset = 0; begin1_offset < 3; ++begin1_offset) {
-    float* buffer = next;
-    run.release(begin1_offset == 0                                                  ? before
-                : begin1_offset != 0 && begin1_offset == 1                          ? now
-                : begin1_offset != 0 && begin1_offset != 1 && value_at2_choice == 0 ? next
-                : begin1_offset != 0 && begin1_offset != 1 && value_at2_choice == 1 ? next
-                                                                                    : buffer);
+    float* buffer = begin1_offset == 0 ? before : begin1_offset != 0 && begin1_offset == 1 ? now : next;
+    run.release(buffer);
   }
 }
 
@@ -426,9 +412,6 @@ static void simulate_tangent_body(adgen::Sweep& run, const float* start, const f
   run.fill(next, 0, bytes);
   const float dt = duration / steps;
   const float d_dt = d_duration / steps;
-  int before_choice = 0;
-  int now_choice = 0;
-  int next_choice = 0;
   for (int step = 0; step < steps; ++step) {
     // time_loop.cu: leap<<<(n + 31) / 32, 32>>>(before, now, speed, next, dt, n);
     launch_leap_2(run, {(n + 31) / 32, 32}, before, now, speed, next, dt, d_dt, n);
@@ -436,29 +419,16 @@ static void simulate_tangent_body(adgen::Sweep& run, const float* start, const f
     // time_loop.cu: listen<<<1, 1>>>(next, trace + step, n / 2);
     launch_listen_2(run, {1, 1}, next, run.at(trace, step), n / 2);
     float* tmp = before;
-    const bool tmp_chosen = before_choice == 0;
-    const bool tmp_chosen_2 = before_choice == 1;
     before = now;
-    before_choice = now_choice == 0 ? 1 : now_choice == 1 ? 0 : 2;
     now = tmp;
-    now_choice = tmp_chosen ? 1 : tmp_chosen_2 ? 0 : 2;
     float* tmp_2 = now;
-    const bool tmp_chosen_3 = now_choice == 0;
-    const bool tmp_chosen_4 = now_choice == 1;
     now = next;
-    now_choice = next_choice == 0 ? 2 : next_choice == 1 ? 1 : 0;
     next = tmp_2;
-    next_choice = tmp_chosen_3 ? 2 : tmp_chosen_4 ? 1 : 0;
   }
   run.synchronize();
-  const int value_at2_choice = next_choice == 0 ? 2 : next_choice == 1 ? 1 : 0;
   for (long long begin1_offset = 0; begin1_offset < 3; ++begin1_offset) {
-    float* buffer = next;
-    run.release(begin1_offset == 0                                                  ? before
-                : begin1_offset != 0 && begin1_offset == 1                          ? now
-                : begin1_offset != 0 && begin1_offset != 1 && value_at2_choice == 0 ? next
-                : begin1_offset != 0 && begin1_offset != 1 && value_at2_choice == 1 ? next
-                                                                                    : buffer);
+    float* buffer = begin1_offset == 0 ? before : begin1_offset != 0 && begin1_offset == 1 ? now : next;
+    run.release(buffer);
   }
 }
 

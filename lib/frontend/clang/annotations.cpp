@@ -1,4 +1,5 @@
 #include "frontend/clang/annotations.h"
+#include "frontend/clang/declarations.h"
 
 #include <clang/AST/Attr.h>
 #include <clang/AST/DeclTemplate.h>
@@ -258,32 +259,6 @@ void Annotations::refuseStraysIn(const clang::FunctionDecl& function) const {
         !startsStatement(body, pragma.next, false))
       refuse(pragma.directive.location, "this line doesn't stand before a statement",
              "move it to just above the statement that it is meant for");
-}
-
-// False for a constexpr function, which Clang gives to the device too.
-bool isHostFunction(const clang::FunctionDecl& function) {
-  return !function.hasAttr<clang::CUDAGlobalAttr>() && !function.hasAttr<clang::CUDADeviceAttr>();
-}
-
-bool startsWithAny(llvm::StringRef name, std::initializer_list<const char*> prefixes) {
-  return llvm::any_of(prefixes, [&](const char* prefix) { return name.starts_with(prefix); });
-}
-
-std::string fullNameOf(const clang::FunctionDecl& function) {
-  std::string name = "::" + function.getNameAsString();
-  for (const clang::DeclContext* around = function.getDeclContext(); around; around = around->getParent())
-    if (const auto* named = llvm::dyn_cast<clang::NamedDecl>(around);
-        named && named->getIdentifier() && !around->isInlineNamespace())
-      name.insert(0, "::" + named->getNameAsString());
-  return name;
-}
-
-std::vector<std::string> namespacesOf(const clang::Decl& declaration) {
-  std::vector<std::string> names;
-  for (const clang::DeclContext* context = declaration.getDeclContext(); context; context = context->getParent())
-    if (const auto* space = llvm::dyn_cast<clang::NamespaceDecl>(context); space && !space->isAnonymousNamespace())
-      names.insert(names.begin(), space->getNameAsString());
-  return names;
 }
 
 }  // namespace adgen

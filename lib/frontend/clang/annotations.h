@@ -67,12 +67,4 @@ class Annotations {
   std::exception_ptr mistake_;
 };
 
-bool isHostFunction(const clang::FunctionDecl& function);
-
-// "::space::Class::name", without anonymous and inline namespaces.
-std::string fullNameOf(const clang::FunctionDecl& function);
-bool startsWithAny(llvm::StringRef name, std::initializer_list<const char*> prefixes);
-// The named namespaces around a declaration, outermost first.
-std::vector<std::string> namespacesOf(const clang::Decl& declaration);
-
 }  // namespace adgen

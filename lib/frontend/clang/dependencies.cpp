@@ -1,5 +1,6 @@
 #include "frontend/clang/dependencies.h"
 
+#include "frontend/clang/declarations.h"
 #include "frontend/clang/excerpt.h"
 #include "frontend/clang/macro_inputs.h"
 #include "frontend/clang/private_copy.h"

@@ -2,8 +2,10 @@
 #include <clang/AST/StmtCXX.h>
 #include <clang/Lex/Lexer.h>
 
+#include "frontend/clang/declarations.h"
 #include "frontend/clang/host_effects.h"
 #include "frontend/clang/host_importer.h"
+#include "frontend/clang/library_names.h"
 #include "support/scope_exit.h"
 #include "tree/uses.h"
 #include "tree/walk.h"
@@ -21,10 +23,6 @@ std::vector<const clang::Expr*> argumentsOf(const clang::CallExpr& expr) {
   if (const auto* member = llvm::dyn_cast<clang::CXXMemberCallExpr>(&expr))
     arguments.insert(arguments.begin(), member->getImplicitObjectArgument());
   return arguments;
-}
-
-bool isOfLibrary(llvm::StringRef name) {
-  return startsWithAny(name, {"cublas", "cufft", "cusparse", "cusolver", "cudnn", "cutensor"});
 }
 
 }  // namespace
@@ -279,7 +277,7 @@ void Importer::Host::finish(Block& body) {
     std::vector<Expr> operands = made->operands;
     for (const Operation::Array& array : operation->arrays)
       for (const RegionPtr& region : array.regions) {
-        if (operation->kind < Operation::Kind::Copy && !made->callee->isUnrepeatable)
+        if (!operation->isTransfer() && !made->callee->isUnrepeatable)
           (operation->kind == Operation::Kind::Launch ? launchedOn : calledOn).insert(region);
         for (const Var& var : llvm::make_second_range(region->variables)) {
           if (array.isRead) operands.push_back(refTo(var));

@@ -6,6 +6,7 @@
 #include <clang/Basic/SourceManager.h>
 #include <llvm/ADT/SetVector.h>
 
+#include "frontend/clang/library_names.h"
 #include "frontend/clang/references.h"
 
 namespace adgen {
@@ -25,10 +26,6 @@ llvm::SetVector<const clang::Decl*> reachOf(const clang::FunctionDecl& function)
       for (const clang::Decl* used : referencesOf(*own->getDefinition()).declarations) reached.insert(used);
   }
   return reached;
-}
-
-bool hasAnyOf(const std::string& name, std::initializer_list<const char*> parts) {
-  return llvm::any_of(parts, [&](const char* part) { return name.find(part) != std::string::npos; });
 }
 
 // Strings, files, clocks, locks and a library's handles.
@@ -59,7 +56,7 @@ class StoreFinder {
   void visitCall(const clang::CallExpr& call) {
     const clang::FunctionDecl* callee = call.getDirectCallee();
     if (!callee) return static_cast<void>(effects_.touchesData = true);
-    if (hasAnyOf(callee->getNameAsString(), {"free", "Free", "Destroy", "printf"}) && isSystem(*callee)) return;
+    if (freesOrPrints(callee->getNameAsString()) && isSystem(*callee)) return;
     std::vector<const clang::Expr*> arguments(call.arg_begin(), call.arg_end());
     if (const auto* member = llvm::dyn_cast<clang::CXXMemberCallExpr>(&call))
       arguments.push_back(member->getImplicitObjectArgument());
@@ -120,10 +117,6 @@ bool isDeviceVariable(const clang::VarDecl& variable) {
          (variable.hasAttr<clang::CUDADeviceAttr>() || (constant && !constant->isImplicit()));
 }
 
-bool isRandom(llvm::StringRef name) {
-  return name.starts_with("curand") || llvm::is_contained({"rand", "random", "drand48", "lrand48", "mrand48"}, name);
-}
-
 bool isHostState(const clang::VarDecl& variable) {
   return !isSystem(variable) && !isDeviceVariable(variable) && !variable.getType().isConstant(variable.getASTContext());
 }
@@ -137,9 +130,8 @@ Effects effectsOf(const clang::FunctionDecl& function) {
     if (!isSystem(*called)) {
       effects.touchesData |= called->hasAttr<clang::CUDAGlobalAttr>() || !called->hasBody();
       StoreFinder(effects).visit(called->getBody());
-    } else if (name.starts_with("cu") || name.starts_with("thrust") || isRandom(name) || name.starts_with("srand")) {
-      effects.touchesData |=
-          !hasAnyOf(name, {"Free", "Destroy", "Event", "Error", "Synchronize", "Profiler", "MemGetInfo"});
+    } else {
+      effects.touchesData |= mayTouchData(name);
     }
   }
   return effects;
@@ -180,7 +172,7 @@ std::vector<const clang::VarDecl*> deviceVariablesReachedBy(const clang::Functio
 bool mayCopyToSymbols(const clang::FunctionDecl& function) {
   return llvm::any_of(reachOf(function), [](const clang::Decl* declaration) {
     const auto* called = llvm::dyn_cast<clang::FunctionDecl>(declaration);
-    return called && hasAnyOf(called->getNameAsString(), {"cudaMemcpyToSymbol", "cudaGetSymbolAddress"});
+    return called && mayChangeSymbol(called->getNameAsString());
   });
 }
 

@@ -26,9 +26,6 @@ std::vector<const clang::VarDecl*> deviceVariablesReachedBy(const clang::Functio
 bool mayCopyToSymbols(const clang::FunctionDecl& function);
 bool mayRead(const clang::FunctionDecl& function, const clang::VarDecl& global);
 
-// Whether the library function of this name draws numbers from a state that it keeps.
-bool isRandom(llvm::StringRef name);
-
 bool isDeviceVariable(const clang::VarDecl& variable);
 // Whether it is a global of the user's, in host memory, that can change.
 bool isHostState(const clang::VarDecl& variable);

@@ -1,4 +1,5 @@
 // Launches, and calls whose derivative the user supplies.
+#include "frontend/clang/declarations.h"
 #include "frontend/clang/host_effects.h"
 #include "frontend/clang/host_importer.h"
 #include "tree/lists.h"

@@ -1,7 +1,9 @@
 // Calls that adgen doesn't look into: those that the derivative makes as they are, and those that it can't make at all.
 #include <llvm/Support/FormatVariadic.h>
+#include "frontend/clang/declarations.h"
 #include "frontend/clang/host_effects.h"
 #include "frontend/clang/host_importer.h"
+#include "frontend/clang/library_names.h"
 #include "tree/lists.h"
 
 namespace adgen {
@@ -158,6 +160,7 @@ Value Importer::Host::callLibrary(const clang::FunctionDecl& function, const Arg
     add(made.call);
     whole.add("; })");
   }
+  made.operation.isSteady = isSteadyQuery(name);
   made.operation.isInactive = builder_.inactive || context_.annotations.isInactive(function);
   made.operation.unknown = {
       builder_.location,

@@ -3,22 +3,10 @@
 
 #include "frontend/clang/host_effects.h"
 #include "frontend/clang/host_importer.h"
+#include "frontend/clang/library_names.h"
 
 namespace adgen {
 namespace {
-
-// All work goes to one stream, in order, so these have nothing left to do.
-bool isIdle(llvm::StringRef name) {
-  return startsWithAny(
-      name, {"cudaStreamCreate", "cudaStreamDestroy", "cudaStreamAttachMem", "cudaEventCreate", "cudaEventDestroy",
-             "cudaGetLastError", "cudaPeekAtLastError", "cudaProfiler", "cudaMemPrefetch", "cudaMemAdvise",
-             "cudaHostRegister", "cudaHostUnregister", "cudaFreeHost"});
-}
-
-bool isQuery(llvm::StringRef name) {
-  return startsWithAny(name, {"cudaOccupancy", "cudaFunc", "cudaGetDevice", "cudaDeviceGet", "cudaDeviceSet",
-                              "cudaMemGetInfo", "cudaDriverGetVersion", "cudaRuntimeGetVersion"});
-}
 
 Value moved(const Value& pointer, const Expr& bytes) {
   if (!pointer.target) return pointer;
@@ -56,7 +44,7 @@ std::optional<Value> Importer::Host::callRuntime(const clang::FunctionDecl& func
   }
   if (name == "free") return Value{};
   // Numbers that the function has seeded itself come out the same again.
-  if (name == "srand" || name == "srandom" || name == "srand48") {
+  if (seedsRandom(name)) {
     isSeeded_ = true;
     emitRunCall("note_seed", {});
     return builder_.emit(Invoke{adgen::call(name.str(), importer_.scalars(arguments), intType(), true), {}}), Value{};

@@ -2,6 +2,7 @@
 // with input. Anything else is inlined, so that the analyses see every access to memory.
 #include <clang/AST/Attr.h>
 
+#include "frontend/clang/declarations.h"
 #include "frontend/clang/host_importer.h"
 #include "frontend/clang/importer.h"
 #include "frontend/clang/purity.h"
@@ -148,7 +149,7 @@ Value Importer::inlineOrCall(const clang::FunctionDecl& function, const std::vec
       return parameter->getType()->isPointerType() && !innermostElement(typeOf(parameter->getType()))->isHandle();
     });
     if (takesArrays || (method && !canBeNamed(*method)) || !canPassUnread(function) ||
-        !isPure(function, context_.sources))
+        !isPure(function, context_.errors))
       throw;
     return callUnread(function, arguments, refusal.first());
   }
@@ -191,7 +192,7 @@ CalleePtr Importer::helperFor(const clang::FunctionDecl& function) {
   if (!asScalarFunction(function) || !context_.sources.isUserCode(function.getLocation())) return nullptr;
   const clang::FunctionDecl& definition = definitionOf(function);
   Callee callee{.name = context_.spell(function)};
-  if (!context_.annotations.isInactive(function) || !isPure(definition, context_.sources)) {
+  if (!context_.annotations.isInactive(function) || !isPure(definition, context_.errors)) {
     try {
       std::shared_ptr<Function> helper;
       settle(context_, [&](Importer& importer) {
@@ -202,7 +203,7 @@ CalleePtr Importer::helperFor(const clang::FunctionDecl& function) {
       context_.module.helpers.push_back(helper);
       callee.body = helper;
     } catch (const Refusal& refusal) {
-      if (!isPure(definition, context_.sources)) throw;
+      if (!isPure(definition, context_.errors)) throw;
       callee.unknown = refusal.first();  // it matters only if a derivative has to pass through
     }
   }
@@ -238,7 +239,7 @@ std::shared_ptr<Function> Importer::importHelper(const clang::FunctionDecl& func
 const clang::FunctionDecl& Importer::definitionOf(const clang::FunctionDecl& function) {
   const std::string name = quote(function.getNameAsString());
   const clang::FunctionDecl* definition = function.getDefinition();
-  context_.sources.refuseErrorsIn(definition ? *definition : function);
+  context_.errors.refuseErrorsIn(definition ? *definition : function);
   if (fullNameOf(function).starts_with("::nvcuda::wmma::"))
     builder_.refuse(
         "tensor cores are not supported",

@@ -2,6 +2,7 @@
 #include <cmath>
 
 #include "frontend/clang/importer.h"
+#include "frontend/clang/library_names.h"
 #include "frontend/clang/purity.h"
 #include "tree/bits.h"
 
@@ -49,7 +50,7 @@ std::optional<Value> Importer::callByRule(const clang::FunctionDecl& function, c
   std::optional<ScalarFunction> signature = asScalarFunction(function);
 
   // Another call of an impure function need not give the same value, so its body is read after all.
-  if (rule->inactive && definition && !isToolkit && !(signature && isPure(*definition, context_.sources))) {
+  if (rule->inactive && definition && !isToolkit && !(signature && isPure(*definition, context_.errors))) {
     const llvm::SaveAndRestore inactive(builder_.inactive, true);
     return inlineCall(function, operands(function, arguments), std::nullopt);
   }
@@ -117,7 +118,7 @@ std::optional<Value> Importer::callToolkit(const clang::FunctionDecl& function, 
   });
   const bool isTexture = startsWithAny(name, {"tex1D", "tex2D", "tex3D", "texCubemap"});
   const bool takesNumbers = asScalarFunction(function) || involvesNarrow(function);
-  if (!takesState && !isTexture && !(takesNumbers && isPure(function, context_.sources))) return std::nullopt;
+  if (!takesState && !isTexture && !(takesNumbers && isPure(function, context_.errors))) return std::nullopt;
   const Diagnostic unknown{
       builder_.location, "the gradient passes through " + quote(name) + ", which has no derivative rule",
       "compute the value with floating-point operations, wrap this in a function and give that a rule with "

@@ -4,6 +4,7 @@
 #include <clang/AST/DeclTemplate.h>
 #include <clang/AST/ExprCXX.h>
 
+#include "frontend/clang/declarations.h"
 #include "frontend/clang/importer.h"
 #include "frontend/clauses.h"
 #include "tree/uses.h"
@@ -191,7 +192,7 @@ void addDeviceVariables(Kernel& kernel, std::vector<std::pair<DeviceVariable, Ro
 Kernel importKernel(const Target& target, const clang::FunctionDecl& declared, ImportContext& context,
                     bool isLaunched = false) {
   const clang::FunctionDecl* function = declared.getDefinition();
-  context.sources.refuseErrorsIn(function ? *function : declared);
+  context.errors.refuseErrorsIn(function ? *function : declared);
   if (!function)
     refuse(context.sources.locate(declared.getLocation()),
            quote(declared.getNameAsString()) + " has no body in this file", "give adgen the file that defines it");
@@ -317,8 +318,9 @@ std::vector<const clang::NamedDecl*> ImportContext::lookUp(llvm::StringRef name)
 }
 
 Module importTargets(const clang::ASTContext& ast, const clang::Preprocessor& preprocessor, SourceMap& sources,
-                     const Annotations& annotations, const RuleSet& rules, bool isForHostCompiler) {
-  ImportContext context{ast, sources, annotations, rules, TypeImporter(ast, false), TypeImporter(ast, true)};
+                     SourceErrors& errors, const Annotations& annotations, const RuleSet& rules,
+                     bool isForHostCompiler) {
+  ImportContext context{ast, sources, errors, annotations, rules, TypeImporter(ast, false), TypeImporter(ast, true)};
   context.isForHostCompiler = isForHostCompiler;
   for (const auto& [identifier, state] : preprocessor.macros())
     if (const clang::MacroInfo* macro = preprocessor.getMacroInfo(identifier); macro && macro->isObjectLike())

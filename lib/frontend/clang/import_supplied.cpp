@@ -318,8 +318,8 @@ class Importer::SuppliedCall {
     const Expr isBeyond = binary(Op::Or, compare(Op::Less, 0), compare(Op::GreaterEqual, output->link.type->bytes));
     if (isOne(isBeyond))
       builder_.refuse("this stores beyond the size that the supplied adjoint gives", "raise its size(...)");
-    const Expr why =
-        verbatim("\"a function stores beyond the size that its supplied adjoint gives\"", opaqueType("text"));
+    const Expr why = verbatim("\"a function stores beyond the size that its supplied adjoint gives; raise that size\"",
+                              opaqueType("text"));
     builder_.emit(If{isBeyond, {{Invoke{call("adgen::stop", {why}, intType(), true), {}}, builder_.origin}}, {}});
     return linked(value, builder_.load(viewAt(output->link, offset, leaf.type)).scalar);
   }

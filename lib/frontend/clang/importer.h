@@ -9,6 +9,7 @@
 #include "frontend/builder.h"
 #include "frontend/call_form.h"
 #include "frontend/clang/annotations.h"
+#include "frontend/clang/source_errors.h"
 #include "frontend/clang/types.h"
 #include "frontend/rule_call.h"
 #include "tree/kernel.h"
@@ -25,6 +26,7 @@ struct LaunchedKernel {
 struct ImportContext {
   const clang::ASTContext& ast;
   SourceMap& sources;
+  SourceErrors& errors;
   const Annotations& annotations;
   const RuleSet& rules;
   TypeImporter types, hostTypes;

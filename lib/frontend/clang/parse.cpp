@@ -9,6 +9,7 @@
 #include <llvm/Support/ConvertUTF.h>
 #include <llvm/Support/VirtualFileSystem.h>
 
+#include "frontend/clang/declarations.h"
 #include "frontend/clang/dependencies.h"
 #include "frontend/clang/import_module.h"
 #include "frontend/clang/reached_errors.h"
@@ -34,6 +35,7 @@ struct Parse {
   llvm::IntrusiveRefCntPtr<llvm::vfs::FileSystem> builtIn;
   clang::CompilerInstance* compiler = nullptr;
   std::optional<SourceMap> sources;
+  std::optional<SourceErrors> errors;
   std::optional<SourceText> text;
   std::optional<Annotations> annotations;
   const IncludeGraph* includes = nullptr;  // the preprocessor owns these two
@@ -59,7 +61,7 @@ class ErrorCollector : public clang::DiagnosticConsumer {
           Diagnostic{parse_.sources->locate(diagnostic.getLocation()), message.str().str(),
                      "the source must compile: correct it, or pass the -I and -D options that your build uses"}));
     } else {
-      parse_.sources->addError({diagnostic.getLocation(), message.str().str(), currentInstance()});
+      parse_.errors->add({diagnostic.getLocation(), message.str().str(), currentInstance()});
     }
   }
 
@@ -131,12 +133,13 @@ class ImportConsumer : public clang::ASTConsumer {
  private:
   void import(const clang::ASTContext& ast) {
     SourceMap& sources = *parse_.sources;
+    SourceErrors& errors = *parse_.errors;
     const Annotations& annotations = *parse_.annotations;
     for (const IncludeGraph::MissingHeader& header : parse_.includes->missing())
-      sources.addMissingHeader(header.location, header.name);
-    sources.refuseErrorsInAdditions(parse_.source.size());
-    const ParsedFile file{ast,           parse_.compiler->getPreprocessor(), sources, *parse_.text, *parse_.includes,
-                          *parse_.macros};
+      errors.addMissingHeader(header.location, header.name);
+    errors.refuseErrorsInAdditions(parse_.source.size());
+    const ParsedFile file{
+        ast, parse_.compiler->getPreprocessor(), sources, errors, *parse_.text, *parse_.includes, *parse_.macros};
     try {
       annotations.rethrowMistake();
     } catch (const Refusal& mistake) {
@@ -146,8 +149,8 @@ class ImportConsumer : public clang::ASTConsumer {
     const auto isOnHost = [](const Target& target) { return isHostFunction(*target.function); };
     if (llvm::any_of(annotations.targets(), isOnHost) && parse_.hostBodies.insert(kAllHostBodies).second) return;
     const Dependencies dependencies(file, annotations, parse_.rules);
-    Module module =
-        importTargets(ast, file.preprocessor, sources, annotations, parse_.rules, parse_.request.isForHostCompiler);
+    Module module = importTargets(ast, file.preprocessor, sources, errors, annotations, parse_.rules,
+                                  parse_.request.isForHostCompiler);
     dependencies.refuseUncertainMacros(parse_.request);
     const std::optional<std::string> excerpt =
         parse_.request.excerpt == Excerpt::None ? "" : dependencies.excerpt(parse_.request, parse_.hostBodies);
@@ -176,6 +179,7 @@ class ImportAction : public clang::ASTFrontendAction {
   std::unique_ptr<clang::ASTConsumer> CreateASTConsumer(clang::CompilerInstance& compiler, llvm::StringRef) override {
     clang::Preprocessor& preprocessor = compiler.getPreprocessor();
     SourceMap& sources = parse_.sources.emplace(compiler.getSourceManager(), compiler.getLangOpts());
+    parse_.errors.emplace(compiler.getSourceManager(), sources);
     parse_.annotations.emplace(preprocessor, compiler.getASTContext(), sources);
     parse_.compiler = &compiler;
     const SourceText& text = parse_.text.emplace(compiler.getSourceManager(), compiler.getLangOpts());
@@ -233,7 +237,8 @@ void run(Parse& parse) {
 
 Imported importModule(const SourceRequest& request, const RuleSet& rules) {
   const auto source = sourceDisk()->getBufferForFile(request.path);
-  if (!source) throw UsageError("can't read " + quote(request.path) + ": " + source.getError().message());
+  if (!source)
+    throw UsageError("can't read " + quote(request.path) + ": " + source.getError().message() + "; check the path");
   // Clang says this itself of a header, but not of the file that it is handed in memory.
   if (llvm::hasUTF16ByteOrderMark({(*source)->getBufferStart(), (*source)->getBufferSize()}))
     refuse({}, quote(request.path) + " is in UTF-16, which Clang can't read", "save it as UTF-8");
@@ -244,7 +249,8 @@ Imported importModule(const SourceRequest& request, const RuleSet& rules) {
     run(parse);
     if (parse.failure) std::rethrow_exception(parse.failure);
     if (parse.imported) return std::move(*parse.imported);
-    if (hostBodies.size() == known) throw UsageError("Clang rejects the compiler options: " + parse.optionErrors);
+    if (hostBodies.size() == known)
+      throw UsageError("Clang rejects the compiler options: " + parse.optionErrors + "; correct or remove them");
   }
 }
 

@@ -3,7 +3,7 @@
 
 #include "frontend/clang/macro_log.h"
 #include "frontend/clang/outline.h"
-#include "frontend/clang/source_map.h"
+#include "frontend/clang/source_errors.h"
 
 namespace adgen {
 
@@ -11,6 +11,7 @@ struct ParsedFile {
   const clang::ASTContext& ast;
   clang::Preprocessor& preprocessor;
   SourceMap& sources;
+  SourceErrors& errors;
   const SourceText& text;
   const IncludeGraph& includes;
   const MacroLog& macros;

@@ -12,13 +12,13 @@ namespace {
 
 class PurityScan {
  public:
-  explicit PurityScan(const SourceMap& sources) : sources_(sources) {}
+  explicit PurityScan(const SourceErrors& errors) : errors_(errors) {}
 
   bool isPure(const clang::FunctionDecl& declared) {
     if (declared.isTrivial() || !seen_.insert(declared.getCanonicalDecl()).second) return true;
     const clang::FunctionDecl* function = nullptr;
     if (!declared.hasBody(function)) return isPureExternal(declared);
-    if (sources_.hasErrorsIn(*function) || function->hasSkippedBody()) return false;
+    if (errors_.hasErrorsIn(*function) || function->hasSkippedBody()) return false;
     if (const auto* constructor = llvm::dyn_cast<clang::CXXConstructorDecl>(function))
       for (const clang::CXXCtorInitializer* initializer : constructor->inits())
         if (!isPure(initializer->getInit())) return false;
@@ -78,14 +78,14 @@ class PurityScan {
            llvm::all_of(stmt->children(), [&](const clang::Stmt* child) { return isPure(child); });
   }
 
-  const SourceMap& sources_;
+  const SourceErrors& errors_;
   std::set<const clang::FunctionDecl*> seen_;
 };
 
 }  // namespace
 
-bool isPure(const clang::FunctionDecl& function, const SourceMap& sources) {
-  return PurityScan(sources).isPure(function);
+bool isPure(const clang::FunctionDecl& function, const SourceErrors& errors) {
+  return PurityScan(errors).isPure(function);
 }
 
 }  // namespace adgen

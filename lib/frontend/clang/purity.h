@@ -3,11 +3,11 @@
 
 #include <clang/AST/Decl.h>
 
-#include "frontend/clang/source_map.h"
+#include "frontend/clang/source_errors.h"
 
 namespace adgen {
 
 // Whether the result depends on the arguments and constants alone, and the call changes nothing outside it.
-bool isPure(const clang::FunctionDecl& function, const SourceMap& sources);
+bool isPure(const clang::FunctionDecl& function, const SourceErrors& errors);
 
 }  // namespace adgen

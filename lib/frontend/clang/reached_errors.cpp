@@ -6,7 +6,7 @@
 namespace adgen {
 namespace {
 
-using Errors = std::vector<SourceMap::CompileError>;
+using Errors = std::vector<SourceErrors::Error>;
 using llvm::dyn_cast;
 
 // How far below its annotation the head of a function may still be going on.
@@ -20,11 +20,11 @@ class ErrorJudge {
   void refuseErrorsInside() const {
     const std::vector<Span> spans = file_.outline.spansOf(file_.outline.passagesOf(reach_));
     Errors errors;
-    for (const SourceMap::CompileError& error : file_.sources.errors())
+    for (const SourceErrors::Error& error : file_.errors.all())
       if (error.instance ? reach_.contains(*error.instance)
                          : llvm::any_of(spans, [&](const Span& span) { return isIn(span, error); }))
         errors.push_back(error);
-    if (!errors.empty()) file_.sources.refuseAll(errors);
+    if (!errors.empty()) file_.errors.refuseAll(errors);
     for (const clang::Decl* declaration : reach_.unsound()) {
       const auto* named = dyn_cast<clang::NamedDecl>(declaration);
       refuse(file_.outline.spanOf(*declaration),
@@ -45,7 +45,7 @@ class ErrorJudge {
   // Clang keeps nothing of some declarations, such as a specialisation for an unknown type.
   void refuseLostRivals() const {
     std::map<clang::FileID, std::vector<ApparentDeclaration>> apparent;
-    for (const SourceMap::CompileError& error : file_.sources.errors()) {
+    for (const SourceErrors::Error& error : file_.errors.all()) {
       if (error.instance || file_.includes.isStandard(error.location)) continue;
       const Span place = file_.text.at(error.location);
       if (file_.outline.isInItem(place)) continue;
@@ -62,26 +62,26 @@ class ErrorJudge {
   }
 
  private:
-  bool isIn(const Span& span, const SourceMap::CompileError& error) const {
+  bool isIn(const Span& span, const SourceErrors::Error& error) const {
     return error.location.isValid() && span.contains(file_.text.at(error.location));
   }
 
   Errors errorsIn(const Span& span) const {
     Errors errors;
-    llvm::copy_if(file_.sources.errors(), std::back_inserter(errors), [&](const auto& one) { return isIn(span, one); });
+    llvm::copy_if(file_.errors.all(), std::back_inserter(errors), [&](const auto& one) { return isIn(span, one); });
     return errors;
   }
 
-  static SourceMap::CompileError rivalry(clang::SourceLocation location, const std::string& name) {
+  static SourceErrors::Error rivalry(clang::SourceLocation location, const std::string& name) {
     return {location,
             "this declaration doesn't compile, and could change what " + quote(name) + " means to the kernel"};
   }
 
-  [[noreturn]] void refuse(const Span& span, const SourceMap::CompileError& verdict) const {
+  [[noreturn]] void refuse(const Span& span, const SourceErrors::Error& verdict) const {
     Errors errors = errorsIn(span);
     errors.insert(errors.begin(), verdict);
-    if (errors.size() == 1) llvm::append_range(errors, llvm::ArrayRef(file_.sources.errors()).take_front(1));
-    file_.sources.refuseAll(errors);
+    if (errors.size() == 1) llvm::append_range(errors, llvm::ArrayRef(file_.errors.all()).take_front(1));
+    file_.errors.refuseAll(errors);
   }
 
   bool isVisible(const clang::DeclContext& context) const {
@@ -139,7 +139,7 @@ class ErrorJudge {
     Span head = file_.text.of(function->getSourceRange());
     if (function->doesThisDeclarationHaveABody() && function->getBody())
       head.end = file_.text.at(function->getBody()->getBeginLoc()).begin;
-    return llvm::any_of(errorsIn(head), [](const SourceMap::CompileError& error) { return !error.instance; });
+    return llvm::any_of(errorsIn(head), [](const SourceErrors::Error& error) { return !error.instance; });
   }
 
   void refuseIfRival(const clang::Decl& declaration) const {
@@ -163,7 +163,7 @@ class ErrorJudge {
 }  // namespace
 
 void refuseReachedErrors(const ParsedFile& file, const Reach& reach) {
-  if (file.sources.errors().empty()) return;
+  if (file.errors.all().empty()) return;
   const ErrorJudge judge(file, reach);
   judge.refuseErrorsInside();
   judge.refuseBrokenRivals();
@@ -172,13 +172,13 @@ void refuseReachedErrors(const ParsedFile& file, const Reach& reach) {
 
 void refuseLostDeclaration(const ParsedFile& file, const Location& annotation) {
   Errors lost;
-  for (const SourceMap::CompileError& error : file.sources.errors()) {
+  for (const SourceErrors::Error& error : file.errors.all()) {
     const Location at = file.sources.locate(error.location);
     if (at.file == annotation.file && at.line > annotation.line && at.line <= annotation.line + kLinesOfAHead &&
         !file.outline.isInItem(file.text.at(error.location)))
       lost.push_back(error);
   }
-  if (!lost.empty()) file.sources.refuseAll(lost);
+  if (!lost.empty()) file.errors.refuseAll(lost);
 }
 
 }  // namespace adgen

@@ -1,4 +1,5 @@
 #include "frontend/clang/supplied_adjoint.h"
+#include "frontend/clang/declarations.h"
 
 #include <clang/AST/DeclTemplate.h>
 #include <llvm/ADT/StringExtras.h>

@@ -8,6 +8,7 @@
 
 #include "frontend/byte_offset.h"
 #include "frontend/clang/annotations.h"
+#include "frontend/clang/declarations.h"
 #include "frontend/clang/host_effects.h"
 
 namespace adgen {

@@ -16,11 +16,15 @@ class Queue {
     if constexpr (std::is_same_v<Status, cudaError_t>)
       fail(status, where, cudaGetErrorString(status));
     else
-      fail(cudaErrorUnknown, where, "the library's status is " + std::to_string(static_cast<int>(status)));
+      fail(cudaErrorUnknown, where,
+           "the library's status is " + std::to_string(static_cast<int>(status)) +
+               "; look it up, and check the call's arguments");
   }
 
   // Where the function would exit or throw.
-  [[noreturn]] void abandon(const char* where) { fail(cudaErrorInvalidValue, where, "the function gives up"); }
+  [[noreturn]] void abandon(const char* where) {
+    fail(cudaErrorInvalidValue, where, "the function gives up here; pass arguments that it accepts");
+  }
 
   // The numbers are those of the function's own call only if it has seeded them on this path.
   void note_seed() { is_seeded_ = true; }
@@ -94,7 +98,7 @@ class Queue {
       try {
         work();
       } catch (const std::bad_alloc&) {
-        fail(cudaErrorMemoryAllocation, "", "the host is out of memory");
+        fail(cudaErrorMemoryAllocation, "", "the host is out of memory; differentiate fewer steps in one call");
       } catch (const std::exception& error) {
         fail(cudaErrorUnknown, "", error.what());
       }
@@ -143,7 +147,9 @@ class Queue {
   // From memory that may not outlast the call, as a graph would need it to.
   void upload(void* to, const void* from, size_t bytes) {
     if (is_capturing())
-      fail(cudaErrorStreamCaptureUnsupported, "", "a CUDA graph can't capture the function's copy from host memory");
+      fail(cudaErrorStreamCaptureUnsupported, "",
+           "a CUDA graph can't capture the function's copy from host memory; keep that data on the device, or call it "
+           "outside the capture");
     transfer(to, from, bytes);
   }
   void download(void* to, const void* from, size_t bytes) {

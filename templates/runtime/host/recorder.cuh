@@ -23,7 +23,8 @@ class Recorder : public Replay {
     add_arguments(arguments);
     const Argument::Span workspace{"the workspace", runs_ ? context_.workspace : nullptr, context_.workspace_bytes};
     if (workspace.start && kind_of(workspace.start) == cudaMemoryTypeUnregistered)
-      fail(cudaErrorInvalidValue, workspace.name, "it is a plain host pointer");
+      fail(cudaErrorInvalidValue, workspace.name,
+           "it is a plain host pointer; allocate it with cudaMalloc, or pass none");
     for (const Argument& argument : arguments) {
       for (const Argument::Span& span : {argument.primal, argument.adjoint})
         if (workspace.overlaps(span))

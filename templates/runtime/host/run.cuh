@@ -66,9 +66,13 @@ class Run : public Queue {
 
   Buffer& holder(const void* pointer, size_t bytes, bool to_write) {
     Buffer* const buffer = find(pointer);
-    if (!buffer) fail(cudaErrorInvalidValue, "", "the function uses a null pointer, or memory beyond an array's size");
+    if (!buffer)
+      fail(cudaErrorInvalidValue, "",
+           "the function uses a null pointer, or memory beyond an array's size; pass every array that it uses, and "
+           "check their size(...)");
     if ((Span(pointer, bytes) & buffer->span).bytes() != bytes)
-      fail(cudaErrorInvalidValue, buffer->name, "the function goes beyond its size");
+      fail(cudaErrorInvalidValue, buffer->name,
+           "the function goes beyond its size; correct the index, or raise its size(...) or its allocation");
     if (to_write) require_writable(*buffer);
     return *buffer;
   }
@@ -110,7 +114,8 @@ class Run : public Queue {
       if (!use.pointer) continue;
       if (is_kernel && is_on_host(use.pointer))
         fail(cudaErrorInvalidValue, where,
-             use.name + std::string(" is a plain host pointer, which a kernel can't use"));
+             use.name +
+                 std::string(" is a plain host pointer, which a kernel can't use; copy it to memory from cudaMalloc"));
       use.buffer = use.is(kWritten | kActive) ? &holder(use.pointer, 0, use.is(kWritten)) : find(use.pointer);
       if (!use.buffer) continue;
       const auto offset = static_cast<long long>(reinterpret_cast<uintptr_t>(use.pointer) - use.buffer->span.first);
@@ -213,7 +218,8 @@ class Run : public Queue {
     buffer.is_on_host = kind_of(span.start()) == cudaMemoryTypeUnregistered;
     buffer.is_twin_on_host = twin ? kind_of(twin) == cudaMemoryTypeUnregistered : buffer.is_on_host;
     if (buffer.is_twin_on_host && !buffer.is_on_host && span.bytes())
-      fail(cudaErrorInvalidValue, argument.adjoint.name, "it is a plain host pointer, and its array is not");
+      fail(cudaErrorInvalidValue, argument.adjoint.name,
+           "it is a plain host pointer, and its array is not; put both in one kind of memory");
     buffer.twin = twin;
   }
 

@@ -171,7 +171,10 @@ class Sweep : public Run {
       if (!use.is_aliased) continue;
       if (tangent) tangent = set_apart(tangent, use);
       if (!use.variable)
-        fail(cudaErrorNotSupported, where, use.name + std::string(" is also written through a pointer"));
+        fail(cudaErrorNotSupported, where,
+             use.name +
+                 std::string(
+                     " is also written through a pointer; reach it only by its name, or only through the pointer"));
       const char* const apart = set_apart(static_cast<const char*>(use.pointer), use);
       memcpy(use.variable, &apart, sizeof apart);
     }
