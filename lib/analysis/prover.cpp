@@ -92,6 +92,12 @@ bool Prover::isOwnedInPhase(const AccessList& accesses) const {
   return proveOwned(accesses, owners, varies, tests);
 }
 
+bool Prover::isSoleWriter(const Access& store) const {
+  return isOwnedInPhase(only(accesses_.of(store.ref->var), [&](const Access& other) {
+    return other.writes() && accesses_.phases().areConcurrent(other.phase, store.phase);
+  }));
+}
+
 bool Prover::isPrivate(const Var& array) const {
   if (!array->isMemory() || !accesses_.phases().hasBarriers()) return true;
   if (const auto known = private_.find(array); known != private_.end()) return known->second;

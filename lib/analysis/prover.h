@@ -25,6 +25,8 @@ class Prover {
   bool isOwned(const AccessList& accesses) const;
   // No two threads of a block do, with no barrier between them. The accesses are those of concurrent phases.
   bool isOwnedInPhase(const AccessList& accesses) const;
+  // No other thread of the block stores this element, with no barrier between them.
+  bool isSoleWriter(const Access& store) const;
   // Threads never pass values to one another through this array.
   bool isPrivate(const Var& array) const;
   // No two threads of a block touch one element, in any phases.

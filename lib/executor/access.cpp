@@ -46,6 +46,7 @@ Space Machine::spaceOf(Address address) {
 
 void Machine::watch(Place place, std::uint64_t bytes, AccessKind kind, std::uint32_t site, const void* value) {
   Object& object = *place.object;
+  if (this->site(site).mayRace) return;
   if (object.space == Space::Constant) {
     if (kind != AccessKind::Read)
       fail(site, verb(kind) + " " + describe(object.label, place.offset) + ", which is constant", "write elsewhere");

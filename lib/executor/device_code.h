@@ -39,6 +39,7 @@ struct Site {
   std::uint32_t bytes = 0;  // of a load or store
   std::uint32_t alignment = 1, sourceAlignment = 1;
   bool atomic = false;
+  bool mayRace = false;
   Label local;                 // of a variable that the instruction creates
   std::string action, remedy;  // of an instruction that can only fail
 };

@@ -63,7 +63,8 @@ class Instrumenter {
   Value* siteOf(Access& access, llvm::Type* type) {
     const Site site{.bytes = static_cast<std::uint32_t>(layout_.getTypeStoreSize(type)),
                     .alignment = static_cast<std::uint32_t>(access.getAlign().value()),
-                    .atomic = access.isAtomic()};
+                    .atomic = access.isAtomic(),
+                    .mayRace = access.hasMetadata(kMayRace)};
     access.setAtomic(llvm::AtomicOrdering::NotAtomic);
     access.setAlignment(llvm::Align(1));
     return sites_.add(access, site);

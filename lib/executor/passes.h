@@ -11,6 +11,9 @@
 
 namespace adgen::executor {
 
+// Metadata on a load that is no race even if it meets a store.
+constexpr const char* kMayRace = "adgen.may_race";
+
 // Numbers the instructions that call the machine.
 class SiteTable {
  public:

@@ -58,6 +58,13 @@ void passOnReasonToStop(llvm::Function& function) {
             builder.CreatePtrToInt(function.getArg(1), builder.getInt64Ty())});
 }
 
+// adgen::glimpse is right whichever side of a store it falls on.
+void excuseGlimpse(llvm::Function& function) {
+  if (!isSupportHelper(function) || !function.getName().contains("7glimpse")) return;
+  for (llvm::Instruction* instruction : instructionsOf(function))
+    if (instruction->isVolatile()) instruction->setMetadata(kMayRace, llvm::MDNode::get(function.getContext(), {}));
+}
+
 // Clang gives the scoped atomicMin and atomicMax one intrinsic for either sign. Only its wrapper's name tells.
 void keepAtomicsUnsigned(llvm::Function& function) {
   if (!function.getName().contains("__uAtomicM") && !function.getName().contains("__ullAtomicM")) return;
@@ -77,6 +84,7 @@ void retarget(llvm::Function& function) {
   replaceBitwiseHalfFunction(function);
   if (isSupportHelper(function)) llvm::stripDebugInfo(function);
   passOnReasonToStop(function);
+  excuseGlimpse(function);
   copyStructParameters(function);
   function.setCallingConv(llvm::CallingConv::C);
   function.setAttributes(function.getAttributes().removeFnAttributes(function.getContext()));

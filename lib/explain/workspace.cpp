@@ -8,7 +8,7 @@ namespace {
 
 struct Request {
   const char* name;
-  const char* bytes;  // {0} is the template argument, and {1} and {2} are the operands
+  const char* bytes;  // {0} is the template argument, and the operands follow
   const char* why;
   const char* advice = nullptr;
 };
@@ -31,15 +31,15 @@ constexpr Request kRequests[] = {
     {"copy_of_in_float", "{2} * 2 * sizeof(*{1})", "such a copy of a 16-bit array, in float", kAvoidCopy},
     {"update_in_float", "{2} * 4 * sizeof(*{1})", "a 16-bit adjoint in float, so that it is rounded once"},
     {"sums_in_float", "{2} * 2 * sizeof(*{1})", "a 16-bit gradient's terms, summed in float and rounded once"},
-    {"sums_for", "{2} * sizeof(adgen::Sum<{0}>)", "an exact sum for each element that threads share"},
-    {"sums_for_previous", "{1} * sizeof(adgen::Sum<{0}>)", "such sums for an adjoint in the workspace"},
-    {"writer_marks", "{1} * 8", "which thread stored each element"},
+    {"sums_for", "sums_for<{0}>({1}, {2}, {3}).bytes", "an exact sum for each element that threads share"},
+    {"sums_for_previous", "sums_for_previous<{0}>({1}, {2}).bytes", "such sums for an adjoint in the workspace"},
+    {"writer_marks", "({1} - {2} + 4) * 8", "which thread stored each element"},
     {"claims", "(({1} - {2}) / 1024 + 1) * 128", "a bit for each element that may be stored twice",
      "Store each element of an output once, at an index that differs from thread to thread: its seed then needn't be "
      "claimed."},
 };
 
-std::string filled(llvm::StringRef form, const std::array<std::string, 3>& values) {
+std::string filled(llvm::StringRef form, const std::array<std::string, 4>& values) {
   std::string text;
   for (std::size_t at = 0; (at = form.find('{')) != llvm::StringRef::npos; form = form.substr(at + 3))
     text += form.take_front(at).str() + values.at(form[at + 1] - '0');
@@ -68,11 +68,12 @@ void addWorkspace(const AdjointKernel& kernel, const Location& function, PathRep
     if (name == "walk_grid" || name == "shared_array") continue;
     const Request* request = std::ranges::find(kRequests, name, &Request::name);
     if (request == std::end(kRequests)) throw std::logic_error("no words for the workspace request " + name.str());
-    std::array<std::string, 2> operands = {"0", "0"};
+    std::array<std::string, 3> operands = {"0", "0", "0"};
     llvm::transform(value->operands, operands.begin(), asFactor);
-    report.pieces.push_back({parameter.root->name,
-                             filled(request->bytes, {type.substr(0, type.size() - 1).str(), operands[0], operands[1]}),
-                             request->why});
+    report.pieces.push_back(
+        {parameter.root->name,
+         filled(request->bytes, {type.substr(0, type.size() - 1).str(), operands[0], operands[1], operands[2]}),
+         request->why});
     if (request->advice) report.advise(function, request->advice);
   }
   report.workspace =

@@ -113,7 +113,8 @@ void findNeeds(const Kernel& kernel, const Adjoint& launcher, Step& step) {
           isNeeded = isNeeded || (passed.root == root && parameter.type->isPointer());
           if (!passed.value->is(ExprKind::Call)) continue;
           forEachNode(passed.value, note);
-          use->isSized = use->isSized || mentionsText(passed.value, sizeParameterOf(argument));
+          const bool testsItsIndices = passed.type()->name.starts_with("adgen::Table<");
+          use->isSized = use->isSized || (!testsItsIndices && mentionsText(passed.value, sizeParameterOf(argument)));
         }
       }
       use->isNeeded = use->isNeeded || (isNeeded && use->isRead && launcher.signature.mode == Mode::Reverse);

@@ -10,7 +10,7 @@
 #include "plan/refusals.h"
 #include "plan/shared_memory.h"
 #include "plan/tangents.h"
-#include "reproduce/refusals.h"
+#include "reproduce/reproduce.h"
 #include "tidy/tidy.h"
 #include "tree/collectives.h"
 #include "tree/supplied.h"
@@ -47,12 +47,12 @@ AdjointKernel tangentKernel(Kernel kernel, const Module& module, HelperAdjoints&
   shareSubexpressions(tangent.body);
   tidy(tangent.body, {.stores = true});
   refuseUnrepeatableCalls(tangent.body, Mode::Forward);
-  if (kernel.signature.isReproducible) refuseVaryingValues(tangent.body);
   tangent.decisions.variables = decisionsOn(kernel, activity, tangent.body);
 
   const bool isDeviceFunction = kernel.signature.isDeviceFunction;
   if (llvm::any_of(mentionsOf(tangent.body), [](const Var& var) { return var->isShared() && var->root->startsAsZero; }))
     fenceSharedMemory(tangent.body);
+  if (kernel.signature.isReproducible) makeTangentReproducible(kernel, tangent, plan.tangents, assumptions, parameters);
   placeSharedMemory(tangent, parameters, assumptions, isDeviceFunction, Mode::Forward);
   if (isDeviceFunction)
     refuseLauncherWork(kernel, tangent, parameters);

@@ -69,7 +69,10 @@ class ArrayPlanner {
       return requireSize(argument, isWritten ? firstStoreTo(var) : kernel_.signature.location,
                          "since the adjoint works on a copy of it");
     }
-    return boundOn(var, argument, prover_, kernel_.signature.location, "to sum its gradient in float");
+    const Atoms& atoms = prover_.accesses().atoms();
+    const Range extent = argument.size ? Range{} : prover_.extentOf(accessesOf(var));
+    if (extent.low && extent.high && atoms.isNeverNegative(*extent.low)) return atoms.hostExpr(*extent.high + 1);
+    return requireSize(argument, kernel_.signature.location, "to sum its gradient in float");
   }
 
   // The members of a struct share one copy of their array, except that those of a narrow type get one in float. With
@@ -224,15 +227,6 @@ class ArrayPlanner {
 ArrayPlan planArrays(const Kernel& kernel, const Prover& prover, const Activity& activity,
                      KernelParameters& parameters) {
   return ArrayPlanner(kernel, prover, activity, parameters).run();
-}
-
-Expr boundOn(const Var& array, const Argument& argument, const Prover& prover, const Location& at,
-             const std::string& purpose) {
-  if (!argument.isArray()) return integerLiteral(1);
-  const Atoms& atoms = prover.accesses().atoms();
-  const Range extent = argument.size ? Range{} : prover.extentOf(prover.accesses().of(array));
-  if (extent.low && extent.high && atoms.isNeverNegative(*extent.low)) return atoms.hostExpr(*extent.high + 1);
-  return requireSize(argument, at, purpose);
 }
 
 void guardDoubtfulReads(Block& body, const ArrayPlan& plan) {

@@ -40,11 +40,6 @@ struct ArrayPlan {
 ArrayPlan planArrays(const Kernel& kernel, const Prover& prover, const Activity& activity,
                      KernelParameters& parameters);
 
-// A host expression for a number of elements beyond which the kernel touches none: the array's `size`, or else what
-// its indices can reach. Refuses, for `purpose`, if neither is known.
-Expr boundOn(const Var& array, const Argument& argument, const Prover& prover, const Location& at,
-             const std::string& purpose);
-
 // Where adgen couldn't prove that an `out` array is read only after it is stored, has the adjoint test each read.
 void guardDoubtfulReads(Block& body, const ArrayPlan& plan);
 

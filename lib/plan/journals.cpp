@@ -49,8 +49,10 @@ class JournalKeeper {
         tapes_(tapes),
         parameters_(parameters),
         stores_(only(prover.accesses().of(primal), [](const Access& access) { return access.writes(); })),
+        hasRivals_(!prover.isPrivate(primal) &&
+                   !llvm::all_of(stores_, [&](const Access* store) { return prover.isSoleWriter(*store); })),
         // A statement that stores no element twice can keep its entry at the element's own position.
-        isByElement_(argument && !copy_->type->element->isArray() &&
+        isByElement_(argument && !hasRivals_ && !copy_->type->element->isArray() &&
                      llvm::none_of(stores_, [&](const Access* store) { return prover.mayFollow(*store, *store); })) {}
 
   bool needsStacks() const { return !isByElement_; }
@@ -170,7 +172,14 @@ class JournalKeeper {
                "sum into shared memory, or into an array that the kernel doesn't read beforehand");
       std::vector<Expr> arguments = {unary(Op::Address, target)};
       if (isByElement_) arguments.insert(arguments.end(), {target->operands[0], integerLiteral(sites_++)});
-      out.push_back({invoke("log_store", std::move(arguments)), stmt.origin, false, "the adjoint needs the old value"});
+      const bool mayBeSecond = hasRivals_ && rows_.empty() && !stmt.as<Assign>()->atomic;
+      if (mayBeSecond) {
+        const Var value = makeLocal("new_" + elementName(target), target->type);
+        out.push_back({Declare{value, std::exchange(stmt.as<Assign>()->value, refTo(value))}, stmt.origin});
+        arguments.push_back(refTo(value));
+      }
+      out.push_back({invoke(mayBeSecond ? "log_change" : "log_store", std::move(arguments)), stmt.origin, false,
+                     "the adjoint needs the old value"});
     }
     out.push_back(std::move(stmt));
   }
@@ -182,6 +191,7 @@ class JournalKeeper {
   const TapePlanner& tapes_;
   KernelParameters& parameters_;
   AccessList stores_;
+  bool hasRivals_;  // threads may store one value to one element at once
   bool isByElement_;
   Expr journal_;
   VarMap<Expr> rows_;  // by mark, while a footprint is kept

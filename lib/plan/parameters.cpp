@@ -83,10 +83,7 @@ Expr requireSize(const Argument& argument, const Location& at, const std::string
 }
 
 Expr scaledSize(const Expr& size, std::int64_t factor) {
-  if (factor == 1) return size;
-  if (!isVariable(size) || !size->var->path.empty())
-    return binary(Op::Multiply, integerLiteral(factor, offsetType()), cast(size, offsetType()));
-  return verbatim(std::to_string(factor) + "LL * (" + size->var->name + ")", offsetType());
+  return factor == 1 ? size : verbatim(std::to_string(factor) + "LL * (" + size->var->name + ")", offsetType());
 }
 
 }  // namespace adgen

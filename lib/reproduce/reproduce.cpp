@@ -13,8 +13,17 @@ void makeReproducible(const Kernel& kernel, AdjointKernel& adjoint, const ArrayP
   if (kernel.signature.isDeviceFunction) refuseAtomicsForCaller(adjoint.body);
   nameLanes(adjoint.body);
   Tables tables(kernel, adjoint, prover, parameters);
-  expectOneWriter(adjoint.body, arrays, tables);
+  expectOneWriterInAdjoint(adjoint.body, arrays, tables);
   addExactly(adjoint, arrays, tables);
+}
+
+void makeTangentReproducible(const Kernel& kernel, AdjointKernel& tangent, const Substitution& tangents,
+                             Assumptions* assumptions, KernelParameters& parameters) {
+  refuseVaryingValues(tangent.body);
+  const Accesses accesses(kernel, assumptions);
+  const Prover prover(accesses, assumptions);
+  Tables tables(kernel, tangent, prover, parameters);
+  expectOneWriterInTangent(kernel, tangent.body, tangents, prover, tables);
 }
 
 }  // namespace adgen

@@ -14,4 +14,8 @@ namespace adgen {
 void makeReproducible(const Kernel& kernel, AdjointKernel& adjoint, const ArrayPlan& arrays, const Prover& prover,
                       KernelParameters& parameters);
 
+// A tangent has no atomics but the source's. `tangents` are by primal.
+void makeTangentReproducible(const Kernel& kernel, AdjointKernel& tangent, const Substitution& tangents,
+                             Assumptions* assumptions, KernelParameters& parameters);
+
 }  // namespace adgen

@@ -49,20 +49,21 @@ class ExactAdder {
  private:
   bool isCallers(const Var& var) const { return var->root->name == arrays_.byAdjoint.at(var).argument.adjointName; }
 
-  // The members of a struct share a table, unless each is bounded by its own accesses.
+  // The members of a struct share a table, unless their own accesses bound them differently.
   Var inWorkspace(const Var& var) {
     const AdjointArray& array = arrays_.byAdjoint.at(var);
     const TypePtr& scalar = var->scalarType();
     if (var->storedAs) throw std::logic_error("an atomic adds to a 16-bit adjoint");
-    const bool isSized = array.argument.size || !array.argument.isArray();
-    Var& table = byRoot_[{var->root, scalar->name + (isSized ? "" : var->path)}];
-    if (table) return table;
-    std::vector<Expr> arguments = {tables_.lengthFor(array, var->root->type->element->bytes / scalar->bytes,
-                                                     "to add up its gradient reproducibly")};
+    std::vector<Expr> arguments = tables_.boundsFor(array.primal, var->root->type->element->bytes / scalar->bytes,
+                                                    "to add up its gradient reproducibly", &array.argument);
+    for (const auto& [member, bounds] : bounds_)
+      if (member->root == var->root && sameType(member->scalarType(), scalar) && equal(bounds, arguments))
+        return sums_.at(member);
+    bounds_[var] = arguments;
     if (isCallers(var)) arguments.insert(arguments.begin(), verbatim(var->root->name, var->root->type));
-    return table = tables_.inWorkspace(var->root->name + "_sums", sumOf(scalar),
-                                       (isCallers(var) ? "sums_for<" : "sums_for_previous<") + scalar->name + ">",
-                                       std::move(arguments), var->root);
+    const std::string request = (isCallers(var) ? "sums_for<" : "sums_for_previous<") + scalar->name +
+                                (array.argument.role == Role::In ? ">" : ", /*kAreRead=*/true>");
+    return tables_.inWorkspace(var->root->name + "_sums", sumOf(scalar), request, std::move(arguments), var->root);
   }
 
   // The launcher passes a piece of the workspace only if the kernel names it, so its table's index always does.
@@ -96,6 +97,12 @@ class ExactAdder {
   }
 
   Expr intoSums(const Expr& expr, std::vector<Var>& changed) const {
+    // A term is {start, index, value}, and only a shared table can be indexed from its start.
+    const Var array = expr->type->name == "adgen::Term" ? adjointAt(expr->operands[0]) : nullptr;
+    if (array && !array->isShared() && !isZero(expr->operands[1]))
+      return intoSums(
+          withOperands(expr, {addressOf(refTo(array, {expr->operands[1]})), integerLiteral(0), expr->operands[2]}),
+          changed);
     if (const Var var = adjointAt(expr)) {
       changed.push_back(sums_.at(var));
       return addressOf(sumFor(expr->operands[0]));
@@ -164,7 +171,7 @@ class ExactAdder {
   const ArrayPlan& arrays_;
   Tables& tables_;
   VarMap<Var> sums_;
-  std::map<std::pair<RootPtr, std::string>, Var> byRoot_;
+  VarMap<std::vector<Expr>> bounds_;
 };
 
 }  // namespace

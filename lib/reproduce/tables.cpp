@@ -29,19 +29,30 @@ Var Tables::besideShared(const Var& adjoint, const std::string& suffix, const Ty
 
 Var Tables::inWorkspace(const std::string& wish, const TypePtr& item, const std::string& request,
                         std::vector<Expr> arguments, const RootPtr& after) {
-  const RootPtr root = parameters_.addWorkspace(wish, pointerTo(item), request, std::move(arguments));
+  const RootPtr root =
+      parameters_.addWorkspace(wish, opaqueType("adgen::Table<" + item->name + ">"), request, std::move(arguments));
   if (after) parameters_.moveLastAfter(after);
   return makeVariable({.name = root->name,
-                       .type = root->type,
+                       .type = pointerTo(item),
                        .storage = Storage::Memory,
                        .isAdjoint = true,
                        .root = root,
                        .path = "[]"});
 }
 
-Expr Tables::lengthFor(const AdjointArray& array, std::uint64_t each, const std::string& purpose) const {
-  const Expr elements = boundOn(array.primal, array.argument, prover_, kernel_.signature.location, purpose);
-  return scaledSize(elements, static_cast<std::int64_t>(each));
+std::vector<Expr> Tables::boundsFor(const Var& primal, std::uint64_t each, const std::string& purpose,
+                                    const Argument* argument) const {
+  if (!argument) argument = argumentOf(kernel_, primal);
+  const auto scale = static_cast<std::int64_t>(each);
+  if (!argument->isArray()) return {integerLiteral(scale)};
+  Atoms& atoms = prover_.accesses().atoms();
+  const Range extent = prover_.extentOf(prover_.accesses().of(primal));
+  std::vector<Expr> bounds = {argument->size || !extent.low || !extent.high
+                                  ? scaledSize(requireSize(*argument, kernel_.signature.location, purpose), scale)
+                                  : atoms.hostExpr((*extent.high + 1) * scale)};
+  if (extent.low && !atoms.isNeverNegative(*extent.low))
+    bounds.push_back(atoms.hostExpr(atoms.least(*extent.low, 0) * scale));
+  return bounds;
 }
 
 TypePtr itemType(std::string name, std::uint64_t bytes) {

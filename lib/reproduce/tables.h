@@ -15,8 +15,10 @@ class Tables {
   // One in the workspace, which the launcher asks for as `request(arguments...)`.
   Var inWorkspace(const std::string& wish, const TypePtr& item, const std::string& request, std::vector<Expr> arguments,
                   const RootPtr& after = nullptr);
-  // How many items an adjoint needs, at `each` for an element. Throws Refusal if that takes a `size` clause.
-  Expr lengthFor(const AdjointArray& array, std::uint64_t each, const std::string& purpose) const;
+  // The end of the indices that a table for this array needs, at `each` for an element, and their start unless that is
+  // zero. Throws Refusal if it takes a `size` clause.
+  std::vector<Expr> boundsFor(const Var& primal, std::uint64_t each, const std::string& purpose,
+                              const Argument* argument = nullptr) const;
 
  private:
   const Kernel& kernel_;

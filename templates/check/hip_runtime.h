@@ -23,4 +23,5 @@ __device__ inline unsigned shuffle(unsigned value, int lane, int width) {
 #define __builtin_amdgcn_wave_barrier() __nvvm_bar_warp_sync(adgen_met)
 #define __builtin_amdgcn_fence(order, scope)
 #define __builtin_amdgcn_is_private(pointer) false
+#define __builtin_amdgcn_is_shared(pointer) false
 #define HIP_VERSION_MAJOR 6

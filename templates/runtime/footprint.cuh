@@ -64,10 +64,7 @@ __device__ void undo_stores(Footprint<T>& footprint, Mark to, const Rows<T>& sav
   for (long long i = 0; i < footprint.count; ++i) {
     const FootprintEntry<T> entry = footprint.entries.at(0, i);
     const T old = i < to.entry ? saved.at(row, i) : entry.original, now = *entry.address;
-    bool differs = false;
-    for (size_t byte = 0; byte < sizeof(T); ++byte)
-      differs |= reinterpret_cast<const char*>(&old)[byte] != reinterpret_cast<const char*>(&now)[byte];
-    if (differs) *entry.address = old;
+    if (!have_same_bits(old, now)) *entry.address = old;
   }
   if (footprint.phase != to.phase) __syncthreads();
   footprint.phase = to.phase;

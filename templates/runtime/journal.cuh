@@ -26,20 +26,41 @@ __device__ Journal<T> open_journal(JournalEntry<T>* entries, int sites) {
 }
 
 template <class T>
-__device__ void log_at(Journal<T>& journal, T* address, long long entry) {
-  journal.entries[entry] = {address, *address, journal.phase, journal.latest};
+__device__ void log_at(Journal<T>& journal, T* address, T old, long long entry) {
+  journal.entries[entry] = {address, old, journal.phase, journal.latest};
   journal.latest = entry;
 }
 
 template <class T>
 __device__ void log_store(Journal<T>& journal, T* address, long long index, int site) {
-  log_at(journal, address, index * journal.sites + site);
+  log_at(journal, address, *address, index * journal.sites + site);
+}
+
+template <class T>
+__device__ void log_on_stack(Journal<T>& journal, T* address, T old) {
+  const long long bottom = blockIdx.x * block_threads() + thread_rank();
+  log_at(journal, address, old, journal.latest < 0 ? bottom : journal.latest + gridDim.x * block_threads());
 }
 
 template <class T>
 __device__ void log_store(Journal<T>& journal, T* address) {
-  const long long bottom = blockIdx.x * block_threads() + thread_rank();
-  log_at(journal, address, journal.latest < 0 ? bottom : journal.latest + gridDim.x * block_threads());
+  log_on_stack(journal, address, *address);
+}
+
+template <class T>
+__device__ bool have_same_bits(const T& a, const T& b) {
+  bool differ = false;
+  for (size_t byte = 0; byte < sizeof(T); ++byte)
+    differ |= reinterpret_cast<const char*>(&a)[byte] != reinterpret_cast<const char*>(&b)[byte];
+  return !differ;
+}
+
+// Other threads may be storing the same value there. Whoever sees anything else has seen the old one, and the first
+// does.
+template <class T, class Value>
+__device__ void log_change(Journal<T>& journal, T* address, Value value) {
+  const T old = glimpse(address);
+  if (!have_same_bits(old, static_cast<T>(value))) log_on_stack(journal, address, old);
 }
 
 template <class T>

@@ -6,22 +6,38 @@
 template <class T>
 class alignas(sizeof(T) == 4 ? 16 : 8) Sum {
  public:
+  static constexpr int kMostCopies = 32;  // whose counts still add up within 64 bits
+
   friend __device__ void atomicAdd(Sum* sum, T term) { sum->add(term); }
 
-  __device__ T total() const {
-    if (level_of(words_[0]) == kInfinite) return level_of(words_[1]) == kInfinite ? T(NAN) : T(INFINITY);
-    if (level_of(words_[1]) == kInfinite) return -T(INFINITY);
+  // What one sum would come to that had got the terms of all the copies.
+  template <class CopyAt>
+  static __device__ T total(unsigned copies, CopyAt copy_at) {
+    unsigned levels[kWords] = {};
+    long long counts[kWords] = {};
+    for (unsigned copy = 0; copy < copies; ++copy) {
+      const Sum one = copy_at(copy);
+#pragma unroll
+      for (int word = 0; word < kWords; ++word) {
+        const unsigned level = level_of(one.words_[word]);
+        if (level > levels[word]) levels[word] = level, counts[word] = 0;
+        if (level == levels[word]) counts[word] += static_cast<long long>(one.words_[word] - at_level(level));
+      }
+    }
+    if (levels[0] == kInfinite) return levels[1] == kInfinite ? T(NAN) : T(INFINITY);
+    if (levels[1] == kInfinite) return -T(INFINITY);
     double sum = 0;
 #pragma unroll
     for (int word = 0; word < kWords; ++word) {
-      const int bin = static_cast<int>(level_of(words_[word])) * kWords + word;
-      sum += ::ldexp(static_cast<double>(count_in(words_[word])), bin * kBinBits + kLeastExponent);
+      const int bin = static_cast<int>(levels[word]) * kWords + word;
+      sum += ::ldexp(static_cast<double>(counts[word]), bin * kBinBits + kLeastExponent);
     }
     return static_cast<T>(sum);
   }
 
  private:
-  // A word holds a signed count of its bin's units, on top of which lies its level: the bin over kWords.
+  // A word holds a signed count of its bin's units, on top of which lies its level: the bin over kWords. A level never
+  // falls, so each loop below ends.
   using Word = unsigned long long;
   static constexpr bool kIsFloat = sizeof(T) == 4;
   static constexpr int kWords = kIsFloat ? 2 : 3, kBinBits = 27, kCountBits = 59;
@@ -29,61 +45,105 @@ class alignas(sizeof(T) == 4 ? 16 : 8) Sum {
   static constexpr unsigned kSpecial = kIsFloat ? 0xff : 0x7ff;
   static constexpr unsigned kInfinite = 31;  // the level of word 0 after +inf, of word 1 after -inf, of both after NaN
 
+  // A term's share of one word.
+  struct Share {
+    Word count;
+    unsigned level;
+
+    __device__ Word alone() const { return at_level(level) + count; }
+    __device__ bool fits(Word word) const { return word - at_level(level) + at_level(1) / 4 < at_level(1) / 2; }
+  };
+
   static __device__ Word at_level(unsigned level) { return Word{level} << kCountBits; }
   static __device__ unsigned level_of(Word word) {
     return static_cast<unsigned>((word + at_level(1) / 2) >> kCountBits);
   }
-  static __device__ long long count_in(Word word) { return static_cast<long long>(word - at_level(level_of(word))); }
 
-  __device__ void add(T term) {
+  static __device__ Share share_of(T term, unsigned word) {
     Word bits = 0;
     memcpy(&bits, &term, sizeof term);
     const bool is_negative = bits >> (8 * sizeof(T) - 1) != 0;
     const unsigned exponent = static_cast<unsigned>(bits >> kFractionBits) & kSpecial;
     const Word fraction = bits & ((Word{1} << kFractionBits) - 1);
+    if (exponent == kSpecial) return {fraction != 0 || word == unsigned{is_negative}, kInfinite};
     const Word digits = exponent == 0 ? fraction : fraction | Word{1} << kFractionBits;
     const unsigned place = exponent == 0 ? 0 : exponent - 1, lowest_bin = place / kBinBits, shift = place % kBinBits;
-    Word counts[kWords], before[kWords];
-    unsigned levels[kWords];
-    // The first atomics all start before any is waited for.
-#pragma unroll
-    for (unsigned word = 0; word < kWords; ++word) {
-      const unsigned part = (word + kWords - lowest_bin % kWords) % kWords;
-      const Word count = (part == 0 ? digits << shift : digits >> (part * kBinBits - shift)) % (Word{1} << kBinBits);
-      const bool flags_it = fraction != 0 || word == unsigned{is_negative};
-      counts[word] = exponent == kSpecial ? flags_it : is_negative ? 0 - count : count;
-      levels[word] = exponent == kSpecial ? kInfinite : (lowest_bin + part) / kWords;
-      before[word] = counts[word] != 0 ? ::atomicAdd(&words_[word], counts[word]) : at_level(levels[word]);
-    }
-#pragma unroll
-    for (int word = 0; word < kWords; ++word) settle(&words_[word], before[word], counts[word], levels[word]);
+    const unsigned part = (word + kWords - lowest_bin % kWords) % kWords;
+    const Word count = (part == 0 ? digits << shift : digits >> (part * kBinBits - shift)) % (Word{1} << kBinBits);
+    return {is_negative ? 0 - count : count, (lowest_bin + part) / kWords};
   }
 
-  // `count` has been added to a word that held `before`, which was right only if that is at its level. A level never
-  // falls, so each loop ends.
-  static __device__ void settle(Word* word, Word before, Word count, unsigned level) {
-    if (level_of(before) < level) {
-      Word held = before + count;
-      do {
-        const Word expected = held;
-        held = ::atomicCAS(word, expected, at_level(level) + count);
-        if (held == expected) return;
-      } while (level_of(held) < level);
-      if (level_of(held) > level) return;
-      before = ::atomicAdd(word, count);
+  __device__ void add(T term) {
+    Share shares[kWords];
+#pragma unroll
+    for (unsigned i = 0; i < kWords; ++i) shares[i] = share_of(term, i);
+    if (__isShared(this))
+      swap_in(shares);
+    else
+      add_in(shares);
+  }
+
+  // Shared memory has no 64-bit add. Here and below, a round of atomics starts for all words before any is waited for.
+  __device__ void swap_in(const Share (&shares)[kWords]) {
+    Word expected[kWords], seen[kWords] = {};
+    bool is_pending[kWords], goes_on = true;
+#pragma unroll
+    for (int i = 0; i < kWords; ++i) is_pending[i] = shares[i].count != 0;
+    while (goes_on) {
+#pragma unroll
+      for (int i = 0; i < kWords; ++i) {
+        const unsigned level = level_of(expected[i] = seen[i]);
+        const Word wanted = level == shares[i].level ? seen[i] + shares[i].count : shares[i].alone();
+        if (is_pending[i] && level <= shares[i].level) seen[i] = ::atomicCAS(&words_[i], expected[i], wanted);
+      }
+      goes_on = false;
+#pragma unroll
+      for (int i = 0; i < kWords; ++i) goes_on |= is_pending[i] = seen[i] != expected[i];
     }
-    if (level_of(before) == level) {
-      if (before - at_level(level) + at_level(1) / 4 >= at_level(1) / 2)
-        stop("one element of a reproducible gradient has more than a billion terms; split the launch");
-      return;
+#pragma unroll
+    for (int i = 0; i < kWords; ++i)
+      if (shares[i].count != 0 && level_of(seen[i]) == shares[i].level && !shares[i].fits(seen[i])) spoil();
+  }
+
+  // A whole GPU's threads could retry for minutes, so only the first term at a level swaps, and the rest add.
+  __device__ void add_in(const Share (&shares)[kWords]) {
+    Word before[kWords], seen[kWords] = {};
+#pragma unroll
+    for (int i = 0; i < kWords; ++i) before[i] = glimpse(&words_[i]);
+#pragma unroll
+    for (int i = 0; i < kWords; ++i) {
+      if (shares[i].count == 0 || level_of(before[i]) > shares[i].level) continue;
+      seen[i] = level_of(before[i]) < shares[i].level ? ::atomicCAS(&words_[i], before[i], shares[i].alone())
+                                                      : ::atomicAdd(&words_[i], shares[i].count);
     }
-    // If the level rises meanwhile, the count is gone already, and taking it back is what must be undone.
-    for (unsigned spoilt = level_of(before);;) {
-      count = 0 - count;
-      const unsigned now = level_of(::atomicAdd(word, count));
-      if (now == spoilt) return;
-      spoilt = now;
+#pragma unroll
+    for (int i = 0; i < kWords; ++i) {
+      if (shares[i].count == 0 || level_of(before[i]) > shares[i].level) continue;
+      const bool swaps = level_of(before[i]) < shares[i].level;
+      if (swaps ? seen[i] != before[i] : !shares[i].fits(seen[i])) settle(&words_[i], shares[i], seen[i], swaps);
     }
+  }
+
+  // Another thread came between, and left `seen` in the word.
+  __device__ void settle(Word* word, Share share, Word seen, bool was_swapping) {
+    if (was_swapping) {
+      while (level_of(seen) < share.level) {
+        const Word expected = seen;
+        if ((seen = ::atomicCAS(word, expected, share.alone())) == expected) return;
+      }
+      if (level_of(seen) > share.level || share.fits(seen = ::atomicAdd(word, share.count))) return;
+    }
+    if (level_of(seen) == share.level) spoil();
+    // The count went to a higher level. If that rises again, the count is gone, and taking it back must be undone.
+    for (unsigned reached = share.level; reached != level_of(seen); seen = ::atomicAdd(word, share.count)) {
+      reached = level_of(seen);
+      share.count = 0 - share.count;
+    }
+  }
+
+  // A count can be full after a billion terms. The total is then NaN.
+  __device__ void spoil() {
+    for (Word& word : words_) ::atomicExch(&word, at_level(kInfinite));
   }
 
   Word words_[kWords];
@@ -99,7 +159,7 @@ __device__ void clear_sum(Sum<T>* sum) {
 
 template <class T>
 __device__ T total_of(const Sum<T>& sum) {
-  return Sum<T>(sum).total();
+  return Sum<T>::total(1, [&](unsigned) { return sum; });
 }
 
 template <class T>
@@ -117,35 +177,41 @@ __device__ long long position_in(const Element* array, const T* member) {
 
 // What has no total isn't touched: it may be an integer member, or lie beyond the array.
 template <class T>
-__global__ void add_totals(T* elements, const Sum<T>* sums, size_t count) {
-  for (size_t i = blockIdx.x * size_t{blockDim.x} + threadIdx.x; i < count; i += size_t{gridDim.x} * blockDim.x)
-    if (const T total = total_of(sums[i]); total != 0) elements[i] += total;
+__global__ void add_totals(T* elements, Table<Sum<T>> sums) {
+  for (size_t i = blockIdx.x * size_t{blockDim.x} + threadIdx.x; i < sums.count + sums.kSpare;
+       i += size_t{gridDim.x} * blockDim.x) {
+    const T total = Sum<T>::total(sums.copies, [&](unsigned copy) { return sums.at(copy, i); });
+    if (total == 0) continue;
+    if (i >= sums.count)
+      stop("the kernel reads before an array's start or beyond its size; pass its start, or raise its size(...)");
+    elements[sums.first + static_cast<long long>(i)] += total;
+  }
 }
 
 template <class T>
-cudaError_t launch_totals(T* elements, const Sum<T>* sums, size_t count, cudaStream_t stream) {
-  constexpr size_t kThreads = 256, kMostBlocks = 1 << 16;
-  const size_t blocks = count / kThreads < kMostBlocks ? count / kThreads + 1 : kMostBlocks;
-  void* arguments[] = {&elements, &sums, &count};
+cudaError_t launch_totals(T* elements, Table<Sum<T>> sums, cudaStream_t stream) {
+  constexpr size_t kThreads = 128, kMostBlocks = 1 << 17;
+  const size_t blocks = sums.count / kThreads < kMostBlocks ? sums.count / kThreads + 1 : kMostBlocks;
+  void* arguments[] = {&elements, &sums};
   return cudaLaunchKernel(reinterpret_cast<const void*>(add_totals<T>), dim3(static_cast<unsigned>(blocks)),
                           dim3(kThreads), arguments, 0, stream);
 }
 
 // A sum for each T of the piece of workspace that is passed before it, to which it is added once the kernel has run.
-template <class T>
-Memory sums_for_previous(long long count) {
-  Memory memory = zeros<Sum<T>>(count);
+// Sums that the kernel reads can have no copies.
+template <class T, bool kAreRead = false>
+Memory sums_for_previous(long long end, long long first = 0) {
+  Memory memory = table<Sum<T>>(end, first, kAreRead ? 1 : Sum<T>::kMostCopies);
   memory.add_back = [](const Memory& own, cudaStream_t stream) {
-    return launch_totals(static_cast<T*>(const_cast<void*>(own.source)), static_cast<const Sum<T>*>(own.address),
-                         own.bytes / sizeof(Sum<T>), stream);
+    return launch_totals(static_cast<T*>(const_cast<void*>(own.source)), Table<Sum<T>>(own), stream);
   };
   return memory;
 }
 
 // The same for an adjoint of the caller's.
-template <class T>
-Memory sums_for(void* adjoint, long long count) {
-  Memory memory = sums_for_previous<T>(adjoint ? count : 0);
+template <class T, bool kAreRead = false>
+Memory sums_for(void* adjoint, long long end, long long first = 0) {
+  Memory memory = adjoint ? sums_for_previous<T, kAreRead>(end, first) : table<Sum<T>>(0, 0, 1);
   memory.source = adjoint;
   return memory;
 }

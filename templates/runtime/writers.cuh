@@ -3,7 +3,7 @@
 using WriterMark = unsigned long long;
 constexpr int kRankBits = 10, kBarrierBits = 20;
 
-inline Memory writer_marks(long long count) { return zeros<WriterMark>(count); }
+inline Memory writer_marks(long long end, long long first = 0) { return table<WriterMark>(end, first, 1); }
 
 __device__ inline WriterMark mark_of(unsigned x, unsigned y, unsigned z, unsigned grid_x, unsigned grid_y) {
   const WriterMark block = (WriterMark{z} * grid_y + y) * grid_x + x + 1;

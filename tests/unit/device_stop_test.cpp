@@ -36,6 +36,7 @@ TEST(DeviceStop, CarvedTypesOverlapOnlyInTheSecondCase) {
 TEST(DeviceStop, TwoWritersAreNotReproducible) {
   EXPECT_EQ(failuresOf("two_writers.cu"), "");
   const std::string failures = failuresOf("two_writers.cu", {.reproducible = true});
+  EXPECT_THAT(failures, HasSubstr("let only one store it: with_tangent"));
   for (const char* array : {"in_block", "across_blocks", "staged"})
     EXPECT_THAT(failures, HasSubstr(std::string("let only one store it: ") + array));
 }

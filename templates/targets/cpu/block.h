@@ -188,7 +188,9 @@ inline void __trap() { Block::own().trap(); }
 inline void __threadfence() { std::atomic_thread_fence(std::memory_order_seq_cst); }
 inline void __threadfence_block() {}
 inline void __threadfence_system() { __threadfence(); }
-inline bool __isLocal(const void*) { return false; }  // atomics work on any memory
+// Atomics work alike on any memory.
+inline bool __isLocal(const void*) { return false; }
+inline bool __isShared(const void*) { return false; }
 
 }  // namespace api
 

@@ -1,10 +1,19 @@
 // Where HIP's runtime answers otherwise than CUDA's.
 #define __trap __builtin_trap
 #define __isLocal ::adgen::layer::is_local
+#define __isShared ::adgen::layer::is_shared
 
 __device__ inline bool is_local([[maybe_unused]] const void* pointer) {
 #ifdef __HIP_DEVICE_COMPILE__
   return __builtin_amdgcn_is_private((const __attribute__((address_space(0))) void*)pointer);
+#else
+  return false;
+#endif
+}
+
+__device__ inline bool is_shared([[maybe_unused]] const void* pointer) {
+#ifdef __HIP_DEVICE_COMPILE__
+  return __builtin_amdgcn_is_shared((const __attribute__((address_space(0))) void*)pointer);
 #else
   return false;
 #endif

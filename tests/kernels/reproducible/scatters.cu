@@ -110,3 +110,16 @@ float mean_square(const float* x, int n) {
   cudaFree(total);
   return result / n;
 }
+
+// Each launch reads before the pointer that it is given, or might.
+__global__ void neighbours(const float* row, const int* ids, float* y) {
+  y[threadIdx.x] = row[static_cast<int>(threadIdx.x) - 1] * row[threadIdx.x + 1] + ids[0];
+}
+__global__ void pick(const float* row, const int* ids, float* y) { y[threadIdx.x] *= sinf(row[ids[threadIdx.x]]); }
+
+#pragma adgen reverse in(x) out(y) size(x: 32, ids: 16, y: 16)
+#pragma adgen check fill(ids: random(0, 4))
+void inside_an_array(const float* x, const int* ids, float* y) {
+  neighbours<<<1, 16>>>(x + 1, ids, y);
+  pick<<<1, 16>>>(x + 16, ids, y);
+}

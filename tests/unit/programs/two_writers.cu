@@ -17,3 +17,7 @@ __global__ void in_shared_memory(const float* x, float* y) {
   __syncthreads();
   y[threadIdx.x] = staged[0] * x[threadIdx.x];
 }
+
+#pragma adgen forward in(x) out(with_tangent) size(x: 1, with_tangent: 1)
+#pragma adgen check grid(1) block(8)
+__global__ void in_forward_mode(const float* x, float* with_tangent) { with_tangent[0] = sinf(x[0]); }
