@@ -104,11 +104,24 @@ bool Prover::isPrivate(const Var& array) const {
   return private_[array] = isPrivate(accesses_.of(array));
 }
 
-// Threads that differ only in what the kernel ignores compute the same values, and have nothing to tell one another.
+// Twins have nothing to tell one another, unless each adds its own term.
 bool Prover::isPrivate(const AccessList& accesses) const {
   const auto varies = [&](AtomId id) { return !accesses_.atoms()[id].isCommon || accesses_.atoms()[id].depth > 0; };
   Tests ignored;
-  return proveOwned(accesses, positionsIn(Builtin::ThreadIdx, ignored), varies, {});
+  return proveOwned(accesses, positionsIn(Builtin::ThreadIdx, ignored), varies, {}) &&
+         (llvm::none_of(accesses, std::mem_fn(&Access::isAtomic)) || testsForTwins().empty());
+}
+
+bool Prover::needsNoBarriers(const Var& array) const {
+  return !accesses_.phases().hasBarriers() || (isPrivate(array) && testsForTwins().empty());
+}
+
+std::vector<Expr> Prover::testsForTwins() const {
+  Tests tests;
+  positionsIn(Builtin::ThreadIdx, tests);
+  if (!shape_) return tests;
+  for (const Expr& test : tests) shape_->require(test);
+  return {};
 }
 
 bool Prover::mayCrossThreads(const Access& earlier, const Access& later) const {

@@ -34,12 +34,18 @@ bool canBound(Atoms& atoms, const Polynomial& value, const Polynomial& other, co
   return !mayWrap(atoms, value, type) || (!atoms.isUniform(other) && atoms.assumeNotNegative(value));
 }
 
-std::optional<Polynomial> arithmetic(const Atoms& atoms, const Expr& expr, const std::vector<Polynomial>& operands) {
+// Whether the value is known to reach beyond what the type holds.
+bool outgrows(Atoms& atoms, const Polynomial& value, const TypePtr& type) {
+  const std::int64_t most = type->isSigned ? INT32_MAX : UINT32_MAX;
+  return type->bytes == intType()->bytes && atoms.rangeOf(value, {}).high.value_or(0).constant().value_or(0) > most;
+}
+
+std::optional<Polynomial> arithmetic(Atoms& atoms, const Expr& expr, const std::vector<Polynomial>& operands) {
   if (expr->type->isFloat() || expr->type->bytes < intType()->bytes) return std::nullopt;
   if (expr->is(ExprKind::Cast) && expr->operands[0]->type->isInteger()) {
     const bool mayDropBits =
         expr->type->bytes < expr->operands[0]->type->bytes && atoms.isOnHost(operands[0]) && !operands[0].constant();
-    return mayDropBits ? std::nullopt : std::optional(operands[0]);
+    return mayDropBits || outgrows(atoms, operands[0], expr->type) ? std::nullopt : std::optional(operands[0]);
   }
   switch (expr->op) {
     case Op::Negate: return -operands[0];

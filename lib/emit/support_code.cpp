@@ -29,7 +29,6 @@ const std::vector<Piece>& pieces() {
       {"collisions", {"never_collide"}},
       {"threads", {}},
       {"stop", {"stop", "stored", "wrapped", "Footprint", "Sum<", "WriterMark", "ReproducibleProduct"}},
-      {"glimpse", {"Sum<", "ReproducibleProduct", "Journal", "Footprint"}},
       {"table", {"Sum<", "WriterMark", "ReproducibleProduct"}},
       {"sums", {"Sum<", "ReproducibleProduct"}},
       {"writers", {"WriterMark"}},

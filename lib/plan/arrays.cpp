@@ -114,7 +114,7 @@ class ArrayPlanner {
     };
     if (isOutput && var->scalarType()->isFloat() && llvm::any_of(accessesOf(var), isDoubtful))
       plan_.doubtful[plan_.workingCopies[var]->var] = argument->name;
-    if (!prover_.isPrivate(var)) plan_.exchanged.insert(plan_.workingCopies[var]->var);
+    if (!prover_.needsNoBarriers(var)) plan_.exchanged.insert(plan_.workingCopies[var]->var);
   }
 
   void planShared(const Var& var) {
@@ -164,7 +164,7 @@ class ArrayPlanner {
       plan_.finalStores.insert(var);
     const Var adjoint = mirror(var, argument, root, true);
     plan_.adjoints[var] = argument.isArray() ? refTo(adjoint) : refTo(adjoint, {integerLiteral(0)});
-    if (argument.role != Role::In && array.seedUse != SeedUse::Read && !prover_.withoutTests().isPrivate(var))
+    if (argument.role != Role::In && array.seedUse != SeedUse::Read && !prover_.withoutTests().needsNoBarriers(var))
       plan_.exchanged.insert(adjoint);
     plan_.byAdjoint[adjoint] = std::move(array);
   }

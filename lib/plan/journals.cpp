@@ -6,6 +6,7 @@
 #include "analysis/roles.h"
 #include "analysis/store_counts.h"
 #include "tree/collectives.h"
+#include "tree/host.h"
 #include "tree/uses.h"
 
 namespace adgen {
@@ -49,11 +50,8 @@ class JournalKeeper {
         tapes_(tapes),
         parameters_(parameters),
         stores_(only(prover.accesses().of(primal), [](const Access& access) { return access.writes(); })),
-        hasRivals_(!prover.isPrivate(primal) &&
-                   !llvm::all_of(stores_, [&](const Access* store) { return prover.isSoleWriter(*store); })),
-        // A statement that stores no element twice can keep its entry at the element's own position.
-        isByElement_(argument && !hasRivals_ && !copy_->type->element->isArray() &&
-                     llvm::none_of(stores_, [&](const Access* store) { return prover.mayFollow(*store, *store); })) {}
+        hasRivals_(!copy_->isShared() && !prover.isOwned(stores_)),
+        isByElement_(argument && !copy_->type->element->isArray() && suitsEntriesByElement()) {}
 
   bool needsStacks() const { return !isByElement_; }
 
@@ -85,6 +83,25 @@ class JournalKeeper {
   }
 
  private:
+  // A statement that stores no element twice can keep its entry at the element's own position. Rivals would take turns
+  // at one entry, so they get stacks if those have a bound.
+  bool suitsEntriesByElement() const {
+    const auto isUnbounded = [&](const Access* store) {
+      return llvm::any_of(store->loops(),
+                          [&](const Stmt* loop) { return !prover_.accesses().factsOf(*loop).mostTrips; });
+    };
+    return llvm::none_of(stores_, [&](const Access* store) { return prover_.mayFollow(*store, *store); }) &&
+           (!hasRivals_ || llvm::any_of(stores_, isUnbounded));
+  }
+
+  // A twin would list what the other has just stored as an element's old value.
+  void stopTwins(Block& stretch, const OriginPtr& origin) const {
+    const Expr why = textLiteral("the block has an axis that the kernel ignores; launch it with 1 there");
+    for (const Expr& test : holdsBarrier(stretch) ? prover_.testsForTwins() : std::vector<Expr>{})
+      stretch.insert(stretch.begin(),
+                     {If{test, {}, {{Invoke{call("adgen::stop", {why}, intType(), true), {}}, origin}}}, origin});
+  }
+
   void keepThrough(Block& stretch, const VarSet& standing) {
     std::vector<const Stmt*> marked;
     for (const Var& mark : standing) marked.push_back(marks_.at(mark));
@@ -102,6 +119,7 @@ class JournalKeeper {
     sites_ = 0;
     expandEach(stretch, [&](Stmt stmt, Block& out) { rewriteStmt(std::move(stmt), out); });
     const Expr start = keepsFootprint ? openFootprint(elements) : openJournal(counts, origin->location);
+    if (keepsFootprint) stopTwins(stretch, origin);
     stretch.insert(stretch.begin(), {Declare{journal_->var, start}, origin});
   }
 
@@ -159,11 +177,13 @@ class JournalKeeper {
       return Invoke{call("adgen::" + function, std::move(arguments), intType(), true), {journal_->var, copy_}};
     };
     const Expr target = stmt.as<Declare>() ? refTo(declaredBy(stmt)) : targetOf(stmt);
+    const bool exchanges = hasRivals_ && rows_.empty();
     if (isMark(valueOf(stmt))) {
-      stmt.node = invoke("undo_stores", withRow({valueOf(stmt)}, valueOf(stmt)));
+      stmt.node = invoke(exchanges ? "undo_stores</*kExchanges=*/true>" : "undo_stores",
+                         withRow({valueOf(stmt)}, valueOf(stmt)));
     } else if (isMark(target)) {
       *expressionsOf(stmt).front() = call("adgen::mark", withRow({journal_}, target), target->type, true);
-    } else if (stmt.as<Barrier>() && !prover_.isPrivate(primal_)) {
+    } else if (stmt.as<Barrier>() && !prover_.needsNoBarriers(primal_)) {
       out.push_back({invoke("end_phase", {}), stmt.origin});
     } else if (target && target->var == copy_) {
       if (stmt.as<Assign>()->atomic && !copy_->isShared())
@@ -172,14 +192,13 @@ class JournalKeeper {
                "sum into shared memory, or into an array that the kernel doesn't read beforehand");
       std::vector<Expr> arguments = {unary(Op::Address, target)};
       if (isByElement_) arguments.insert(arguments.end(), {target->operands[0], integerLiteral(sites_++)});
-      const bool mayBeSecond = hasRivals_ && rows_.empty() && !stmt.as<Assign>()->atomic;
-      if (mayBeSecond) {
-        const Var value = makeLocal("new_" + elementName(target), target->type);
-        out.push_back({Declare{value, std::exchange(stmt.as<Assign>()->value, refTo(value))}, stmt.origin});
-        arguments.push_back(refTo(value));
+      if (exchanges) {
+        arguments.push_back(cast(stmt.as<Assign>()->value, target->type));
+        stmt = {invoke("store_and_log", std::move(arguments)), stmt.origin, false, "other threads may store it too"};
+      } else {
+        out.push_back(
+            {invoke("log_store", std::move(arguments)), stmt.origin, false, "the adjoint needs the old value"});
       }
-      out.push_back({invoke(mayBeSecond ? "log_change" : "log_store", std::move(arguments)), stmt.origin, false,
-                     "the adjoint needs the old value"});
     }
     out.push_back(std::move(stmt));
   }
@@ -191,7 +210,7 @@ class JournalKeeper {
   const TapePlanner& tapes_;
   KernelParameters& parameters_;
   AccessList stores_;
-  bool hasRivals_;  // threads may store one value to one element at once
+  bool hasRivals_;  // threads may store one value to one element at once; a snapshot covers that if it is shared
   bool isByElement_;
   Expr journal_;
   VarMap<Expr> rows_;  // by mark, while a footprint is kept

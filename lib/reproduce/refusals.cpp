@@ -18,7 +18,7 @@ bool isAtomicSum(const Stmt& stmt) {
 
 [[noreturn]] void refuseAtomicSum(const Stmt& sum) {
   refuse(sum.origin->location,
-         "the derivative depends on this atomic sum into " + quote(targetOf(sum)->var->root->name) +
+         "the derivative depends on this atomic sum into " + quote(targetOf(sum)->var->name) +
              ", whose rounding depends on the order of the threads",
          std::string("add the terms in a fixed order, by shuffles or a tree in shared memory") + kOrDrop);
 }

@@ -55,12 +55,45 @@ __device__ bool have_same_bits(const T& a, const T& b) {
   return !differ;
 }
 
-// Other threads may be storing the same value there. Whoever sees anything else has seen the old one, and the first
-// does.
-template <class T, class Value>
-__device__ void log_change(Journal<T>& journal, T* address, Value value) {
-  const T old = glimpse(address);
-  if (!have_same_bits(old, static_cast<T>(value))) log_on_stack(journal, address, old);
+// An atomicExch for a scalar of any size.
+template <class T>
+__device__ T exchange(T* address, T value) {
+  using Word = std::conditional_t<sizeof(T) == 8, unsigned long long, unsigned>;
+  Word bits = 0;
+  memcpy(&bits, &value, sizeof value);
+  if constexpr (sizeof(T) == sizeof(Word)) {
+    bits = atomicExch(reinterpret_cast<Word*>(address), bits);
+  } else {
+#ifdef __NVCC__
+    const uintptr_t place = reinterpret_cast<uintptr_t>(address);
+    const unsigned shift = 8 * (place % 4), mask = ((1u << 8 * sizeof(T)) - 1) << shift;
+    unsigned expected, seen = 0;
+    do {
+      expected = seen;
+      seen = atomicCAS(reinterpret_cast<unsigned*>(place / 4 * 4), expected, (expected & ~mask) | bits << shift);
+    } while (seen != expected);
+    bits = seen >> shift;
+#else
+    using Part = std::conditional_t<sizeof(T) == 1, unsigned char, unsigned short>;
+    bits = __atomic_exchange_n(reinterpret_cast<Part*>(address), static_cast<Part>(bits), __ATOMIC_RELAXED);
+#endif
+  }
+  memcpy(&value, &bits, sizeof value);
+  return value;
+}
+
+// Where other threads may be storing the same value, only the one that changes the element has anything to undo.
+template <class T>
+__device__ void store_and_log(Journal<T>& journal, T* address, std::remove_cv_t<T> value) {
+  if (const T old = exchange(address, value); !have_same_bits(old, value)) log_on_stack(journal, address, old);
+}
+
+template <class T>
+__device__ void store_and_log(Journal<T>& journal, T* address, long long index, int site, std::remove_cv_t<T> value) {
+  if (const T old = exchange(address, value); !have_same_bits(old, value)) {
+    __threadfence();
+    log_at(journal, address, old, index * journal.sites + site);
+  }
 }
 
 template <class T>
@@ -74,12 +107,17 @@ __device__ Mark mark(const Journal<T>& journal) {
 }
 
 // Threads may have stored one element in different phases, so the block undoes one phase at a time.
-template <class T>
+template <bool kExchanges = false, class T>
 __device__ void undo_stores(Journal<T>& journal, Mark to) {
   for (;; --journal.phase) {
     while (journal.latest != to.entry && journal.entries[journal.latest].phase == journal.phase) {
       const JournalEntry<T> entry = journal.entries[journal.latest];
-      *entry.address = entry.old;
+      if constexpr (kExchanges) {
+        __threadfence();  // a rival may have the entry next
+        exchange(entry.address, entry.old);
+      } else {
+        *entry.address = entry.old;
+      }
       journal.latest = entry.previous;
     }
     if (journal.phase == to.phase) return;

@@ -1,3 +1,9 @@
+// A read that may come before or after another thread's atomic.
+template <class T>
+__device__ T glimpse(const T* address) {
+  return *static_cast<const volatile T*>(address);
+}
+
 // A sum whose bits don't depend on the order of its terms.
 //
 // A term's digits are cut at fixed powers of two into bins, which are added as integers, and so exactly. Bin b goes to

@@ -33,12 +33,21 @@ TEST(DeviceStop, CarvedTypesOverlapOnlyInTheSecondCase) {
   EXPECT_EQ(failures.find("error:"), failures.rfind("error:"));
 }
 
+TEST(DeviceStop, TwinsWouldShareAFootprint) {
+  EXPECT_THAT(failuresOf("twins_in_a_loop.cu"), HasSubstr("an axis that the kernel ignores"));
+}
+
 TEST(DeviceStop, TwoWritersAreNotReproducible) {
   EXPECT_EQ(failuresOf("two_writers.cu"), "");
   const std::string failures = failuresOf("two_writers.cu", {.reproducible = true});
   EXPECT_THAT(failures, HasSubstr("let only one store it: with_tangent"));
   for (const char* array : {"in_block", "across_blocks", "staged"})
     EXPECT_THAT(failures, HasSubstr(std::string("let only one store it: ") + array));
+}
+
+TEST(DeviceStop, AReproducibleSumHasNoPlaceForAnElement) {
+  EXPECT_EQ(failuresOf("before_start.cu"), "");
+  EXPECT_THAT(failuresOf("before_start.cu", {.reproducible = true}), HasSubstr("before an array's start"));
 }
 
 }  // namespace

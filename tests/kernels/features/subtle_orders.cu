@@ -105,18 +105,10 @@ __global__ void optional_barrier(const float* x, float* y, bool waits) {
   y[threadIdx.x] = next * staged[threadIdx.x];
 }
 
-// Several threads store one value to an element whose old value the adjoint needs.
-#pragma adgen reverse in(x) out(y) scratch(gain) size(x: 8, ids: 8, reached: 8, gain: 1, y: 8)
-#pragma adgen check grid(1) block(8) let(steps = 3) fill(ids: random(0, 3))
-__global__ void many_writers(const float* x, const int* ids, bool* reached, float* gain, float* y, int steps) {
-  float value = x[threadIdx.x];
-  for (int step = 0; step < steps; ++step) {
-    value = reached[threadIdx.x] ? 3 * value : sinf(value);
-    gain[0] = x[step] * x[step + 1];
-    __syncthreads();
-    reached[ids[threadIdx.x] + step] = true;
-    value += value * gain[0];
-    __syncthreads();
-  }
-  y[threadIdx.x] = value;
+// The product passes INT_MAX, so the remainder may be negative.
+#pragma adgen reverse in(x) out(y) size(x: 50, hashes: 8, y: 8)
+#pragma adgen check grid(1) block(8) fill(hashes: index() % 2 ? 0xffffff0 + index() : 2 + index() * 3 % 5)
+__global__ void negative_remainder(const float* x, const unsigned* hashes, float* y) {
+  const int offset = static_cast<int>((hashes[threadIdx.x] & 0xfffffffu) * 16u) % 5;
+  y[threadIdx.x] = sinf(x[static_cast<int>(threadIdx.x) * 5 + offset]);
 }

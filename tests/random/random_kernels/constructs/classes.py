@@ -49,7 +49,7 @@ def hierarchy(scope: Scope) -> Stmt:
     inner = callee(scope)
     inner.leave = lambda _: Stmt("return;")
     inner.add(type, argument)
-    for member in ("weight", f"{derived}Base::value", scope.pick("value", "this->value")):
+    for member in ("weight", f"this->{derived}Base::value", scope.pick("value", "this->value")):
         inner.add(type, member, writable=True)
     inner.arrays.append(Array(type, "grid[1]", 2, writable=True))
     inner.reals.append(elements(inner.arrays[-1], scope.trips))
