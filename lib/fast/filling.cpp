@@ -55,6 +55,7 @@ bool claimFilling(const Var& adjoint, const AdjointArray& array, const Affine& i
   if (!argument.overwrite || !argument.size || !argument.isArray() || argument.isVariable ||
       adjoint->root->name != argument.adjointName || !sameType(argument.element(), adjoint->scalarType()))
     return false;
+  if (mentionsOf(kernel.epilogue).contains(adjoint)) return false;  // any block may add its sum first
   Polynomial first = index.base, filled = 1;
   for (std::size_t taken = 0; taken < ranges.size(); ++taken) {
     const auto next = llvm::find(index.strides, filled);

@@ -41,16 +41,19 @@ Var Tables::inWorkspace(const std::string& wish, const TypePtr& item, const std:
 }
 
 std::vector<Expr> Tables::boundsFor(const Var& primal, std::uint64_t each, const std::string& purpose,
-                                    const Argument* argument) const {
+                                    const Argument* argument) {
   if (!argument) argument = argumentOf(kernel_, primal);
   const auto scale = static_cast<std::int64_t>(each);
   if (!argument->isArray()) return {integerLiteral(scale)};
   Atoms& atoms = prover_.accesses().atoms();
   const Range extent = prover_.extentOf(prover_.accesses().of(primal));
-  std::vector<Expr> bounds = {argument->size || !extent.low || !extent.high
-                                  ? scaledSize(requireSize(*argument, kernel_.signature.location, purpose), scale)
-                                  : atoms.hostExpr((*extent.high + 1) * scale)};
-  if (extent.low && !atoms.isNeverNegative(*extent.low))
+  Expr& size = sizes_[{argument->name, scale}];
+  if (!size && (argument->size || !extent.low || !extent.high))
+    size = scaledSize(requireSize(*argument, kernel_.signature.location, purpose), scale);
+  std::vector<Expr> bounds = {size || !extent.high ? size : atoms.hostExpr((*extent.high + 1) * scale)};
+  // A bound that the launcher must work out is seldom below zero but by being loose, and a size is the better guide.
+  const auto isWorkedOut = [&](AtomId id) { return atoms[id].host->is(ExprKind::Call); };
+  if (extent.low && !atoms.isNeverNegative(*extent.low) && !(size && llvm::any_of(extent.low->atoms(), isWorkedOut)))
     bounds.push_back(atoms.hostExpr(atoms.least(*extent.low, 0) * scale));
   return bounds;
 }

@@ -18,13 +18,14 @@ class Tables {
   // The end of the indices that a table for this array needs, at `each` for an element, and their start unless that is
   // zero. Throws Refusal if it takes a `size` clause.
   std::vector<Expr> boundsFor(const Var& primal, std::uint64_t each, const std::string& purpose,
-                              const Argument* argument = nullptr) const;
+                              const Argument* argument = nullptr);
 
  private:
   const Kernel& kernel_;
   AdjointKernel& adjoint_;
   const Prover& prover_;
   KernelParameters& parameters_;
+  std::map<std::pair<std::string, std::int64_t>, Expr> sizes_;  // a clause's text is `equal` only to itself
 };
 
 // A type of the runtime's, with its size.

@@ -240,7 +240,7 @@ class Binding:
         is_whole = all(hasattr(number, "__index__") and 0 <= number < 2**31 for number in numbers)
         if not is_whole or not 1 <= len(numbers) <= (1 if key == "shared" else 3):
             raise ValueError(f"{self.name}: {key} comes to {numbers}, which no launch can have; use whole numbers, as from //")
-        if key == "block" and not 1 <= math.prod(numbers) <= 1024:
+        if self.is_kernel and key == "block" and not 1 <= math.prod(numbers) <= 1024:
             raise ValueError(f"{self.name}: block comes to {numbers}, but must have 1 to 1024 threads")
         return [*map(operator.index, numbers), 1, 1][:3]
 

@@ -35,3 +35,11 @@ __global__ void gated(const float* x, const float* gate, float* y, int n) {
   int i = blockIdx.x * blockDim.x + threadIdx.x;
   if (i < n) y[i] = x[i] * tanhf(gate[i]);
 }
+
+// Every point also reads one element, whose sum over the blocks must not meet an assignment to it.
+#pragma adgen reverse in(u) out(next) overwrite(u) size(u: n, next: n)
+#pragma adgen check grid(10) block(32) let(n = 300)
+__global__ void edge_read_by_all(const float* u, float* next, int n) {
+  const int x = blockIdx.x * blockDim.x + threadIdx.x;
+  if (x >= 1 && x < n - 1) next[x] = u[x - 1] - 2 * u[x] + u[x + 1] + 0.7f * u[0];
+}
