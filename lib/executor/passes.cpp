@@ -78,9 +78,10 @@ std::unique_ptr<llvm::Module> extract(const llvm::Module& module, const std::set
     for (const llvm::Value* operand : user.operand_values())
       if (const auto* constant = llvm::dyn_cast_or_null<llvm::Constant>(operand)) reached.insert(constant);
   };
-  for (std::size_t next = 0; next < reached.size(); ++next) {
-    reachFrom(*reached[next]);
-    if (const auto* function = llvm::dyn_cast<llvm::Function>(reached[next]))
+  for (std::size_t next = 0; next < reached.size();) {
+    const llvm::User& user = *reached[next++];
+    reachFrom(user);
+    if (const auto* function = llvm::dyn_cast<llvm::Function>(&user))
       for (const llvm::Instruction& instruction : llvm::instructions(function)) reachFrom(instruction);
   }
   llvm::ValueToValueMapTy copies;

@@ -174,12 +174,18 @@ class Binding:
         if self.is_kernel and not given >= {"grid", "block"}:
             raise TypeError(f"{self.name} is a kernel, so load() needs its grid and block")
         if misplaced := given & ({"budget", "repeatable"} if self.is_kernel else {"grid", "block", "shared"}):
-            raise TypeError(f"{min(misplaced)} is not for a {'kernel' if self.is_kernel else 'host function'}; remove it")
+            raise TypeError(
+                f"{min(misplaced)} is not for a {'kernel' if self.is_kernel else 'host function'}; remove it"
+            )
         if unknown := self._shapes.keys() - {own.name for own in self.made}:
-            raise ValueError(f"shapes names {min(unknown)!r}, which is no array that {self.name} only writes; remove it")
+            raise ValueError(
+                f"shapes names {min(unknown)!r}, which is no array that {self.name} only writes; remove it"
+            )
         arrays = (own for own in self.inputs if own.kind == "array" and own.variable_length is None)
         if unknown := set(self.nullable) - {own.name for own in arrays if not own.is_output and not own.is_scalar}:
-            raise ValueError(f"nullable names {min(unknown)!r}, which is no array that {self.name} only reads; remove it")
+            raise ValueError(
+                f"nullable names {min(unknown)!r}, which is no array that {self.name} only reads; remove it"
+            )
 
     def _check_parameters(self) -> None:
         if not self.seeded or not self.differentiable:
@@ -219,7 +225,9 @@ class Binding:
         self.primary.sizes(counts, *arguments)
         for own, count in zip(sized, counts, strict=True):
             if count < 0:
-                raise ValueError(f"{self.name}: the size of {own.name}, {own.size}, comes to {count}; check the arguments")
+                raise ValueError(
+                    f"{self.name}: the size of {own.name}, {own.size}, comes to {count}; check the arguments"
+                )
         return dict(zip(sized, counts, strict=True))
 
     def _check_shape(self, array: Parameter, shape: Shape, counts: Mapping[Parameter, int]) -> None:
@@ -232,14 +240,15 @@ class Binding:
             )
         if math.prod(shape) % array.width != 0:
             raise ValueError(
-                f"{self.name}: {array.name} has shape {tuple(shape)}, but {array.width} numbers an element; make that its last dimension"
+                f"{self.name}: {array.name} has shape {tuple(shape)}, but {array.width} numbers an element; "
+                "make that its last dimension"
             )
 
     def _extent(self, key: str, facts: Sequence[Fact]) -> list[int]:
         numbers = self._settings[key](facts)
         is_whole = all(hasattr(number, "__index__") and 0 <= number < 2**31 for number in numbers)
         if not is_whole or not 1 <= len(numbers) <= (1 if key == "shared" else 3):
-            raise ValueError(f"{self.name}: {key} comes to {numbers}, which no launch can have; use whole numbers, as from //")
+            raise ValueError(f"{self.name}: {key} comes to {numbers}, which no launch can have; use whole numbers")
         if self.is_kernel and key == "block" and not 1 <= math.prod(numbers) <= 1024:
             raise ValueError(f"{self.name}: block comes to {numbers}, but must have 1 to 1024 threads")
         return [*map(operator.index, numbers), 1, 1][:3]
@@ -252,7 +261,9 @@ class Binding:
                 and c_type_of(own)(fact).value != fact
                 and not (own.dtype == "uint64" and -(2**63) <= fact < 0)
             ):
-                raise ValueError(f"{self.name}: {own.name} is {fact}, which doesn't fit in {own.dtype}; widen the parameter")
+                raise ValueError(
+                    f"{self.name}: {own.name} is {fact}, which doesn't fit in {own.dtype}; widen the parameter"
+                )
             if own.kind == "array" and fact is None and own.name not in self.nullable:
                 raise TypeError(f"{self.name}: {own.name} is None; if the code allows that, list it in nullable")
         counts = self._counts(facts)

@@ -77,7 +77,9 @@ class Kernels:
                 values[self._adjoints[own]] = self._new_adjoint(own, values.get(own), device)
 
         library = self._libraries.get(device) or self._load(device)
-        self._run(library, library.grad, layout, _in_c(binding.gradient_parameters, values), device, takes_workspace=True)
+        self._run(
+            library, library.grad, layout, _in_c(binding.gradient_parameters, values), device, takes_workspace=True
+        )
         given = dict(zip(binding.inputs, inputs, strict=True))
         return _one_or_all([
             self._gradient_of(own, given[own], values) if is_wanted else None
@@ -140,7 +142,9 @@ class Kernels:
         if tensor.dtype != self._dtypes[array]:
             raise TypeError(f"{name}: {array.name} is {tensor.dtype}, but must be {self._dtypes[array]}")
         if tensor.device != device and not array.on_host:
-            raise ValueError(f"{name}: {array.name} is on {tensor.device}, but the arrays before it are on {device}; move it")
+            raise ValueError(
+                f"{name}: {array.name} is on {tensor.device}, but the arrays before it are on {device}; move it"
+            )
         if not tensor.is_contiguous():
             raise ValueError(f"{name}: {array.name} has strides {tensor.stride()}; pass {array.name}.contiguous()")
 

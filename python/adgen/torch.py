@@ -128,7 +128,9 @@ class Operator:
         return tuple(gradients)
 
     def _refuse_second_order(self, *_: Any) -> None:
-        raise RuntimeError(f"the gradient of {self._binding.name} can't be differentiated again; drop create_graph=True")
+        raise RuntimeError(
+            f"the gradient of {self._binding.name} can't be differentiated again; drop create_graph=True"
+        )
 
 
 def _positions(parameters: Sequence[Parameter], holds: Callable[[Parameter], bool]) -> list[int]:

@@ -72,7 +72,9 @@ def fails(adgen: Path, test: Path) -> bool:
 def hunt(fault: Fault, sound: Path, faulty: Path) -> bool:
     found = next((test for test in candidates(fault, sound, faulty) if fails(faulty, test)), None)
     caught = found is not None and not fails(sound, found)
-    print(f"{'caught' if caught else 'MISSED'}  {fault.name:40}{found.relative_to(KERNELS) if found else ''}", flush=True)
+    print(
+        f"{'caught' if caught else 'MISSED'}  {fault.name:40}{found.relative_to(KERNELS) if found else ''}", flush=True
+    )
     return caught
 
 
