@@ -57,6 +57,7 @@ class alignas(sizeof(T) == 4 ? 16 : 8) Sum {
     unsigned level;
 
     __device__ Word alone() const { return at_level(level) + count; }
+    __device__ Word joining(Word word) const { return level_of(word) == level ? word + count : alone(); }
     __device__ bool fits(Word word) const { return word - at_level(level) + at_level(1) / 4 < at_level(1) / 2; }
   };
 
@@ -98,9 +99,9 @@ class alignas(sizeof(T) == 4 ? 16 : 8) Sum {
     while (goes_on) {
 #pragma unroll
       for (int i = 0; i < kWords; ++i) {
-        const unsigned level = level_of(expected[i] = seen[i]);
-        const Word wanted = level == shares[i].level ? seen[i] + shares[i].count : shares[i].alone();
-        if (is_pending[i] && level <= shares[i].level) seen[i] = ::atomicCAS(&words_[i], expected[i], wanted);
+        expected[i] = seen[i];
+        if (is_pending[i] && level_of(seen[i]) <= shares[i].level)
+          seen[i] = ::atomicCAS(&words_[i], expected[i], shares[i].joining(expected[i]));
       }
       goes_on = false;
 #pragma unroll
@@ -116,6 +117,7 @@ class alignas(sizeof(T) == 4 ? 16 : 8) Sum {
     Word before[kWords], seen[kWords] = {};
 #pragma unroll
     for (int i = 0; i < kWords; ++i) before[i] = glimpse(&words_[i]);
+    if (swaps_whole(shares, before)) return;
 #pragma unroll
     for (int i = 0; i < kWords; ++i) {
       if (shares[i].count == 0 || level_of(before[i]) > shares[i].level) continue;
@@ -128,6 +130,30 @@ class alignas(sizeof(T) == 4 ? 16 : 8) Sum {
       const bool swaps = level_of(before[i]) < shares[i].level;
       if (swaps ? seen[i] != before[i] : !shares[i].fits(seen[i])) settle(&words_[i], shares[i], seen[i], swaps);
     }
+  }
+
+  // One try at changing both words with one atomic, where the GPU has that. PTX keeps atomics of mixed sizes atomic.
+  __device__ bool swaps_whole([[maybe_unused]] const Share (&shares)[kWords], [[maybe_unused]] Word (&held)[kWords]) {
+#if defined(__NVCC__) && __CUDA_ARCH__ >= 900 && __CUDACC_VER_MAJOR__ * 100 + __CUDACC_VER_MINOR__ >= 1203
+    if constexpr (kIsFloat) {
+      const Word expected[] = {held[0], held[1]};
+      Word wanted[kWords];
+#pragma unroll
+      for (int i = 0; i < kWords; ++i) {
+        const bool counts = shares[i].count != 0 && level_of(held[i]) <= shares[i].level;
+        if (counts && level_of(held[i]) == shares[i].level && !shares[i].fits(held[i])) return false;
+        wanted[i] = counts ? shares[i].joining(held[i]) : held[i];
+      }
+      asm volatile(
+          "{ .reg .b128 expected, wanted, held; mov.b128 expected, {%2, %3}; mov.b128 wanted, {%4, %5};"
+          "  atom.cas.b128 held, [%6], expected, wanted; mov.b128 {%0, %1}, held; }"
+          : "=l"(held[0]), "=l"(held[1])
+          : "l"(expected[0]), "l"(expected[1]), "l"(wanted[0]), "l"(wanted[1]), "l"(this)
+          : "memory");
+      return held[0] == expected[0] && held[1] == expected[1];
+    }
+#endif
+    return false;
   }
 
   // Another thread came between, and left `seen` in the word.
