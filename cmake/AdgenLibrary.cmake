@@ -13,6 +13,10 @@ if(ADGEN_SANITIZE)
   target_link_options(adgen_options INTERFACE ${sanitizers})
 endif()
 
+# A folder's files compile in batches, which takes a third of the time. So their private names must differ.
+set(CMAKE_UNITY_BUILD ON)
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 16)
+
 # Parsing these takes most of a file's time, in the compiler and in clang-tidy.
 set(ADGEN_COMMON_HEADERS <algorithm> <cmath> <deque> <functional> <map> <memory> <numeric> <optional> <set> <span>
     <string> <variant> <vector> <llvm/ADT/STLExtras.h> <llvm/ADT/StringExtras.h> <llvm/Support/FileSystem.h>

@@ -10,13 +10,13 @@
 namespace adgen {
 namespace {
 
-struct Arguments {
+struct CheckArguments {
   Request request;
   std::string device = "cpu";
   std::string exportFolder;
 };
 
-int runCheck(Arguments arguments) {
+int runCheck(CheckArguments arguments) {
   Request& request = arguments.request;
   request.outputPath = outputPathForCheck(request.sourcePath);
   const CheckDevice device = arguments.device == "gpu" ? CheckDevice::Gpu : CheckDevice::Cpu;
@@ -39,7 +39,7 @@ int runCheck(Arguments arguments) {
 }  // namespace
 
 void addCheckCommand(CLI::App& app, const std::vector<std::string>& clangFlags, int& status) {
-  const auto arguments = std::make_shared<Arguments>();
+  const auto arguments = std::make_shared<CheckArguments>();
   CLI::App* command = app.add_subcommand("check", "Test the gradients against finite differences");
   addInputOptions(*command, arguments->request);
   command->add_option("--device", arguments->device, "Where the adjoints run")

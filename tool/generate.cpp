@@ -11,13 +11,13 @@
 namespace adgen {
 namespace {
 
-struct Arguments {
+struct GenerateArguments {
   Request request;
   std::string depfile, cHeader, description;
   bool verifies = false;
 };
 
-std::vector<Output> outputsOf(const Arguments& arguments, const Generated& generated) {
+std::vector<Output> outputsOf(const GenerateArguments& arguments, const Generated& generated) {
   const std::filesystem::path source = arguments.request.outputPath;
   const char* advice = "-o names the source file to write, such as gen/NAME.grad.cu";
   std::vector<Output> outputs = {{source, generated.source, advice},
@@ -32,7 +32,7 @@ std::vector<Output> outputsOf(const Arguments& arguments, const Generated& gener
   return outputs;
 }
 
-int run(const CLI::App& app, Arguments arguments) {
+int run(const CLI::App& app, GenerateArguments arguments) {
   Request& request = arguments.request;
   request.hasCInterface = !arguments.cHeader.empty();
   request.isForBinding = !arguments.description.empty();
@@ -59,7 +59,7 @@ Generated generateAndWarn(const Request& request) {
 }
 
 void addGenerateCommand(CLI::App& app, const std::vector<std::string>& clangFlags, int& status) {
-  const auto arguments = std::make_shared<Arguments>();
+  const auto arguments = std::make_shared<GenerateArguments>();
   Request* const request = &arguments->request;
   addInputOptions(app, *request);
   CLI::Option* const output =

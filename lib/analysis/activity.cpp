@@ -14,7 +14,7 @@ bool dependsOn(const Expr& expr, const VarSet& varied) {
   return false;
 }
 
-llvm::SmallVector<Var, 2> assignedBy(const Stmt& stmt) {
+llvm::SmallVector<Var, 2> allAssignedBy(const Stmt& stmt) {
   if (const auto* declare = stmt.as<Declare>()) return {declare->var};
   return ownWrites(stmt);
 }
@@ -89,7 +89,7 @@ void Activity::findVaried(const Block& block, VarSet& varied) {
       for (const Var& var : readsOf(value))
         if (varied.contains(var)) variedReads_[&stmt].insert(var);
     const bool isVariedValue = value && dependsOn(value, varied);
-    for (const Var& var : assignedBy(stmt)) {
+    for (const Var& var : allAssignedBy(stmt)) {
       if (isVariedValue && !question_.neverReadBack.contains(var))
         varied.insert(var);
       else if (replaces(stmt, var))
@@ -104,7 +104,7 @@ void Activity::findUseful(const Block& block, VarSet& useful) {
       flowThrough(stmt, useful, atLoopHead_, [&](const Block& inner, VarSet& set) { findUseful(inner, set); });
       continue;
     }
-    for (const Var& var : assignedBy(stmt)) {
+    for (const Var& var : allAssignedBy(stmt)) {
       if (!(question_.neverReadBack.contains(var) ? question_.outputs : useful).contains(var)) continue;
       useful_.insert(&stmt);
       if (isActive(stmt)) active_.insert(var);

@@ -10,17 +10,15 @@
 namespace adgen {
 namespace {
 
-using Kind = MacroExpectation::Kind;
-
 constexpr const char* kHeading = "// The adjoints hold only for the macros that they were derived under.\n";
 constexpr const char* kRemedy = "give adgen and the compiler the same -D and -U options";
 constexpr std::size_t kNamesOnALine = 3;
 
-std::string presenceTests(const std::vector<MacroExpectation>& macros, Kind kind) {
+std::string presenceTests(const std::vector<MacroExpectation>& macros, MacroExpectation::Kind kind) {
   std::vector<std::string> names;
   for (const MacroExpectation& macro : macros)
     if (macro.kind == kind) names.push_back(macro.name);
-  const std::string wrong = kind == Kind::Defined ? "!defined(" : "defined(";
+  const std::string wrong = kind == MacroExpectation::Kind::Defined ? "!defined(" : "defined(";
   std::vector<std::string> lines;
   for (std::size_t first = 0; first < names.size(); first += kNamesOnALine)
     lines.push_back(
@@ -28,7 +26,7 @@ std::string presenceTests(const std::vector<MacroExpectation>& macros, Kind kind
   if (lines.empty()) return "";
   return llvm::formatv("#if {0}\n#error \"derived with {1} {2}: {3}\"\n#endif\n", llvm::join(lines, " || \\\n    "),
                        lines.size() > 2 ? "the macros above" : llvm::join(names, ", "),
-                       kind == Kind::Defined ? "defined" : "undefined", kRemedy);
+                       kind == MacroExpectation::Kind::Defined ? "defined" : "undefined", kRemedy);
 }
 
 std::string valueTest(const MacroExpectation& macro) {
@@ -39,13 +37,16 @@ std::string valueTest(const MacroExpectation& macro) {
         "#define ADGEN_EXPECTED{1} {2}\nADGEN_EXPECT_MACRO({0}{1}, ADGEN_EXPECTED{1});\n"
         "#undef ADGEN_EXPECTED\n",
         macro.name, macro.parameters, macro.value);
-  return macro.kind == Kind::Default ? "#ifdef " + macro.name + "\n" + text + "#endif\n" : text;
+  return macro.kind == MacroExpectation::Kind::Default ? "#ifdef " + macro.name + "\n" + text + "#endif\n" : text;
 }
 
-bool hasValue(const MacroExpectation& macro) { return macro.kind == Kind::Value || macro.kind == Kind::Default; }
+bool hasValue(const MacroExpectation& macro) {
+  return macro.kind == MacroExpectation::Kind::Value || macro.kind == MacroExpectation::Kind::Default;
+}
 
 std::string testsOf(const std::vector<MacroExpectation>& macros) {
-  std::string text = presenceTests(macros, Kind::Undefined) + presenceTests(macros, Kind::Defined);
+  std::string text =
+      presenceTests(macros, MacroExpectation::Kind::Undefined) + presenceTests(macros, MacroExpectation::Kind::Defined);
   for (const MacroExpectation& macro : llvm::make_filter_range(macros, hasValue)) text += valueTest(macro);
   return text;
 }

@@ -37,7 +37,7 @@ void* store(Address address, const void* value, SiteNumber number) {
   });
 }
 
-void copy(Address to, Address from, std::uint64_t bytes, SiteNumber number) {
+void copyBytes(Address to, Address from, std::uint64_t bytes, SiteNumber number) {
   if (bytes == 0) return;
   guarded([&](Machine& machine) {
     const Site& site = machine.site(number);
@@ -46,7 +46,7 @@ void copy(Address to, Address from, std::uint64_t bytes, SiteNumber number) {
   });
 }
 
-void fill(Address to, std::uint32_t byte, std::uint64_t bytes, SiteNumber number) {
+void fillBytes(Address to, std::uint32_t byte, std::uint64_t bytes, SiteNumber number) {
   if (bytes == 0) return;
   guarded([&](Machine& machine) {
     std::byte* target = machine.access(to, bytes, machine.site(number).alignment, AccessKind::Write, number);
@@ -114,30 +114,30 @@ std::uint32_t box(double value, SiteNumber site) {
 
 double unbox(std::uint32_t bits) { return Machine::running().wideFloats.unbox(bits); }
 
-std::uint32_t roundToHalf(double value, std::uint32_t format, std::uint32_t mode, SiteNumber site) {
+std::uint32_t roundHalfBits(double value, std::uint32_t format, std::uint32_t mode, SiteNumber site) {
   return guarded([&](Machine& machine) {
     return machine.roundToHalf(value, static_cast<HalfFormat>(format), static_cast<llvm::RoundingMode>(mode), site);
   });
 }
 
-double widenHalf(std::uint32_t bits, std::uint32_t format) {
+double widenHalfBits(std::uint32_t bits, std::uint32_t format) {
   return Machine::running().wideHalves.widen(bits, static_cast<HalfFormat>(format));
 }
 
 }  // namespace
 
 std::vector<Symbol> hookSymbols() {
-  return {{"adgen.load", load},         {"adgen.store", store},
-          {"adgen.copy", copy},         {"adgen.fill", fill},
-          {"adgen.enter", enter},       {"adgen.leave", leave},
-          {"adgen.local", addLocal},    {"adgen.trip", countTrip},
-          {"adgen.stop", stop},         {"adgen.register", readRegister},
-          {"adgen.space", spaceOf},     {"adgen.barrier", barrier},
-          {"adgen.warp", meetWarp},     {"adgen.clock", readClock},
-          {"adgen.print", countPrint},  {"adgen.box", box},
-          {"adgen.unbox", unbox},       {"adgen.fns", findNthSet},
-          {"adgen.round", roundToHalf}, {"adgen.widen", widenHalf},
-          {"adgen.wave", meetWave},     {"adgen.reason", noteReason}};
+  return {{"adgen.load", load},           {"adgen.store", store},
+          {"adgen.copy", copyBytes},      {"adgen.fill", fillBytes},
+          {"adgen.enter", enter},         {"adgen.leave", leave},
+          {"adgen.local", addLocal},      {"adgen.trip", countTrip},
+          {"adgen.stop", stop},           {"adgen.register", readRegister},
+          {"adgen.space", spaceOf},       {"adgen.barrier", barrier},
+          {"adgen.warp", meetWarp},       {"adgen.clock", readClock},
+          {"adgen.print", countPrint},    {"adgen.box", box},
+          {"adgen.unbox", unbox},         {"adgen.fns", findNthSet},
+          {"adgen.round", roundHalfBits}, {"adgen.widen", widenHalfBits},
+          {"adgen.wave", meetWave},       {"adgen.reason", noteReason}};
 }
 
 }  // namespace adgen::executor

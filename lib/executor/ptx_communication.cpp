@@ -98,7 +98,7 @@ Value* callIntrinsic(llvm::IRBuilder<>& builder, const llvm::Twine& name, llvm::
   return builder.CreateIntrinsic(id, /*Types=*/{}, arguments);
 }
 
-void meetWarp(Registers& registers, Instruction& instruction) {
+void lowerWarpMeeting(Registers& registers, Instruction& instruction) {
   llvm::IRBuilder<>& builder = registers.builder();
   const auto word = [&](unsigned position) { return registers.read(instruction.operand(position), kWord); };
   const StringRef operation = takeOperation(instruction);
@@ -126,7 +126,7 @@ bool lowerCommunication(Registers& registers, Reals& reals, Instruction& instruc
   if (llvm::is_contained({"ld", "ldu", "st", "atom", "red"}, name))
     Access(registers, reals, instruction).lower();
   else if (llvm::is_contained({"shfl", "vote", "redux"}, name) && instruction.take("sync"))
-    meetWarp(registers, instruction);
+    lowerWarpMeeting(registers, instruction);
   else if (name == "activemask")
     registers.write(instruction.operand(0), callIntrinsic(registers.builder(), name, {}));
   else if (name == "trap")

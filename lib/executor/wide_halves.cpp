@@ -12,15 +12,15 @@ namespace {
 using llvm::support::endian::read16le;
 using llvm::support::endian::write16le;
 
-constexpr std::uint16_t kSign = 0x8000, kMagnitude = 0x7fff;
-constexpr std::uint16_t kNan = 0x7fff;  // the one that a GPU makes
+constexpr std::uint16_t kHalfSign = 0x8000, kMagnitude = 0x7fff;
+constexpr std::uint16_t kHalfNan = 0x7fff;  // the one that a GPU makes
 
 const llvm::fltSemantics& semanticsOf(HalfFormat format) {
   return format == HalfFormat::Half ? llvm::APFloat::IEEEhalf() : llvm::APFloat::BFloat();
 }
 
 std::uint16_t encode(double value, HalfFormat format, llvm::RoundingMode mode) {
-  if (std::isnan(value)) return kNan;
+  if (std::isnan(value)) return kHalfNan;
   llvm::APFloat number(value);
   bool inexact = false;
   number.convert(semanticsOf(format), mode, &inexact);
@@ -59,7 +59,7 @@ void WideHalves::noteNumber(std::uint16_t bits) {
 std::optional<double> WideHalves::valueOfHandle(std::uint16_t bits) const {
   const std::uint16_t magnitude = bits & kMagnitude;
   if (magnitude >= kHandles || !inUse_[magnitude]) return std::nullopt;
-  return bits & kSign ? -values_[magnitude] : values_[magnitude];
+  return bits & kHalfSign ? -values_[magnitude] : values_[magnitude];
 }
 
 double WideHalves::widen(std::uint16_t bits, HalfFormat format) {
@@ -86,7 +86,7 @@ std::optional<std::uint16_t> WideHalves::box(double value, HalfFormat format) {
   if (static_cast<float>(value) == value || std::isnan(value)) {
     const std::uint16_t bits = encode(value, format, llvm::RoundingMode::NearestTiesToEven);
     noteNumber(bits);
-    if (mode_ != Mode::Replay || bits == kNan || (decode(bits, format) == value && !mayBeHandle(bits & kMagnitude)))
+    if (mode_ != Mode::Replay || bits == kHalfNan || (decode(bits, format) == value && !mayBeHandle(bits & kMagnitude)))
       return bits;
   }
   return newHandle(value);
@@ -97,7 +97,7 @@ std::optional<std::uint16_t> WideHalves::newHandle(double value) {
   if (next_ == kHandles) return std::nullopt;
   inUse_.set(next_);
   values_[next_] = std::fabs(value);
-  return next_ | (std::signbit(value) ? kSign : 0);
+  return next_ | (std::signbit(value) ? kHalfSign : 0);
 }
 
 void WideHalves::park(std::span<std::byte> array, ParkedHalves& parked) const {

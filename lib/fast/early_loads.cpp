@@ -9,8 +9,8 @@
 namespace adgen {
 namespace {
 
-constexpr std::int64_t kFewestTrips = 4, kMostTrips = 32;
-constexpr std::uint64_t kMostRegisters = 64;
+constexpr std::int64_t kFewestTripsAhead = 4, kMostTripsAhead = 32;
+constexpr std::uint64_t kMostRegistersAhead = 64;
 
 // The element that each trip of some loops uses, where a guard holds.
 struct Column {
@@ -23,7 +23,7 @@ struct Column {
 Expr unrolledTripsOf(const Stmt& stmt) {
   const auto* loop = stmt.as<Loop>();
   const std::int64_t trips = loop && !loop->condition ? constantTripsOf(*loop).value_or(0) : 0;
-  if (trips < kFewestTrips || trips > kMostTrips || holdsCollective(stmt)) return nullptr;
+  if (trips < kFewestTripsAhead || trips > kMostTripsAhead || holdsCollective(stmt)) return nullptr;
   const Counter& counter = loop->counter.value();
   const bool isLowestZero = counter.descends() ? constantOf(counter.begin) == trips - 1 : isZero(counter.begin);
   const bool willBeUnrolled = loop->unroll == "unroll" || llvm::any_of(mentionsOf(stmt), [](const Var& var) {
@@ -190,7 +190,7 @@ class EarlyLoader {
     columns_.push_back({trips_, element, guard, isAddedTo ? position_ : earliestFor(element, guard), values});
     std::uint64_t bytes = 0;
     for (const Column& column : columns_) bytes += leaderOf(column) ? 0 : column.values->type->bytes;
-    if (bytes <= kMostRegisters * floatType()->bytes) return values;
+    if (bytes <= kMostRegistersAhead * floatType()->bytes) return values;
     columns_.pop_back();
     return nullptr;
   }

@@ -14,25 +14,25 @@ namespace {
 
 constexpr std::int64_t kWarpSize = 32;
 
-Expr positionOf(Builtin which, unsigned axis) { return refTo(builtin(which, axis)); }
+Expr builtinAlong(Builtin which, unsigned axis) { return refTo(builtin(which, axis)); }
 Expr unsignedLiteral(std::int64_t value) { return integerLiteral(value, unsignedType()); }
 
 // A kernel that knows a thread only by its rank, as with cooperative groups, is nearly always given a 1-D block.
 void flattenBlock(Kernel& kernel, Assumptions& assumptions) {
   const auto within = [](const Expr& outer, unsigned axis) {
-    return binary(Op::Add, binary(Op::Multiply, outer, positionOf(Builtin::BlockDim, axis)),
-                  positionOf(Builtin::ThreadIdx, axis));
+    return binary(Op::Add, binary(Op::Multiply, outer, builtinAlong(Builtin::BlockDim, axis)),
+                  builtinAlong(Builtin::ThreadIdx, axis));
   };
-  const Expr rank = within(within(positionOf(Builtin::ThreadIdx, 2), 1), 0);
+  const Expr rank = within(within(builtinAlong(Builtin::ThreadIdx, 2), 1), 0);
   Block body = kernel.body;
-  rewrite(body, [&](const Expr& node) { return equal(node, rank) ? positionOf(Builtin::ThreadIdx, 0) : node; });
+  rewrite(body, [&](const Expr& node) { return equal(node, rank) ? builtinAlong(Builtin::ThreadIdx, 0) : node; });
   const VarSet left = mentionsOf(body);
   if (!mentionsOf(kernel.body).contains(builtin(Builtin::ThreadIdx, 2)) ||
       left.contains(builtin(Builtin::ThreadIdx, 1)) || left.contains(builtin(Builtin::ThreadIdx, 2)))
     return;
   for (const unsigned axis : {1, 2}) {
     substitute(body, {{builtin(Builtin::BlockDim, axis), unsignedLiteral(1)}});
-    assumptions.require(binary(Op::Equal, positionOf(Builtin::BlockDim, axis), unsignedLiteral(1)));
+    assumptions.require(binary(Op::Equal, builtinAlong(Builtin::BlockDim, axis), unsignedLiteral(1)));
   }
   kernel.body = std::move(body);
 }
@@ -62,13 +62,13 @@ void spellGroupsAlike(Kernel& kernel, Assumptions& assumptions) {
     const std::optional<Polynomial> whole = size > 0 ? accesses.valueOf(node->operands[0]) : std::nullopt;
     if (whole != inBlock && whole != inGrid) return node;
     const Op op = node->is(Op::Divide) || node->is(Op::ShiftRight) ? Op::Divide : Op::Remainder;
-    const Expr width = positionOf(Builtin::BlockDim, 0), divisor = unsignedLiteral(size);
-    Expr part = binary(op, positionOf(Builtin::ThreadIdx, 0), divisor);
+    const Expr width = builtinAlong(Builtin::BlockDim, 0), divisor = unsignedLiteral(size);
+    Expr part = binary(op, builtinAlong(Builtin::ThreadIdx, 0), divisor);
     if (whole == inGrid) {
       assumptions.require(binary(Op::Equal, binary(Op::Remainder, width, divisor), unsignedLiteral(0)));
       if (op == Op::Divide)
         part =
-            binary(Op::Add, binary(Op::Multiply, positionOf(Builtin::BlockIdx, 0), binary(op, width, divisor)), part);
+            binary(Op::Add, binary(Op::Multiply, builtinAlong(Builtin::BlockIdx, 0), binary(op, width, divisor)), part);
     }
     return cast(part, node->type);
   });

@@ -9,15 +9,15 @@
 namespace adgen {
 namespace {
 
-constexpr std::int64_t kMostTrips = 5, kMostStatements = 120;
+constexpr std::int64_t kMostUnrolledTrips = 5, kMostUnrolledStatements = 120;
 
 bool isWorthExpanding(const Stmt& stmt) {
   const auto* loop = stmt.as<Loop>();
   const std::int64_t trips = loop && !loop->condition ? constantTripsOf(*loop).value_or(0) : 0;
-  if (trips == 0 || trips > kMostTrips || holdsCollective(stmt)) return false;
+  if (trips == 0 || trips > kMostUnrolledTrips || holdsCollective(stmt)) return false;
   std::int64_t statements = 0;
   forEachStmt(stmt, [&](const Stmt&) { ++statements; });
-  return trips * statements <= kMostStatements &&
+  return trips * statements <= kMostUnrolledStatements &&
          anyStmt(stmt, [](const Stmt& inner) { return inner.as<Accumulate>(); }) &&
          llvm::none_of(mentionsOf(stmt),
                        [](const Var& var) { return var->storage == Storage::Tape || var->snapshotOf; }) &&

@@ -121,7 +121,7 @@ void liftUnskipped(Block& body) {
   body.insert(body.begin(), lifted.begin(), lifted.end());
 }
 
-void recognize(Stmt& stmt, Block& before, const Substitution& constants) {
+void recognizeCounter(Stmt& stmt, Block& before, const Substitution& constants) {
   Loop& loop = *stmt.as<Loop>();
   liftUnskipped(loop.body);
   std::vector<Expr> tests;
@@ -154,7 +154,8 @@ void recognizeCounters(Block& body) {
     for (const Var& var : ownWrites(stmt)) constants.erase(var);
   });
   expandEach(body, [&](Stmt stmt, Block& out) {
-    if (const auto* loop = stmt.as<Loop>(); loop && loop->condition && !loop->counter) recognize(stmt, out, constants);
+    if (const auto* loop = stmt.as<Loop>(); loop && loop->condition && !loop->counter)
+      recognizeCounter(stmt, out, constants);
     out.push_back(std::move(stmt));
   });
 }

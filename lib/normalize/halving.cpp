@@ -42,7 +42,7 @@ std::optional<std::int64_t> countTrips(const Expr& test, const Var& var, Op shif
   return std::nullopt;
 }
 
-void recognize(Stmt& stmt, Block& before) {
+void recognizeHalving(Stmt& stmt, Block& before) {
   Loop& loop = *stmt.as<Loop>();
   const Op shift = loop.body.empty() ? Op::None : shiftIn(loop.body.back());
   if (shift == Op::None) return;
@@ -72,7 +72,7 @@ void recognize(Stmt& stmt, Block& before) {
 
 void recognizeHalving(Block& body) {
   expandEach(body, [](Stmt stmt, Block& out) {
-    if (const auto* loop = stmt.as<Loop>(); loop && loop->condition) recognize(stmt, out);
+    if (const auto* loop = stmt.as<Loop>(); loop && loop->condition) recognizeHalving(stmt, out);
     out.push_back(std::move(stmt));
   });
 }

@@ -4,7 +4,7 @@
 namespace adgen {
 namespace {
 
-constexpr std::uint64_t kMostElements = 64;
+constexpr std::uint64_t kMostSmallElements = 64;
 
 // Its position among the array's scalars, if that is a constant within the array.
 std::optional<std::uint64_t> positionOf(const Expr& element) {
@@ -34,7 +34,7 @@ bool splitSmallArrays(Block& body) {
   forEachStmt(body, [&](const Stmt& stmt) {
     const auto* declare = stmt.as<Declare>();
     if (declare && declare->var->isArray() && (!declare->value || isZero(declare->value)) &&
-        declare->var->type->bytes <= kMostElements * declare->var->scalarType()->bytes)
+        declare->var->type->bytes <= kMostSmallElements * declare->var->scalarType()->bytes)
       split[declare->var];
     if (stmt.as<Invoke>())
       for (const Var& var : ownWrites(stmt)) split.erase(var);

@@ -12,7 +12,7 @@ namespace {
 
 using Json = nlohmann::json;
 
-constexpr std::size_t kDeepestNesting = 16;
+constexpr std::size_t kDeepestJson = 16;
 
 JsonValue::Kind kindOfScalar(const Json& scalar) {
   if (scalar.is_null()) return JsonValue::Kind::Null;
@@ -67,7 +67,7 @@ class JsonReader {
   }
 
   void open(JsonValue::Kind kind) {
-    if (open_.size() > kDeepestNesting)
+    if (open_.size() > kDeepestJson)
       refuse(locationAt(file_, next_.offset), "the JSON is nested too deeply", "remove the extra brackets");
     next_.kind = kind;
     open_.push_back(std::exchange(next_, {}));

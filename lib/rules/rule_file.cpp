@@ -10,8 +10,6 @@
 namespace adgen {
 namespace {
 
-using Kind = JsonValue::Kind;
-
 constexpr llvm::StringLiteral kByteOrderMark = "\xEF\xBB\xBF";
 constexpr const char* kFileShape = R"(a rule file reads {"version": 1, "rules": [...]})";
 constexpr const char* kRuleShape = R"(a rule reads {"names": ["square"], "args": ["x"], "partials": ["2 * x"]})";
@@ -36,34 +34,35 @@ class RuleFileParser {
 
   std::vector<Rule> parse() {
     const JsonValue root = parseJson(file_);
-    expectKind(root, Kind::Object, "an object", kFileShape);
+    expectKind(root, JsonValue::Kind::Object, "an object", kFileShape);
     checkVersion(require(root, "version", kFileShape));
     checkKeys(root, {"version", "rules"});
     const JsonValue& entries = require(root, "rules", kFileShape);
-    expectKind(entries, Kind::Array, "a list of rules", kFileShape);
+    expectKind(entries, JsonValue::Kind::Array, "a list of rules", kFileShape);
     for (const JsonValue& entry : entries.elements) addRule(entry);
     return std::move(rules_);
   }
 
  private:
   void checkVersion(const JsonValue& version) const {
-    expectKind(version, Kind::Number, "a version number", kFileShape);
+    expectKind(version, JsonValue::Kind::Number, "a version number", kFileShape);
     if (version.text != "1")
       fail(version.offset, "unknown rule file version " + version.text, R"(this adgen reads "version": 1)");
   }
 
   void addRule(const JsonValue& entry) {
-    expectKind(entry, Kind::Object, "a rule", kRuleShape);
+    expectKind(entry, JsonValue::Kind::Object, "a rule", kRuleShape);
     checkKeys(entry, {"names", "args", "partials", "inactive", "note"});
     const JsonValue& names = require(entry, "names", kRuleShape);
     Rule& rule = rules_.emplace_back();
     rule.location = locationAt(file_, entry.offset);
     if (const JsonValue* note = findMember(entry, "note")) {
-      expectKind(*note, Kind::String, "a string", "put the note in double quotes");
+      expectKind(*note, JsonValue::Kind::String, "a string", "put the note in double quotes");
       rule.note = note->text;
     }
     if (const JsonValue* inactive = findMember(entry, "inactive")) {
-      expectKind(*inactive, Kind::Boolean, "true or false", R"(write "inactive": true, without quotes around true)");
+      expectKind(*inactive, JsonValue::Kind::Boolean, "true or false",
+                 R"(write "inactive": true, without quotes around true)");
       rule.inactive = inactive->text == "true";
     }
     if (rule.inactive) {
@@ -95,21 +94,22 @@ class RuleFileParser {
   }
 
   void readPartials(const JsonValue& partials, Rule& rule) const {
-    expectKind(partials, Kind::Array, "a list of partials", kRuleShape);
+    expectKind(partials, JsonValue::Kind::Array, "a list of partials", kRuleShape);
     if (partials.elements.size() != rule.arguments.size())
       fail(partials.offset,
            "the rule has " + counted(rule.arguments.size(), "argument") + " but " +
                counted(partials.elements.size(), "partial"),
            "give one partial for each argument, and null for one with no derivative");
     for (const JsonValue& partial : partials.elements) {
-      const bool isNull = partial.kind == Kind::Null;
+      const bool isNull = partial.kind == JsonValue::Kind::Null;
       rule.partials.push_back(isNull ? std::nullopt : std::optional(readFormula(partial, rule)));
       rule.partialTexts.push_back(isNull ? "" : partial.text);
     }
   }
 
   Formula readFormula(const JsonValue& partial, const Rule& rule) const {
-    expectKind(partial, Kind::String, "a formula or null", "put the formula in double quotes, even a plain number");
+    expectKind(partial, JsonValue::Kind::String, "a formula or null",
+               "put the formula in double quotes, even a plain number");
     // Escapes shift the columns, so an error in such a string points at its opening quote.
     const bool hasEscapes = !llvm::StringRef(file_->text).substr(partial.offset + 1).starts_with(partial.text);
     return parseFormula(partial.text, rule.arguments, [&](std::size_t offset) {
@@ -134,9 +134,10 @@ class RuleFileParser {
   }
 
   const std::vector<JsonValue>& nonEmptyStrings(const JsonValue& list) const {
-    expectKind(list, Kind::Array, "a list of names", kRuleShape);
+    expectKind(list, JsonValue::Kind::Array, "a list of names", kRuleShape);
     if (list.elements.empty()) fail(list.offset, quote(list.key) + " is empty", kRuleShape);
-    for (const JsonValue& element : list.elements) expectKind(element, Kind::String, "a name in quotes", kRuleShape);
+    for (const JsonValue& element : list.elements)
+      expectKind(element, JsonValue::Kind::String, "a name in quotes", kRuleShape);
     return list.elements;
   }
 
@@ -155,7 +156,7 @@ class RuleFileParser {
     return *member;
   }
 
-  void expectKind(const JsonValue& value, Kind kind, const std::string& wanted, const char* remedy) const {
+  void expectKind(const JsonValue& value, JsonValue::Kind kind, const std::string& wanted, const char* remedy) const {
     if (value.kind != kind) fail(value.offset, "expected " + wanted, remedy);
   }
 

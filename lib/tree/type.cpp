@@ -6,14 +6,14 @@
 namespace adgen {
 namespace {
 
-TypePtr make(Type type) { return std::make_shared<const Type>(std::move(type)); }
+TypePtr makeType(Type type) { return std::make_shared<const Type>(std::move(type)); }
 
 TypePtr narrowType(const std::string& name) {
-  return make({.kind = TypeKind::Float,
-               .name = name,
-               .bytes = 2,
-               .isSigned = true,
-               .forwardDeclaration = "struct " + name + ";"});
+  return makeType({.kind = TypeKind::Float,
+                   .name = name,
+                   .bytes = 2,
+                   .isSigned = true,
+                   .forwardDeclaration = "struct " + name + ";"});
 }
 
 std::string spellAround(const TypePtr& type, const std::string& declarator, bool isConst) {
@@ -30,7 +30,7 @@ std::string spellAround(const TypePtr& type, const std::string& declarator, bool
 }  // namespace
 
 const TypePtr& boolType() {
-  static const TypePtr type = make({.kind = TypeKind::Bool, .name = "bool", .bytes = 1});
+  static const TypePtr type = makeType({.kind = TypeKind::Bool, .name = "bool", .bytes = 1});
   return type;
 }
 
@@ -50,17 +50,17 @@ const TypePtr& offsetType() {
 }
 
 const TypePtr& floatType() {
-  static const TypePtr type = make({.kind = TypeKind::Float, .name = "float", .bytes = 4, .isSigned = true});
+  static const TypePtr type = makeType({.kind = TypeKind::Float, .name = "float", .bytes = 4, .isSigned = true});
   return type;
 }
 
 const TypePtr& doubleType() {
-  static const TypePtr type = make({.kind = TypeKind::Float, .name = "double", .bytes = 8, .isSigned = true});
+  static const TypePtr type = makeType({.kind = TypeKind::Float, .name = "double", .bytes = 8, .isSigned = true});
   return type;
 }
 
 TypePtr integerType(std::string name, std::uint64_t bytes, bool isSigned) {
-  return make({.kind = TypeKind::Integer, .name = std::move(name), .bytes = bytes, .isSigned = isSigned});
+  return makeType({.kind = TypeKind::Integer, .name = std::move(name), .bytes = bytes, .isSigned = isSigned});
 }
 
 const TypePtr& halfType() {
@@ -86,25 +86,25 @@ TypePtr arithmeticType(const TypePtr& type) {
 
 TypePtr arrayOf(TypePtr element, std::uint64_t length, std::string lengthName) {
   const std::uint64_t bytes = element->bytes * length;
-  return make({.kind = TypeKind::Array,
-               .name = std::move(lengthName),
-               .bytes = bytes,
-               .element = std::move(element),
-               .length = length});
+  return makeType({.kind = TypeKind::Array,
+                   .name = std::move(lengthName),
+                   .bytes = bytes,
+                   .element = std::move(element),
+                   .length = length});
 }
 
 TypePtr pointerTo(TypePtr element, bool constElement) {
-  return make({.kind = TypeKind::Pointer, .bytes = 8, .element = std::move(element), .constElement = constElement});
+  return makeType({.kind = TypeKind::Pointer, .bytes = 8, .element = std::move(element), .constElement = constElement});
 }
 
-TypePtr opaqueType(std::string name) { return make({.kind = TypeKind::Opaque, .name = std::move(name)}); }
+TypePtr opaqueType(std::string name) { return makeType({.kind = TypeKind::Opaque, .name = std::move(name)}); }
 
 TypePtr addressType(const TypePtr& pointer) {
-  return make({.kind = TypeKind::Handle,
-               .name = spell(pointer),
-               .bytes = pointer->bytes,
-               .pointer = pointer,
-               .forwardDeclaration = innermostElement(pointer)->forwardDeclaration});
+  return makeType({.kind = TypeKind::Handle,
+                   .name = spell(pointer),
+                   .bytes = pointer->bytes,
+                   .pointer = pointer,
+                   .forwardDeclaration = innermostElement(pointer)->forwardDeclaration});
 }
 
 bool sameType(const TypePtr& a, const TypePtr& b) {

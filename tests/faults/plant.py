@@ -36,13 +36,23 @@ class Fault:
         return text.replace(self.right, self.wrong)
 
 
+def unit_holding(original: Path, commands: list[str]) -> list[str]:
+    """The words of the command that compiles the file, alone or in a batch. The last names what it compiles."""
+    compilations = (words for words in map(shlex.split, commands) if words[-2:-1] == ["-c"])
+    return next(
+        words for words in compilations if Path(words[-1]) == original or f'"{original}"' in Path(words[-1]).read_text()
+    )
+
+
 def build_with(fault: Fault, commands: list[str], build: Path, folder: Path) -> Path:
     """The faulty object goes ahead of the libraries, so the linker never takes the sound one."""
     program = folder / fault.name
     source, compiled = program.with_suffix(".cpp"), program.with_suffix(".o")
     source.write_text(fault.planted())
-    words = shlex.split(next(command for command in commands if command.endswith(f"/lib/{fault.file}")))
-    subprocess.run([*words[: words.index("-MD")], "-w", "-c", source, "-o", compiled], cwd=build, check=True)
+    original = ROOT / "lib" / fault.file
+    words = unit_holding(original, commands)
+    remap = ["-Xclang", "-remap-file", "-Xclang", f"{original};{source}"]
+    subprocess.run([*words[: words.index("-MD")], *remap, "-w", "-c", words[-1], "-o", compiled], cwd=build, check=True)
     link = commands[-1].replace(" -o adgen ", f" {shlex.quote(str(compiled))} -o {shlex.quote(str(program))} ")
     subprocess.run(link, shell=True, cwd=build, check=True)
     return program
