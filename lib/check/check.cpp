@@ -144,8 +144,8 @@ class Checker {
     if (verdict.error <= verdict.tolerance)
       return "look at any supplied adjoint, and at the roles and sizes; failing that, adgen is at fault";
     return std::isinf(verdict.error)
-               ? "use fill and let to move the inputs away from where the derivative is infinite; failing that, adgen "
-                 "is at fault"
+               ? "use fill and let to move the inputs away from where an output or its derivative is infinite; failing "
+                 "that, adgen is at fault"
                : "look at any --rules file and any `inactive` or `adjoint` line first; failing that, adgen is at fault";
   }
 

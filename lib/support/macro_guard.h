@@ -1,6 +1,8 @@
 // What must be true of the preprocessor when generated code is compiled, for it to be the adjoint of the source.
 #pragma once
 
+#include <llvm/ADT/StringRef.h>
+
 #include <cstdint>
 #include <map>
 #include <set>
@@ -42,8 +44,14 @@ struct MacroGuard {
   int architecture = 0;                              // the value of __CUDA_ARCH__
   std::set<std::string> versionTests;                // each true, such as "CUDART_VERSION >= 11000"
   std::map<std::string, std::string> compilerTests;  // each false, such as "defined(__NVCC__)", with its file
+  std::set<std::string> queries;                     // such as __has_feature, which those tests ask through stand-ins
   std::set<HeaderExpectation> headers;
 };
+
+// A macro that answers as the query does, or 0 under a compiler that lacks it.
+inline std::string standInFor(const std::string& query) {
+  return "ADGEN" + llvm::StringRef(query).drop_front().upper();
+}
 
 // Defining it switches the architecture tests off.
 inline constexpr const char* kAnyArchitecture = "ADGEN_ANY_ARCH";

@@ -66,8 +66,21 @@ bool isInLibrary(const ParsedFile& file, const Span& span) {
          isInLibrary(file, file.text.at(include));
 }
 
+bool isQuery(llvm::StringRef name) { return name.starts_with("__has_") && !name.starts_with("__has_include"); }
+
+// The query that the use is, or that it passes its argument on to, as after `#define HAS(x) __has_feature(x)`.
+llvm::StringRef queryAskedBy(const MacroUse& use) {
+  if (!use.needsValue || !use.definition) return "";
+  if (isQuery(use.name)) return use.name;
+  const llvm::ArrayRef<clang::Token> body = use.definition->tokens();
+  const bool passesOn = body.size() == 4 && body[0].is(tok::identifier) && use.definition->getNumParams() == 1 &&
+                        body[2].getIdentifierInfo() == use.definition->params().front();
+  return passesOn && isQuery(body[0].getIdentifierInfo()->getName()) ? body[0].getIdentifierInfo()->getName() : "";
+}
+
 std::string differsFrom(const ParsedFile& file, const MacroUse& use) {
   const std::string name = use.name.str();
+  if (isQuery(name) && use.needsValue) return "!defined(__clang__)";
   if (!use.definition) return "defined(" + name + ")";
   return use.needsValue && use.definition->getNumTokens() == 1
              ? name + " != " + file.preprocessor.getSpelling(use.definition->tokens().front())
@@ -76,13 +89,12 @@ std::string differsFrom(const ParsedFile& file, const MacroUse& use) {
 
 // Every compiler of CUDA agrees on the presence of these, or they have a guard of their own.
 bool mayDiffer(llvm::StringRef name, bool needsValue) {
-  static const llvm::Regex kSettled(
-      "^_*ADGEN_|^__(has_(include|feature|extension|.*attribute|warning)|CUDACC__$|CUDACC_VER_|CUDA_ARCH__$)");
-  return name == "__cplusplus" ? needsValue : belongsToCompiler(name) && !kSettled.match(name);
+  static const llvm::Regex kSettled("^_*ADGEN_|^__(has_include|CUDACC__$|CUDACC_VER_|CUDA_ARCH__$)");
+  return name == "__cplusplus" || isQuery(name) ? needsValue : belongsToCompiler(name) && !kSettled.match(name);
 }
 
 // The directive's condition, with what all other macros were here. Empty if one of them is no plain number.
-std::string restated(const ParsedFile& file, const Span& directive) {
+std::string restated(const ParsedFile& file, const Span& directive, std::set<std::string>& queries) {
   const std::vector<RawToken> tokens = file.text.tokens(directive);
   bool testsPresence = tokens[1].text.ends_with("def");
   std::string text = tokens[1].text.ends_with("ndef") ? "!" : "";
@@ -95,7 +107,9 @@ std::string restated(const ParsedFile& file, const Span& directive) {
     const std::vector<MacroUse> uses = file.macros.usesIn(token.span);
     const clang::MacroInfo* macro = uses.empty() ? nullptr : uses.front().definition;
     std::string word = token.text.str();
-    if (token.isWord() && mayDiffer(word, !testsPresence)) {
+    if (const llvm::StringRef query = uses.empty() ? "" : queryAskedBy(uses.front()); !query.empty()) {
+      word = standInFor(*queries.insert(query.str()).first);
+    } else if (token.isWord() && mayDiffer(word, !testsPresence)) {
       if (testsPresence) word = "defined(" + word + ")";
     } else if (!uses.empty() && (testsPresence || !macro)) {
       word = macro ? "1" : "0";
@@ -136,7 +150,8 @@ bool isDefinedAlike(const ParsedFile& file, llvm::StringRef macro) {
          });
 }
 
-std::vector<std::string> compilerTestsOf(const ParsedFile& file, const Conditional& conditional) {
+std::vector<std::string> compilerTestsOf(const ParsedFile& file, const Conditional& conditional,
+                                         std::set<std::string>& queries) {
   std::vector<std::string> tests;
   if (isInLibrary(file, conditional.span)) return tests;
   for (const Span& directive : conditional.directives) {
@@ -146,7 +161,7 @@ std::vector<std::string> compilerTestsOf(const ParsedFile& file, const Condition
     const bool failed = llvm::any_of(conditional.skipped, [&](const Span& skipped) {
       return skipped.overlaps(directive) && skipped.end > directive.end;
     });
-    if (const std::string condition = restated(file, directive); !condition.empty())
+    if (const std::string condition = restated(file, directive, queries); !condition.empty())
       tests.push_back(failed ? condition : "!(" + condition + ")");
     else
       for (const MacroUse& use : uses) tests.push_back(differsFrom(file, use));

@@ -18,6 +18,8 @@ bool isDefinedAlike(const ParsedFile& file, llvm::StringRef macro);
 
 // Conditions on the compiler's macros, under any of which the conditional may take another branch than it did here.
 // There are none for a library, whose job it is to compute the same under every compiler.
-std::vector<std::string> compilerTestsOf(const ParsedFile& file, const Conditional& conditional);
+// `queries` gets those whose stand-ins they use.
+std::vector<std::string> compilerTestsOf(const ParsedFile& file, const Conditional& conditional,
+                                         std::set<std::string>& queries);
 
 }  // namespace adgen

@@ -169,7 +169,8 @@ Place Importer::assign(const clang::BinaryOperator& expr) {
     return target;
   }
   const Op op = binaryOpFor(expr.getOpcodeStr().drop_back().str());
-  builder_.branchOver(target, [&](const Place& one) {
+  // An adjoint can only be added to, so a view of one is told apart into members before it is loaded.
+  builder_.branchOver(target.isAdjoint ? builder_.settled(target).value_or(target) : target, [&](const Place& one) {
     const Value old = builder_.load(one);
     if (one.type->isPointer()) return builder_.store(one, pointerArithmetic(op, old, right, one.type));
     const TypePtr type = scalarTypeOf(compound->getComputationLHSType());

@@ -231,7 +231,7 @@ MacroGuard macroInputsOf(const ParsedFile& file, const Reach& reach) {
   MacroGuard guard = InputFinder(file, reach, /*skipsDecoration=*/false).finish();
   const InputFinder computation(file, reach, /*skipsDecoration=*/true);
   for (const Conditional* conditional : computation.conditionals())
-    for (const std::string& test : compilerTestsOf(file, *conditional))
+    for (const std::string& test : compilerTestsOf(file, *conditional, guard.queries))
       guard.compilerTests.emplace(test, file.sources.locate(file.text.start(conditional->span)).file->path);
   return guard;
 }

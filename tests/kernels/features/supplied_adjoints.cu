@@ -126,3 +126,20 @@ __global__ void sometimes(const float* x, float* y) {
   values[i] = x[i] > 0.1f ? root : x[i];
   y[i] = mirrored(values);
 }
+
+// Only the device knows which member of a vector each number is.
+__device__ float neighbours(const float* v, int stride) { return v[0] * v[stride]; }
+
+#pragma adgen adjoint of(neighbours) in(v)
+__device__ void neighbours_adjoint(const float* v, float* d_v, int stride, float d_result) {
+  d_v[0] += d_result * v[stride];
+  d_v[stride] -= -d_result * v[0];
+}
+
+#pragma adgen reverse in(x, w) out(y) size(x: 4, w: 16, y: 12)
+#pragma adgen check grid(1) block(12)
+__global__ void supplied_on_a_view(const float4* x, const float* w, float* y) {
+  const int i = threadIdx.x;
+  const float* numbers = reinterpret_cast<const float*>(x);
+  y[i] = neighbours(numbers + i, i % 3 + 1) + neighbours(i % 2 ? numbers : w, i) + neighbours(i % 2 ? w : numbers, i);
+}
