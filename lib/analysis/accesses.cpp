@@ -133,12 +133,19 @@ class Accesses::Collector {
 
   Polynomial compute(const Expr& expr) {
     if (expr->is(ExprKind::Ref)) return read(expr);
+    if (expr->callee) noteLanes(*expr->callee);
     if (!isLazy(expr)) return evaluateOperation(atoms_, expr, evaluateAll(expr->operands));
     std::vector<Polynomial> operands = {evaluate(expr->operands[0])};
     for (std::size_t i = 1; i < expr->operands.size(); ++i)
       assuming(adgen::factsOf(atoms_, operands[0], i == 1 && !expr->is(Op::Or)),
                [&] { operands.push_back(evaluate(expr->operands[i])); });
     return evaluateOperation(atoms_, expr, operands);
+  }
+
+  void noteLanes(const Callee& callee) {
+    if (callee.readsPosition) table_.positions_.insert(Atoms::idOf(Builtin::ThreadIdx, 0));
+    table_.seesLane_ |=
+        callee.readsPosition || callee.collective == Collective::Shuffle || callee.collective == Collective::WarpVote;
   }
 
   Polynomial read(const Expr& expr) {

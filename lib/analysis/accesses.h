@@ -55,13 +55,15 @@ class Accesses {
   std::optional<Polynomial> valueOf(const Expr& node) const;
   // Whether the kernel looks at this component of threadIdx or blockIdx.
   bool usesPosition(AtomId position) const { return positions_.contains(position); }
+  // Whether a thread may learn its place in another way: from a register, or from its warp.
+  bool seesLane() const { return seesLane_; }
   bool isBox() const { return isBox_; }  // then its coordinates are the components of threadIdx
   Atoms& atoms() const { return atoms_; }
   const Phases& phases() const { return phases_; }
 
  private:
   class Collector;
-  bool isBox_;
+  bool isBox_, seesLane_ = false;
   Phases phases_;
   mutable Atoms atoms_;  // questions add atoms, but change no answer
   std::deque<Access> all_;

@@ -56,8 +56,9 @@ bool passesDerivative(const Expr& expr, std::size_t operand) {
     case ExprKind::Call: {
       const Callee& callee = *expr->callee;
       if (callee.collective == Collective::Shuffle) return operand == 1;
+      if (callee.unknown) return true;
       if (callee.body) return callee.body->influence.at(operand) != Influence::None;
-      return callee.unknown || (!callee.partials.empty() && callee.partials[operand]);
+      return !callee.partials.empty() && callee.partials[operand];
     }
     default: return false;
   }

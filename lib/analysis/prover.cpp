@@ -23,14 +23,14 @@ bool areInOppositeArms(const Access& a, const Access& b) {
   return left != a.around.end() && right != b.around.end() && left->owner == right->owner;
 }
 
-bool overrunsRow(const Access& access, Atoms& atoms) {
+bool mayOverrunRow(const Access& access, Atoms& atoms) {
   const Type* level = access.ref->var->type.get();
   return llvm::any_of(
       llvm::drop_begin(access.subscripts, !access.subscripts.empty()), [&](const Polynomial& subscript) {
         level = level->element.get();
         const Range range = atoms.rangeOf(subscript, access.facts);
-        return (range.high && range.high->constant().value_or(0) >= static_cast<std::int64_t>(level->length)) ||
-               (range.low && range.low->constant().value_or(0) < 0);
+        return !range.low || !range.high || !atoms.isNeverNegative(*range.low) ||
+               !atoms.isNeverNegative(Polynomial(static_cast<std::int64_t>(level->length) - 1) - *range.high);
       });
 }
 
@@ -104,12 +104,13 @@ bool Prover::isPrivate(const Var& array) const {
   return private_[array] = isPrivate(accesses_.of(array));
 }
 
-// Twins have nothing to tell one another, unless each adds its own term.
+// Twins have nothing to tell one another, unless each adds its own term or can learn which it is.
 bool Prover::isPrivate(const AccessList& accesses) const {
   const auto varies = [&](AtomId id) { return !accesses_.atoms()[id].isCommon || accesses_.atoms()[id].depth > 0; };
+  const bool twinsMayDiffer = accesses_.seesLane() || llvm::any_of(accesses, std::mem_fn(&Access::isAtomic));
   Tests ignored;
   return proveOwned(accesses, positionsIn(Builtin::ThreadIdx, ignored), varies, {}) &&
-         (llvm::none_of(accesses, std::mem_fn(&Access::isAtomic)) || testsForTwins().empty());
+         (!twinsMayDiffer || testsForTwins().empty());
 }
 
 bool Prover::needsNoBarriers(const Var& array) const {
@@ -157,7 +158,7 @@ bool Prover::areTripsApart(const Stmt& loop, const AccessList& accesses) const {
 
   // One dimension that tells the trips apart is enough, unless a pointer runs on from one row into the next.
   const std::size_t rank = accesses.front()->subscripts.size();
-  const bool staysInRows = llvm::none_of(accesses, [&](const Access* access) { return overrunsRow(*access, atoms); });
+  const bool staysInRows = llvm::none_of(accesses, [&](const Access* access) { return mayOverrunRow(*access, atoms); });
   for (std::size_t dimension = 0; rank > 1 && staysInRows && dimension < rank; ++dimension) {
     std::deque<Access> projected;
     AccessList list;

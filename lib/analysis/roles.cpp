@@ -65,7 +65,7 @@ void refuseLostDerivatives(const Kernel& kernel, const Prover& prover, const Act
     for (const Access* access : accesses) {
       if (!hasRole && access->writes() && activity.isActive(*access->stmt))
         refuse(access->stmt->origin->location,
-               "an active value is stored in " + quote(name) + " and read back, but " + quote(name) +
+               "an active value is stored in " + quote(name) + " and may be read back, but " + quote(name) +
                    " has no role, so its derivative would be lost",
                argument ? "add scratch(" + name + ") or inout(" + name + ")" : "keep the value in a local variable");
       if (access->kind == Access::Kind::Unknown && hasRole && array->scalarType()->isFloat())
@@ -120,6 +120,11 @@ ActivityQuestion questionFor(const Kernel& kernel, const Prover& prover) {
   return question;
 }
 
+ActivityQuestion questionForAnyLaunch(const Kernel& kernel) {
+  const Accesses accesses(kernel, nullptr);
+  return questionFor(kernel, Prover(accesses, nullptr));
+}
+
 void settleRoles(Kernel& kernel) {
   // What holds for any sensible launch is enough to judge a role by.
   Assumptions sensible;
@@ -136,7 +141,7 @@ void settleRoles(Kernel& kernel) {
     }
   nameAdjoints(kernel.signature);
 
-  const Activity activity(kernel.body, questionFor(kernel, prover));
+  const Activity activity(kernel.body, questionForAnyLaunch(kernel));
   refuseLostDerivatives(kernel, prover, activity);
   activity.refuseUnknownDerivatives(kernel.body);
 

@@ -15,6 +15,7 @@ bool readsOldContentsOf(const Kernel& kernel, const std::string& name);
 
 // The kernel's inputs and outputs by their roles.
 ActivityQuestion questionFor(const Kernel& kernel, const Prover& prover);
+ActivityQuestion questionForAnyLaunch(const Kernel& kernel);
 
 // Completes the signature's arguments. Refuses a role that the kernel contradicts, a derivative that would be lost, and
 // threads that cooperate. The body has no jumps.

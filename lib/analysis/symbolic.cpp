@@ -40,12 +40,25 @@ bool outgrows(Atoms& atoms, const Polynomial& value, const TypePtr& type) {
   return type->bytes == intType()->bytes && atoms.rangeOf(value, {}).high.value_or(0).constant().value_or(0) > most;
 }
 
+// An index that is made of positions and counts is taken to fit its type. A key from memory, or a hash, may be
+// anything.
+bool mayChange(const Atoms& atoms, const Polynomial& value, const TypePtr& from, const TypePtr& to) {
+  const bool narrows = to->bytes<from->bytes, dropsSign = to->bytes> from->bytes && mayWrap(atoms, value, from);
+  if (narrows && atoms.isOnHost(value)) return !value.constant();
+  return llvm::any_of(value.atoms(), [&](AtomId id) {
+    const Atom& atom = atoms[id];
+    if (atom.host || atom.isTrip || Atoms::isThreadPosition(id) || (atom.range.low && atom.range.high)) return false;
+    return narrows ? (atom.node ? atom.node->type->bytes > to->bytes : !from->isSigned)
+                   : dropsSign && atom.node && atom.node->var && atom.node->type->isSigned;
+  });
+}
+
 std::optional<Polynomial> arithmetic(Atoms& atoms, const Expr& expr, const std::vector<Polynomial>& operands) {
   if (expr->type->isFloat() || expr->type->bytes < intType()->bytes) return std::nullopt;
   if (expr->is(ExprKind::Cast) && expr->operands[0]->type->isInteger()) {
-    const bool mayDropBits =
-        expr->type->bytes < expr->operands[0]->type->bytes && atoms.isOnHost(operands[0]) && !operands[0].constant();
-    return mayDropBits || outgrows(atoms, operands[0], expr->type) ? std::nullopt : std::optional(operands[0]);
+    const bool isExact = !mayChange(atoms, operands[0], expr->operands[0]->type, expr->type) &&
+                         !outgrows(atoms, operands[0], expr->type);
+    return isExact ? std::optional(operands[0]) : std::nullopt;
   }
   switch (expr->op) {
     case Op::Negate: return -operands[0];

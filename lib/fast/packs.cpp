@@ -43,6 +43,22 @@ class Packer {
     return !streams_.empty();
   }
 
+  // A pack is stored whatever guards its elements, so they must have one owner without those guards.
+  bool ownsWholePacks(Assumptions& assumptions) const {
+    return llvm::all_of(streams_, [&](const Stream& stream) {
+      if (!stream.isWritten || stream.isAtomic) return true;
+      const AccessList& guarded = arrays_.byAdjoint.at(stream.array).accesses;
+      if (llvm::all_of(guarded, [](const Access* access) { return access->facts.empty(); })) return true;
+      std::deque<Access> copies;
+      AccessList unguarded;
+      for (const Access* access : guarded) {
+        copies.emplace_back(*access).facts.clear();
+        unguarded.push_back(&copies.back());
+      }
+      return Prover(forward_, &assumptions).isOwned(unguarded);
+    });
+  }
+
   std::int64_t run(Assumptions& assumptions) {
     std::uint64_t widest = 0;
     for (const Stream& stream : streams_) widest = std::max(widest, stream.first->type->bytes);
@@ -192,7 +208,7 @@ std::int64_t packAccesses(const Kernel& kernel, AdjointKernel& adjoint, const Ar
   };
   if (!arrays.workingCopies.empty() || anyStmt(adjoint.body, isInTheWay)) return 1;
   Packer packer(kernel, adjoint, arrays, forward);
-  return packer.findStreams() ? packer.run(assumptions) : 1;
+  return packer.findStreams() && packer.ownsWholePacks(assumptions) ? packer.run(assumptions) : 1;
 }
 
 }  // namespace adgen

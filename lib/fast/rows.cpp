@@ -35,6 +35,7 @@ struct Row {
   Var values;
   const Stmt* anchor = nullptr;  // the loop that it is loaded before, or stored after
   Expr element;                  // in terms of the trip
+  bool mayBeOthers = false;      // where the thread has added nothing, the element may belong to another
 };
 
 class RowHolder {
@@ -206,8 +207,8 @@ class RowHolder {
     const auto exists = [&](const Access* access) {
       return access->index == last.index && isCertainWith(*access, loop);
     };
-    return loopOf(*row.accesses.front()) != &loop &&
-           (llvm::any_of(row.accesses, exists) || llvm::any_of(accesses_.of(primal), exists)) &&
+    row.mayBeOthers = llvm::none_of(row.accesses, exists);
+    return loopOf(*row.accesses.front()) != &loop && (!row.mayBeOthers || llvm::any_of(accesses_.of(primal), exists)) &&
            llvm::all_of(row.accesses,
                         [&](const Access* add) { return implies(add->facts, accesses_.factsAt(loop)); }) &&
            spell(row, &last);
@@ -263,9 +264,10 @@ class RowHolder {
           out.push_back({Declare{row.values, literal(0, held->type)}, stmt.origin});
         if (row.anchor == &stmt && row.kind == Row::Kind::Loaded)
           loads.push_back({Assign{held, row.element}, stmt.origin});
-        if (row.anchor == &stmt && row.kind == Row::Kind::Summed)
-          stores.push_back(
-              {Accumulate{row.element, held, row.accesses.back()->stmt->as<Accumulate>()->source}, stmt.origin});
+        if (row.anchor != &stmt || row.kind != Row::Kind::Summed) continue;
+        const Stmt add{Accumulate{row.element, held, row.accesses.back()->stmt->as<Accumulate>()->source}, stmt.origin};
+        const Expr hasTerms = binary(Op::NotEqual, held, literal(0, held->type));
+        stores.push_back(row.mayBeOthers ? Stmt{If{hasTerms, {add}, {}}, stmt.origin} : add);
       }
       if (!loads.empty()) out.push_back(overTrips(stmt, std::move(loads)));
       out.push_back(rebuild(stmt));

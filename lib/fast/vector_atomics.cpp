@@ -42,8 +42,9 @@ std::map<std::int64_t, std::size_t> findAdds(const Block& block, std::size_t fir
   VarSet read;
   for (std::size_t i = first; i < block.size() && adds.size() < kWidest; ++i) {
     const std::optional<AtomicAdd> add = atomicAddOf(block[i]);
-    const auto distance = add && !hasEffects(add->value) ? distanceOf(add->element, element) : std::nullopt;
     const auto isOfArray = [&](const Var& var) { return var->root == element->var->root; };
+    const bool canWait = add && !hasEffects(add->value) && llvm::none_of(readsOf(add->value), isOfArray);
+    const auto distance = canWait ? distanceOf(add->element, element) : std::nullopt;
     if (add && distance && adds.try_emplace(*distance, i).second) {
       addReads(add->value, read);
       addReads(add->element->operands[0], read);

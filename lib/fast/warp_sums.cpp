@@ -197,8 +197,10 @@ class WarpSummer {
       append(out, addTogether(peersBy({}, std::exchange(keys, {})), std::exchange(terms, {}), origin));
       read.clear();
     };
+    const auto isTarget = [&](const Var& var) { return var->isAdjoint && read.contains(var); };
     for (Stmt& stmt : block) {
       const std::optional<AtomicAdd> add = sharedAddOf(stmt);
+      if (add && llvm::any_of(readsOf(add->value), isTarget)) flush();
       std::vector<Expr> more = keys;
       if (add && terms.size() < kMostElements &&
           llvm::all_of(add->element->operands, [&](const Expr& index) { return findKeys(index, nullptr, more); })) {
@@ -213,7 +215,6 @@ class WarpSummer {
         continue;
       }
       const auto isInAddress = [&](const Var& var) { return read.contains(var); };
-      const auto isTarget = [&](const Var& var) { return var->isAdjoint && read.contains(var); };
       if (holdsBarrier(stmt) || llvm::any_of(writesOf(stmt), isInAddress) || llvm::any_of(mentionsOf(stmt), isTarget))
         flush();
       out.push_back(std::move(stmt));

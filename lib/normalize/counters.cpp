@@ -47,6 +47,27 @@ bool isPositive(const Expr& step, const Substitution& constants) {
          llvm::all_of(step->operands, [&](const Expr& operand) { return isPositive(operand, constants); });
 }
 
+bool isPlainlyNotNegative(const Expr& value, const Substitution& constants) {
+  if (value->is(ExprKind::Literal)) return value->integer >= 0;
+  if (isVariable(value) && constants.contains(value->var))
+    return isPlainlyNotNegative(constants.at(value->var), constants);
+  if (value->var) return !value->type->isSigned;
+  const bool keepsSign =
+      value->is(ExprKind::Cast) ||
+      llvm::is_contained({Op::Add, Op::Multiply, Op::Divide, Op::Remainder, Op::ShiftRight, Op::BitAnd}, value->op);
+  return keepsSign && value->type->isInteger() &&
+         llvm::all_of(value->operands, [&](const Expr& operand) { return isPlainlyNotNegative(operand, constants); });
+}
+
+// A negative counter fails an unsigned test, though its later values would pass. No pass expects that of a counter.
+void skipIfStartIsNegative(Stmt& stmt, const Substitution& constants) {
+  const std::optional<Counter> counter = stmt.as<Loop>()->counter;
+  if (!counter || counter->descends() || !counter->var->type->isSigned || counter->end->type->isSigned ||
+      isPlainlyNotNegative(counter->begin, constants))
+    return;
+  stmt = {If{binary(Op::GreaterEqual, counter->begin, literal(0, counter->begin->type)), {stmt}, {}}, stmt.origin};
+}
+
 // What a loop is judged by, besides itself.
 struct Setting {
   const Block& before;
@@ -154,8 +175,10 @@ void recognizeCounters(Block& body) {
     for (const Var& var : ownWrites(stmt)) constants.erase(var);
   });
   expandEach(body, [&](Stmt stmt, Block& out) {
-    if (const auto* loop = stmt.as<Loop>(); loop && loop->condition && !loop->counter)
+    if (const auto* loop = stmt.as<Loop>(); loop && loop->condition && !loop->counter) {
       recognizeCounter(stmt, out, constants);
+      skipIfStartIsNegative(stmt, constants);
+    }
     out.push_back(std::move(stmt));
   });
 }

@@ -21,9 +21,9 @@ void removeJumps(Block& body);
 // Gives each variable that carries the bits of floats, as an int4 does for a wide load, those floats beside it.
 void unpackCarriers(Block& body, const Results& results);
 
-// A conversion to an integer ends a derivative. One whose result becomes a float's mantissa, as in a fast `exp`, is
-// meant to be smooth, so it becomes a call whose derivative is unknown.
-void markConversionsToMantissas(Block& body);
+// A conversion to an integer ends a derivative. One whose result becomes a float's mantissa, as in a fast `exp`, or a
+// term of a fixed-point sum, is meant to be smooth, so it becomes a call whose derivative is unknown.
+void markSmoothConversions(Block& body);
 
 // Gives each small local array whose indices are all constants a variable for each element. False if there is none.
 bool splitSmallArrays(Block& body);

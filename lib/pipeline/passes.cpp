@@ -28,7 +28,7 @@ void normalize(Block& body, const Results& results) {
   unpackCarriers(body, results);
   tidy(body, results);
   if (splitSmallArrays(body)) tidy(body, results);
-  markConversionsToMantissas(body);
+  markSmoothConversions(body);
   verify(body, "normalising");
 }
 

@@ -22,13 +22,10 @@ namespace {
 
 // A sum into an element reads its tangent, though it needs nothing of its adjoint.
 ActivityQuestion tangentQuestionFor(const Kernel& kernel) {
-  Assumptions sensible;  // as settleRoles, which has refused what this would lose
-  const Accesses accesses(kernel, &sensible);
-  ActivityQuestion question = questionFor(kernel, Prover(accesses, &sensible));
+  ActivityQuestion question = questionForAnyLaunch(kernel);
   std::erase_if(question.neverReadBack, [&](const Var& var) {
     const Argument* argument = argumentOf(kernel, var);
-    return var->isShared() || (argument && argument->isOutput()) ||
-           (argument && argument->role == Role::Scratch && Prover(accesses, nullptr).isReadBack(var));
+    return var->isShared() || (argument && argument->isOutput());
   });
   return question;
 }

@@ -19,11 +19,22 @@ std::pair<Expr, std::int64_t> splitConstant(const Expr& index) {
           index->operands[1]->integer * (index->is(Op::Add) ? 1 : -1)};
 }
 
+// A pointer may run on from one row into the next, so a gap of whole rows carries into the subscript before.
 bool areNeighbours(const Expr& a, const Expr& b) {
-  return llvm::any_of(llvm::zip(a->operands, b->operands), [](const auto& pair) {
-    const auto first = splitConstant(std::get<0>(pair)), second = splitConstant(std::get<1>(pair));
-    return equal(first.first, second.first) && first.second != second.second;
-  });
+  if (a->operands.size() != b->operands.size()) return false;
+  std::vector<std::int64_t> lengths;
+  for (const Type* level = a->var->type.get(); lengths.size() < a->operands.size(); level = level->element.get())
+    lengths.push_back(lengths.empty() ? 0 : static_cast<std::int64_t>(level->length));
+  std::int64_t gap = 0;
+  for (std::size_t i = lengths.size(); i-- > 0;) {
+    const auto first = splitConstant(a->operands[i]), second = splitConstant(b->operands[i]);
+    if (!equal(first.first, second.first)) return false;
+    gap += first.second - second.second;
+    if (lengths[i] == 0) break;
+    if (gap % lengths[i] != 0) return true;
+    gap /= lengths[i];
+  }
+  return gap != 0;
 }
 
 // Whether the statement may touch this element, or change which element the expression means.

@@ -112,8 +112,15 @@ class ArrayPlanner {
     const auto isDoubtful = [&](const Access* access) {
       return !isKind(access, Access::Kind::Store) && prover_.coverageOf(*access) != Coverage::Proved;
     };
-    if (isOutput && var->scalarType()->isFloat() && llvm::any_of(accessesOf(var), isDoubtful))
+    if (const auto doubtful = llvm::find_if(accessesOf(var), isDoubtful);
+        isOutput && doubtful != accessesOf(var).end()) {
+      // Any bits are a valid integer, so the device couldn't tell one that was never stored.
+      if (!var->scalarType()->isFloat())
+        refuse((*doubtful)->stmt->origin->location,
+               "this may read an integer in " + quote(argument->name) + " that the kernel has not stored",
+               "make " + quote(argument->name) + " 'inout', or keep the integer in a local");
       plan_.doubtful[plan_.workingCopies[var]->var] = argument->name;
+    }
     if (!prover_.needsNoBarriers(var)) plan_.exchanged.insert(plan_.workingCopies[var]->var);
   }
 

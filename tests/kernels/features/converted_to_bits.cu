@@ -35,3 +35,13 @@ __global__ void rounded_on_purpose(const float* x, float* y, int n) {
   const int tenths = __float2int_rn(10 * x[threadIdx.x]);
   y[threadIdx.x] = x[threadIdx.x] * (__int_as_float(tenths + 0x4b400000) - 12582912.0f);
 }
+
+// Sums of integers that are counts or keys, and a fixed-point sum that nothing reads.
+#pragma adgen reverse in(x) out(y) size(x: n, y: n, total: 1)
+#pragma adgen check grid(1) block(32) let(n = 32)
+__global__ void integer_sums(const float* x, float* y, unsigned long long* total, int n) {
+  int steps = 0;
+  for (int i = 0; i < n; ++i) steps += static_cast<int>(4 * x[i] + 4);
+  atomicAdd(total, static_cast<unsigned long long>(fabsf(x[threadIdx.x]) * 4294967296.0f));
+  y[threadIdx.x] = x[threadIdx.x] * steps;
+}
