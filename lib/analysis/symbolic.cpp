@@ -43,7 +43,8 @@ bool outgrows(Atoms& atoms, const Polynomial& value, const TypePtr& type) {
 // An index that is made of positions and counts is taken to fit its type. A key from memory, or a hash, may be
 // anything.
 bool mayChange(const Atoms& atoms, const Polynomial& value, const TypePtr& from, const TypePtr& to) {
-  const bool narrows = to->bytes<from->bytes, dropsSign = to->bytes> from->bytes && mayWrap(atoms, value, from);
+  const bool narrows = to->bytes < from->bytes;
+  const bool dropsSign = to->bytes > from->bytes && mayWrap(atoms, value, from);
   if (narrows && atoms.isOnHost(value)) return !value.constant();
   return llvm::any_of(value.atoms(), [&](AtomId id) {
     const Atom& atom = atoms[id];

@@ -56,7 +56,12 @@ Expr foldLogic(Op op, const Expr& left, const Expr& right) {
   const bool decisive = op == Op::Or;
   if (isPlainInteger(left)) return isOne(left) == decisive ? left : right;
   if (isPlainInteger(right)) return isOne(right) == decisive ? right : left;
-  return nullptr;
+  // `i != 0 && i == 1`, as a choice among several places gives.
+  const bool isImplied = op == Op::And && left->is(Op::NotEqual) && right->is(Op::Equal) &&
+                         isVariable(left->operands[0]) && equal(left->operands[0], right->operands[0]) &&
+                         isPlainInteger(left->operands[1]) && isPlainInteger(right->operands[1]) &&
+                         left->operands[1]->integer != right->operands[1]->integer;
+  return isImplied ? right : nullptr;
 }
 
 Expr foldIntegers(Op op, const Expr& left, const Expr& right) {

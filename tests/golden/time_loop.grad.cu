@@ -294,7 +294,7 @@ static void simulate_grad_body(adgen::Recorder& run, const float* start, float* 
   }
   run.synchronize();
   for (long long begin1_offset = 0; begin1_offset < 3; ++begin1_offset) {
-    float* buffer = begin1_offset == 0 ? before : begin1_offset != 0 && begin1_offset == 1 ? now : next;
+    float* buffer = begin1_offset == 0 ? before : begin1_offset == 1 ? now : next;
     run.release(buffer);
   }
 }
@@ -427,7 +427,7 @@ static void simulate_tangent_body(adgen::Sweep& run, const float* start, const f
   }
   run.synchronize();
   for (long long begin1_offset = 0; begin1_offset < 3; ++begin1_offset) {
-    float* buffer = begin1_offset == 0 ? before : begin1_offset != 0 && begin1_offset == 1 ? now : next;
+    float* buffer = begin1_offset == 0 ? before : begin1_offset == 1 ? now : next;
     run.release(buffer);
   }
 }

@@ -9,7 +9,7 @@ OPTIONS = {
     "softmax": {"grid": lambda x: x.shape[0], "block": 64, "shared": 16, "shapes": {"largest": lambda rows: rows}},
     "simulate": {},
     "branch": {"grid": 1, "block": 4},
-    "swing<3>": {"grid": lambda s_count: (s_count + 31) // 32, "block": 32},
+    "swing<3>": {"grid": lambda s_count: (s_count + 31) // 32, "block": 32, "options": ["--reproducible"]},
 }
 
 
