@@ -13,8 +13,10 @@ if(ADGEN_SANITIZE)
   target_link_options(adgen_options INTERFACE ${sanitizers})
 endif()
 
-# A folder's files compile in batches, which takes a third of the time. So their private names must differ.
-set(CMAKE_UNITY_BUILD ON)
+# A folder's files compile in batches, which about halves the time to build and to lint. So their private names must differ.
+if(NOT DEFINED CMAKE_UNITY_BUILD)
+  set(CMAKE_UNITY_BUILD ON)
+endif()
 set(CMAKE_UNITY_BUILD_BATCH_SIZE 16)
 
 # Parsing these takes most of a file's time, in the compiler and in clang-tidy.

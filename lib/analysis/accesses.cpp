@@ -87,7 +87,8 @@ class Accesses::Collector {
     for (auto& [var, value] : other) std::swap(values_[var], value);
     visit(&stmt, branch.otherwise, adgen::factsOf(atoms_, condition, false));
     for (const auto& [var, value] : other)
-      values_[var] = Atoms::valueOf(atoms_.add({.depth = depth_, .operands = {value, values_[var]}}));
+      values_[var] =
+          Atoms::valueOf(atoms_.add({.depth = depth_, .operands = {value, values_[var]}, .chooser = condition}));
   }
 
   void visitLoop(const Stmt& stmt, const Loop& loop) {
@@ -134,12 +135,12 @@ class Accesses::Collector {
   Polynomial compute(const Expr& expr) {
     if (expr->is(ExprKind::Ref)) return read(expr);
     if (expr->callee) noteLanes(*expr->callee);
-    if (!isLazy(expr)) return evaluateOperation(atoms_, expr, evaluateAll(expr->operands));
+    if (!isLazy(expr)) return evaluateOperation(atoms_, expr, evaluateAll(expr->operands), facts_);
     std::vector<Polynomial> operands = {evaluate(expr->operands[0])};
     for (std::size_t i = 1; i < expr->operands.size(); ++i)
       assuming(adgen::factsOf(atoms_, operands[0], i == 1 && !expr->is(Op::Or)),
                [&] { operands.push_back(evaluate(expr->operands[i])); });
-    return evaluateOperation(atoms_, expr, operands);
+    return evaluateOperation(atoms_, expr, operands, facts_);
   }
 
   void noteLanes(const Callee& callee) {

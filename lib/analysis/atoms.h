@@ -39,6 +39,7 @@ struct Atom {
   bool saysMore = false;             // than those facts, which then don't imply it
   Expr node;                         // an operation or a read that gives it
   std::vector<Polynomial> operands;  // of that node; with none, the values that the arms of a branch leave
+  Polynomial chooser;                // that branch's condition
 };
 
 // One independently varying part of an index, which adds stride * form to it. A guard such as `row < rows` bounds a

@@ -24,14 +24,48 @@ Polynomial residueOf(Polynomial value, const Polynomial& period, const Atoms& at
   return held == value.terms().end() ? value : value - period * (held->second / size);
 }
 
-std::optional<Wrap> wrapOfChoice(const Polynomial& a, const Polynomial& b, const Atoms& atoms) {
+// As `x < 0` and `x >= n` do. Any other condition picks one of two planes.
+bool testsEdgeOf(const Polynomial& condition, const Wrap& wrap, const Atoms& atoms) {
+  if (condition.constant()) return false;
+  const Atom& test = atoms[*condition.atoms().begin()];
+  if (test.node && llvm::is_contained({Op::And, Op::Or, Op::Not}, test.node->op))
+    return llvm::any_of(test.operands, [&](const Polynomial& part) { return testsEdgeOf(part, wrap, atoms); });
+  if (!test.node || !isComparison(test.node->op)) return false;
+  const Polynomial gap = test.operands[0] - test.operands[1];
+  for (const int sign : {1, -1})
+    for (const int slack : {0, 1, -1})
+      if ((residueOf(gap * sign + slack, wrap.period, atoms) - wrap.residue).multipleOf(wrap.period)) return true;
+  return false;
+}
+
+// Of two values a period apart, a wrap takes the larger just where the smaller is negative.
+bool picksTheWrongOne(const Polynomial& condition, const Polynomial& a, const Polynomial& b, const Polynomial& period,
+                      const Atoms& atoms) {
+  const Atom& test = atoms[*condition.atoms().begin()];
+  if (!isComparison(test.node->op) || (a - b != period && b - a != period)) return false;
+  const bool isLargerFirst = a - b == period;
+  const Polynomial gap = test.operands[0] - test.operands[1], &smaller = isLargerFirst ? b : a;
+  switch (isLargerFirst ? test.node->op : unary(Op::Not, test.node)->op) {
+    case Op::Less: return smaller != gap;
+    case Op::LessEqual: return smaller != gap - 1;
+    case Op::Greater: return smaller != -gap;
+    case Op::GreaterEqual: return smaller != -gap - 1;
+    case Op::Equal: return smaller + 1 != gap && smaller + 1 != -gap;
+    default: return smaller != gap && smaller != -gap;
+  }
+}
+
+std::optional<Wrap> wrapOfChoice(const Polynomial& condition, const Polynomial& a, const Polynomial& b,
+                                 const Atoms& atoms) {
   std::vector<Polynomial> periods = {a - b, b - a};
   for (const AtomId id : (a + b).atoms())
     if (const std::optional<Wrap> inner = wrapOf(id, atoms)) periods.insert(periods.begin(), inner->period);
   for (const Polynomial& period : periods) {
     if (period.isZero() || !atoms.isOnHost(period) || period.terms().rbegin()->second < 0) continue;
     const Polynomial residue = residueOf(a, period, atoms);
-    if ((residue - residueOf(b, period, atoms)).multipleOf(period)) return Wrap{residue, period};
+    if ((residue - residueOf(b, period, atoms)).multipleOf(period) &&
+        testsEdgeOf(condition, {residue, period}, atoms) && !picksTheWrongOne(condition, a, b, period, atoms))
+      return Wrap{residue, period};
   }
   return std::nullopt;
 }
@@ -96,7 +130,9 @@ std::optional<Wrap> wrapOf(AtomId id, const Atoms& atoms) {
   const std::vector<Polynomial>& operands = atom.operands;
   if (operands.size() < 2 || atom.isTrip) return std::nullopt;
   if (!atom.node || atom.node->is(ExprKind::Select))
-    return atom.host && !atom.node ? std::nullopt : wrapOfChoice(operands.rbegin()[1], operands.rbegin()[0], atoms);
+    return atom.host && !atom.node ? std::nullopt
+                                   : wrapOfChoice(atom.node ? operands[0] : atom.chooser, operands.rbegin()[1],
+                                                  operands.rbegin()[0], atoms);
   if (!atom.node->type->isInteger()) return std::nullopt;
   if (atom.node->callee && atom.node->callee->body) return wrapOfCall(atom, atoms);
   const bool isMask = atom.node->is(Op::BitAnd) &&
@@ -107,9 +143,9 @@ std::optional<Wrap> wrapOf(AtomId id, const Atoms& atoms) {
     return std::nullopt;
   const Polynomial residue = residueOf(operands[0], period, atoms);
   // An unsigned value that has gone below zero has lost its residue, unless the author added a period to prevent that.
-  const bool mayUnderflow = atom.node->is(Op::Remainder) && !atom.node->type->isSigned && residue == operands[0] &&
+  const bool losesResidue = atom.node->is(Op::Remainder) && !atom.node->type->isSigned && residue == operands[0] &&
                             !atoms.isNeverNegative(residue);
-  return mayUnderflow ? std::nullopt : std::optional(Wrap{residue, period});
+  return losesResidue ? std::nullopt : std::optional(Wrap{residue, period});
 }
 
 std::optional<std::vector<Expr>> proveOwnersOfRotated(Atoms& atoms, const AccessList& accesses,

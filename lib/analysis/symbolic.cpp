@@ -29,6 +29,11 @@ bool mayWrap(const Atoms& atoms, const Polynomial& value, const TypePtr& type) {
   return !type->isSigned && !atoms.isNeverNegative(value);
 }
 
+// Whether it may have wrapped though no parameter is negative.
+bool mayUnderflow(const Polynomial& value, const TypePtr& type) {
+  return !type->isSigned && llvm::any_of(value.terms(), [](const auto& term) { return term.second < 0; });
+}
+
 // Whether the value can bound `other`. To bound what differs from thread to thread is worth a test in the launcher.
 bool canBound(Atoms& atoms, const Polynomial& value, const Polynomial& other, const TypePtr& type) {
   return !mayWrap(atoms, value, type) || (!atoms.isUniform(other) && atoms.assumeNotNegative(value));
@@ -54,9 +59,26 @@ bool mayChange(const Atoms& atoms, const Polynomial& value, const TypePtr& from,
   });
 }
 
-std::optional<Polynomial> arithmetic(Atoms& atoms, const Expr& expr, const std::vector<Polynomial>& operands) {
+// A wrapped value stays huge in a wider signed type, whose comparisons would take it for the negative one.
+bool mayPassForNegative(Atoms& atoms, const Expr& cast, const Polynomial& value, const Facts& facts) {
+  const TypePtr& from = cast->operands[0]->type;
+  if (!cast->type->isSigned || cast->type->bytes <= from->bytes || !mayUnderflow(value, from)) return false;
+  const auto staysAboveZero = [&](const Polynomial& factor) {
+    const std::optional<Polynomial> low = atoms.rangeOf(factor, facts).low;
+    return low && !mayUnderflow(*low, from);
+  };
+  // In `(row - 1) * pitch` it is enough to know the row.
+  return !staysAboveZero(value) && llvm::none_of(value.atoms(), [&](AtomId pitch) {
+    std::optional<LinearForm> form = linearIn(value, [&](AtomId id) { return id == pitch; });
+    return form && form->base.isZero() && staysAboveZero(form->coefficients[pitch]);
+  });
+}
+
+std::optional<Polynomial> arithmetic(Atoms& atoms, const Expr& expr, const std::vector<Polynomial>& operands,
+                                     const Facts& facts) {
   if (expr->type->isFloat() || expr->type->bytes < intType()->bytes) return std::nullopt;
   if (expr->is(ExprKind::Cast) && expr->operands[0]->type->isInteger()) {
+    if (mayPassForNegative(atoms, expr, operands[0], facts)) return std::nullopt;
     const bool isExact = !mayChange(atoms, operands[0], expr->operands[0]->type, expr->type) &&
                          !outgrows(atoms, operands[0], expr->type);
     return isExact ? std::optional(operands[0]) : std::nullopt;
@@ -177,7 +199,8 @@ Expr onHost(Atoms& atoms, const Expr& expr, const std::vector<Polynomial>& opera
     return nullptr;
   if (calls(expr, "min") || calls(expr, "max")) return extremeOnHost(atoms, expr, operands[0], operands[1]);
   const bool mayTrap = (expr->is(Op::Divide) || expr->is(Op::Remainder)) && atoms.signOf(operands[1]) <= 0;
-  if (mayTrap && expr->is(Op::Divide)) return atoms.hostExpr(atoms.hostCall("quotient", operands));
+  if (mayTrap && expr->is(Op::Divide) && !mayUnderflow(operands[0], expr->type))
+    return atoms.hostExpr(atoms.hostCall("quotient", operands));
   if (mayTrap || expr->callee) return nullptr;
   std::vector<Expr> arguments;
   for (const auto& [value, operand] : llvm::zip(operands, expr->operands))
@@ -204,7 +227,8 @@ bool isNarrowUnsigned(const TypePtr& type) {
   return type->isInteger() && !type->isSigned && type->bytes < offsetType()->bytes;
 }
 
-Polynomial evaluateOperation(Atoms& atoms, const Expr& expr, const std::vector<Polynomial>& operands) {
+Polynomial evaluateOperation(Atoms& atoms, const Expr& expr, const std::vector<Polynomial>& operands,
+                             const Facts& facts) {
   if (expr->is(ExprKind::Detach)) return operands[0];
   for (const char* function : {"least", "greatest", "quotient", "trip_count"})
     if (expr->callee && expr->callee->name == std::string("adgen::") + function && atoms.isOnHost(operands[0]) &&
@@ -213,7 +237,7 @@ Polynomial evaluateOperation(Atoms& atoms, const Expr& expr, const std::vector<P
   if (expr->is(ExprKind::Literal) && !expr->type->isFloat() && expr->integer >= -kLargestCoefficient &&
       expr->integer <= kLargestCoefficient)
     return expr->integer;
-  if (const std::optional<Polynomial> exact = arithmetic(atoms, expr, operands); exact && isModest(*exact, expr))
+  if (const std::optional<Polynomial> exact = arithmetic(atoms, expr, operands, facts); exact && isModest(*exact, expr))
     return *exact;
   return Atoms::valueOf(atoms.intern(operationOf(expr), operands, [&](Atom& atom) {
     atom.node = expr;

@@ -10,7 +10,8 @@ namespace adgen {
 bool isNarrowUnsigned(const TypePtr& type);
 
 // The value of an expression that is no Ref, given those of its operands.
-Polynomial evaluateOperation(Atoms& atoms, const Expr& expr, const std::vector<Polynomial>& operands);
+Polynomial evaluateOperation(Atoms& atoms, const Expr& expr, const std::vector<Polynomial>& operands,
+                             const Facts& facts);
 
 // Facts that hold exactly when a condition has this outcome.
 Facts factsOf(const Atoms& atoms, const Polynomial& condition, bool outcome);

@@ -69,9 +69,9 @@ std::string versionTest(llvm::StringRef test, bool includesSource) {
       needsHeader && includesSource ? "include <cuda.h> there, " : "");
 }
 
-std::string defineStandIn(const std::string& query) {
+std::string defineQueryMacro(const std::string& query) {
   return llvm::formatv("#ifdef {0}\n#define {1}(x) {0}(x)\n#else\n#define {1}(x) 0\n#endif\n", query,
-                       standInFor(query));
+                       macroAsking(query));
 }
 
 std::string compilerTest(const std::string& test, llvm::StringRef path) {
@@ -104,7 +104,7 @@ GuardText printGuard(const MacroGuard& guard, const std::string& sourcePath, boo
   GuardText text{architectureTest(guard) + testsOf(early), testsOf(late)};
   for (const std::string& test : guard.versionTests)
     (includesSource ? text.afterSource : text.beforeSource) += versionTest(test, includesSource);
-  for (const std::string& query : guard.queries) text.beforeSource += defineStandIn(query);
+  for (const std::string& query : guard.queries) text.beforeSource += defineQueryMacro(query);
   for (const auto& [test, path] : guard.compilerTests) text.beforeSource += compilerTest(test, path);
   // A copy is meant to build without the headers that it was made from.
   for (const HeaderExpectation& header : guard.headers)

@@ -134,6 +134,13 @@ class EarlyLoader {
     });
   }
 
+  // Also where only a condition reads it, and so no term is added.
+  bool isOwnedWherePrimalIsRead(const Var& adjoint) const {
+    const AdjointArray& array = arrays_.byAdjoint.at(adjoint);
+    return prover_.isOwned(only(prover_.accesses().of(array.primal),
+                                [&](const Access& access) { return access.index == array.accesses.front()->index; }));
+  }
+
   void visitTrip(Block& block, const Expr& guard) {
     for (Stmt& stmt : block) {
       auto* branch = stmt.as<If>();
@@ -181,7 +188,8 @@ class EarlyLoader {
       return nullptr;
     if (const Column* known = isAddedTo ? nullptr : find(element, guard ? guard : outerGuard_)) return known->values;
     // An adjoint's element exists if its primal's does.
-    if (!guard && isAddedTo && find(refTo(arrays_.byAdjoint.at(element->var).primal, element->operands), outerGuard_))
+    if (!guard && isAddedTo && find(refTo(arrays_.byAdjoint.at(element->var).primal, element->operands), outerGuard_) &&
+        isOwnedWherePrimalIsRead(element->var))
       guard = outerGuard_;
     if (!guard) return nullptr;
     const TypePtr type = arrayOf(element->type, trips_->integer, trips_->spelling);

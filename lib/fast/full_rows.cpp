@@ -43,7 +43,7 @@ void spareGuardsOfFullRows(const Kernel& kernel, AdjointKernel& adjoint, KernelP
   capacity.isFull = parameters.claim("kIsFull");
   capacity.filled =
       parameters.addHostValue(adjoint, "full_trips", cast(accesses.atoms().hostExpr(*filled), offsetType()));
-  const Expr isFull = named(boolLiteral(false), capacity.isFull);
+  const Expr isFull = named(boolLiteral(false), capacity.isFull, /*isTemplateParameter=*/true);
   forEachStmtIn(adjoint.body, [&](Stmt& stmt) {
     if (auto* branch = stmt.as<If>(); branch && guards.contains(branch->condition))
       branch->condition = binary(Op::Or, isFull, branch->condition);

@@ -48,11 +48,18 @@ class Parter {
     };
     const VarSet changed = reassignedIn(passed);
     return !anyStmt(late, isInPlace) && llvm::none_of(mentionsOf(late), [&](const Var& var) {
-      return changed.contains(var) || outOfReach_.contains(var) || var->isShared() || var->storage == Storage::Tape;
+      return changed.contains(var) || outOfReach_.contains(var) || var->isShared() || var->storage == Storage::Tape ||
+             isExchanged(var);
     });
   }
 
  private:
+  // The barriers that order its accesses stay where they are. The body may still name the array, or its copy.
+  bool isExchanged(const Var& var) const {
+    const auto copy = arrays_.workingCopies.find(var);
+    return arrays_.exchanged.contains(copy == arrays_.workingCopies.end() ? var : copy->second->var);
+  }
+
   VarSet waiting_, outOfReach_;
   const ArrayPlan& arrays_;
 };

@@ -67,7 +67,7 @@ class RowHolder {
         capacity.choices.push_back(trips);
     if (capacity.choices.empty()) return false;
     capacity.launchBounds = "adgen::threads_for(" + std::to_string(registers) + " * " + capacity.name + ")";
-    trips_ = named(integerLiteral(kUsualTrips), capacity.name);
+    trips_ = named(integerLiteral(kUsualTrips), capacity.name, /*isTemplateParameter=*/true);
     for (Row& row : rows_)
       row.values = makeVariable({.name = row.element->var->name + "_row",
                                  .type = arrayOf(row.element->type, kUsualTrips, capacity.name),
@@ -94,6 +94,12 @@ class RowHolder {
       };
       if (!facts.mostTrips || facts.trip != Atoms::valueOf(facts.digit) ||
           llvm::any_of(facts.counter.atoms(), isOfGrid))
+        return;
+      // The spare trips form their counters too, which a huge step would overflow.
+      const Polynomial& step = accesses_.atoms()[facts.digit].step;
+      if (!llvm::all_of(step.atoms(), [&](AtomId id) {
+            return accesses_.atoms()[id].isPositive || !accesses_.atoms()[id].operands.empty();
+          }))
         return;
       byDigit[facts.digit].push_back(&stmt);
       forEachStmt(stmt, [&](const Stmt& inner) { adds[facts.digit] += inner.as<Accumulate>() != nullptr; });

@@ -9,23 +9,27 @@
 namespace adgen {
 namespace {
 
-using Influences = std::set<std::pair<std::string, std::string>>;  // of an argument on another
+// Of an argument on another; true if it goes into an integer, as a float's bits do.
+using Influences = std::map<std::pair<std::string, std::string>, bool>;
 
 Influences influencesIn(const Kernel& kernel) {
   Influences influences;
   const VarSet mentioned = mentionsOf(kernel.body), written = writesOf(kernel.body);
-  for (const Argument* input : kernel.signature.arguments()) {
+  const auto follow = [&](const Argument* input, bool fromFloats) {
     VarSet inputs = mentioned;
     std::erase_if(inputs, [&](const Var& var) {
-      return argumentOf(kernel, var) != input || (holdsFloats(input->element()) && !var->scalarType()->isFloat());
+      return argumentOf(kernel, var) != input || var->scalarType()->isFloat() != fromFloats;
     });
+    if (inputs.empty()) return;
     const Activity activity(kernel.body, {inputs, written});
     forEachStmt(kernel.body, [&](const Stmt& stmt) {
       for (const Var& var : ownWrites(stmt))
         if (const Argument* output = argumentOf(kernel, var); output && activity.isActive(stmt))
-          influences.emplace(input->name, output->name);
+          influences[{input->name, output->name}] |= fromFloats && !var->scalarType()->isFloat();
     });
-  }
+  };
+  for (const Argument* input : kernel.signature.arguments())
+    for (const bool fromFloats : {true, false}) follow(input, fromFloats);
   return influences;
 }
 
@@ -76,10 +80,10 @@ class FlowBuilder {
               "the gradient passes through a parameter for which the supplied derivative of " +
                   quote(operation_.callee->signature.kernelName) + " has no role",
               "give it one, or make what is passed a constant with '#pragma adgen inactive'"};
-    return {
-        operation_.location,
-        "the gradient passes through memory that this uses as another type than it holds, or through a 16-bit value",
-        "use each array as one floating-point type, and pass numbers as float or double"};
+    return {operation_.location,
+            "the gradient passes through memory that this uses as another type than it holds, "
+            "or through an integer or a 16-bit value",
+            "use each array as one floating-point type, and pass numbers as float or double"};
   }
 
   const Operation& operation_;
@@ -107,12 +111,16 @@ class FlowFinder {
         flow.add("", output, mayCarry(output));
       for (const Operation::Array& input : operation.arrays)
         if (input.isRead && reaches(operation, input.name, output.name))
-          flow.add(isTransfer ? "from" : input.name, input, mayCarry(output) && mayCarry(input));
+          flow.add(isTransfer ? "from" : input.name, input,
+                   mayCarry(output) && mayCarry(input) && !reachesInteger(operation, input.name, output.name));
       for (const auto [leaf, operand] : llvm::zip(operation.leaves, stmt.as<Invoke>()->call->operands)) {
         const Argument* value = valueHolding(operation, leaf);
-        if (leaf.type->isFloat() && reaches(operation, value ? value->name : "", output.name))
-          flow.add(value ? value->name : "", operand,
-                   value && mayCarry(output) && !leaf.type->isNarrow() && hasRole(operation, value->name));
+        const std::string name = value ? value->name : "";
+        if (leaf.type->isFloat() && reaches(operation, name, output.name))
+          flow.add(name, operand,
+                   value && mayCarry(output) && !leaf.type->isNarrow() && hasRole(operation, name) &&
+                       !reachesInteger(operation, name, output.name));
+        if (leaf.type->isInteger() && !operation.isInactive) flow.add("", operand, false);  // it may be a float's bits
       }
       if (operation.kind == Operation::Kind::Library && !operation.isInactive)
         for (const Expr& operand : stmt.as<Invoke>()->call->operands)
@@ -136,6 +144,12 @@ class FlowFinder {
     const auto [known, isNew] = influences_.try_emplace(operation.callee.get());
     if (isNew) known->second = influencesIn(kernelOf_(operation));
     return known->second.contains({input, output});
+  }
+
+  // After `reaches`.
+  bool reachesInteger(const Operation& operation, const std::string& input, const std::string& output) const {
+    const auto known = influences_.find(operation.callee.get());
+    return known != influences_.end() && known->second.at({input, output});
   }
 
   const KernelOf& kernelOf_;

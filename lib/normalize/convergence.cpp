@@ -26,6 +26,17 @@ Expr lanesOf(const Stmt& stmt) {
   return made && made->callee->collective != Collective::BlockVote ? made->operands[0] : nullptr;
 }
 
+// Whether the loop might never end if it ran where no thread reaches it: with a step of 0, or an end that has wrapped.
+bool mayNeedItsGuard(const Loop& loop) {
+  if (!loop.counter) return false;
+  const auto isGiven = [](const Expr& node) { return node->var && node->var->storage != Storage::Builtin; };
+  const auto mayWrap = [](const Expr& node) { return node->is(Op::Subtract) || (node->var && node->var->isLocal()); };
+  const bool startsHuge =
+      loop.counter->descends() && !loop.counter->begin->type->isSigned && anyNode(loop.counter->begin, mayWrap);
+  return startsHuge || anyNode(loop.counter->step, isGiven) ||
+         (!loop.counter->end->type->isSigned && anyNode(loop.counter->end, mayWrap));
+}
+
 Expr declareBool(const std::string& name, const Expr& value, const OriginPtr& origin, Block& out) {
   const Var var = makeVariable({.name = name, .type = boolType(), .isMask = true});
   out.push_back({Declare{var, value}, origin});
@@ -181,7 +192,13 @@ class Converger {
     Block body = std::exchange(loop.body, {});
     if (canAllFollow(stmt, mask)) {
       converge(std::move(body), mask, loop.body);
-      return out.push_back(std::move(stmt));
+      if (isOne(mask) || !mayNeedItsGuard(loop)) return out.push_back(std::move(stmt));
+      const Var vote = makeLocal("any_enters", intType());
+      const OriginPtr origin = stmt.origin;
+      out.push_back(
+          {Declare{vote, collectiveCall("__syncthreads_or", Collective::BlockVote, {mask}, intType())}, origin});
+      out.push_back({Barrier{}, origin});
+      return out.push_back({If{binary(Op::NotEqual, refTo(vote), integerLiteral(0)), {std::move(stmt)}, {}}, origin});
     }
     Expr test = loop.condition ? loop.condition : boolLiteral(true);
     loop.condition = nullptr;

@@ -22,12 +22,13 @@ constexpr int kWordBits = 32, kMostBits = 64;
 struct Landing {
   std::int64_t bits = 0;
   Location location;
+  bool isSummed = false;  // on its way there
 };
 using Landings = VarMap<Landing>;
 
 bool widen(Landings& landings, const Var& var, const Landing& landing) {
   Landing& known = landings[var];
-  if (known.bits >= landing.bits) return false;
+  if (std::pair(known.isSummed, known.bits) >= std::pair(landing.isSummed, landing.bits)) return false;
   known = landing;
   return true;
 }
@@ -52,8 +53,8 @@ bool isConversion(const Expr& expr) {
 }
 
 bool isRounding(const Expr& expr) {
-  return expr->type->isFloat() &&
-         calls(expr, {"round", "roundf", "rint", "rintf", "floor", "floorf", "trunc", "truncf"});
+  return expr->type->isFloat() && calls(expr, {"round", "roundf", "rint", "rintf", "floor", "floorf", "ceil", "ceilf",
+                                               "trunc", "truncf", "nearbyint", "nearbyintf"});
 }
 
 int mantissaBitsOf(const TypePtr& type) {
@@ -110,8 +111,9 @@ class ConversionTracer {
   // Sees each assignment of a body before any is followed.
   virtual void note(const Var& var, const Expr& value) = 0;
   // The landing that starts at this operand of an expression in `stmt`, if any.
-  virtual std::optional<Landing> startAt(const Stmt& stmt, const Expr& expr, std::size_t operand) const = 0;
-  virtual bool isSmooth(const Expr& conversion) const = 0;
+  virtual std::optional<Landing> startAt(const Stmt& stmt, const Expr& expr, std::size_t operand,
+                                         const Landing& own) const = 0;
+  virtual bool isSmooth(const Expr& conversion, const Landing& landing) const = 0;
   virtual const char* cause() const = 0;
 
  private:
@@ -122,7 +124,7 @@ class ConversionTracer {
   };
 
   const Passage& passageThrough(const Function& helper, const Landing& landing) {
-    const std::pair key(&helper, landing.bits);
+    const std::tuple key(&helper, landing.bits, landing.isSummed);
     if (const auto known = passages_.find(key); known != passages_.end()) return known->second;
     Passage passage{.parameters = {{helper.result, landing}}};
     Block body = helper.body;  // other calls may have no landing
@@ -142,23 +144,24 @@ class ConversionTracer {
   }
 
   Landing landingOf(const Stmt& stmt, const Expr& expr, std::size_t operand, const Landing& own) {
-    if (const std::optional<Landing> start = startAt(stmt, expr, operand)) return *start;
+    if (const std::optional<Landing> start = startAt(stmt, expr, operand, own)) return *start;
     if (const Function* helper = helperOf(expr); helper && expr->operands[operand]->type->isInteger()) {
       const Landings& parameters = passageThrough(*helper, own).parameters;
       const auto found = parameters.find(helper->parameters[operand]);
       return found == parameters.end() ? Landing{} : found->second;
     }
     const std::optional<std::int64_t> shift =
-        own.bits > 0 && expr->type->isInteger() ? shiftOf(expr, operand) : std::nullopt;
+        own.bits > 0 && expr->type->isInteger() && !isConversion(expr) ? shiftOf(expr, operand) : std::nullopt;
     // A shift to the right in a loop would widen it for ever.
-    return shift ? Landing{std::min<std::int64_t>(own.bits - *shift, kMostBits), own.location} : Landing{};
+    return shift ? Landing{std::min<std::int64_t>(own.bits - *shift, kMostBits), own.location, own.isSummed}
+                 : Landing{};
   }
 
   Expr follow(const Stmt& stmt, const Expr& expr, const Landing& landing, Landings& landings) {
     if (expr->is(ExprKind::Detach)) return expr;
     if (landing.bits > 0) {
       // A rounding just before the conversion would end the derivative before it got there.
-      if (isConversion(expr) && isSmooth(expr))
+      if (isConversion(expr) && isSmooth(expr, landing))
         return withUnknownDerivative(withOperands(expr, {follow(stmt, expr->operands[0], landing, landings)}),
                                      landing.location);
       if (helperOf(expr) ? passageThrough(*helperOf(expr), landing).converts : isRounding(expr))
@@ -198,7 +201,7 @@ class ConversionTracer {
     }
   }
 
-  std::map<std::pair<const Function*, std::int64_t>, Passage> passages_;  // by the landing's bits
+  std::map<std::tuple<const Function*, std::int64_t, bool>, Passage> passages_;
   bool converts_ = false;
 };
 
@@ -213,6 +216,8 @@ class MantissaTracer : public ConversionTracer {
   bool reachesExponent(const Expr& expr) const {
     const auto isScale = [](const Expr& constant) { return isLarge(constant, 0x1p19); };
     return anyNode(expr, [&](const Expr& node) {
+      if (const Function* helper = helperOf(node); helper && node->type->isInteger() && reachesExponent(*helper))
+        return true;
       if (node->is(Op::ShiftLeft))
         return llvm::is_contained({kFloatMantissa, kDoubleMantissa, kDoubleMantissa - kWordBits},
                                   constantOf(node->operands[1]).value_or(0));
@@ -221,7 +226,16 @@ class MantissaTracer : public ConversionTracer {
     });
   }
 
-  std::optional<Landing> startAt(const Stmt& stmt, const Expr& expr, std::size_t operand) const override {
+  bool reachesExponent(const Function& helper) const {
+    if (const auto known = helpers_.find(&helper); known != helpers_.end()) return known->second;
+    const bool reaches = anyStmt(helper.body, [&](const Stmt& stmt) {
+      return assignedBy(stmt) && reachesExponent(expressionsOf(stmt).front());
+    });
+    return helpers_[&helper] = reaches;
+  }
+
+  std::optional<Landing> startAt(const Stmt& stmt, const Expr& expr, std::size_t operand,
+                                 const Landing&) const override {
     if (expr->is(Meaning::Pack) && expr->callee->piece->isInteger() && expr->callee->whole->isFloat() &&
         (expr->callee->whole->isNarrow() || reachesExponent(expr)))
       return Landing{
@@ -232,13 +246,15 @@ class MantissaTracer : public ConversionTracer {
     return std::nullopt;
   }
 
-  bool isSmooth(const Expr&) const override { return true; }
+  bool isSmooth(const Expr&, const Landing&) const override { return true; }
   const char* cause() const override { return "whose bits are read as a float here"; }
 
   VarSet reachingExponent_;
+  mutable std::map<const Function*, bool> helpers_;
 };
 
-// From each integer that is added to. Its terms are counts, unless they are scaled far past any count.
+// From each integer that is stored or becomes a float. The terms of its sums are counts, unless they are scaled far
+// past any count.
 class FixedPointTracer : public ConversionTracer {
   void note(const Var& var, const Expr& value) override {
     if (isLarge(value, kLeastScale)) scales_.insert(var);
@@ -251,19 +267,29 @@ class FixedPointTracer : public ConversionTracer {
     };
     if (!expr->type->isFloat()) return false;
     if (expr->var) return scaled_.contains(expr->var);
-    if (expr->is(Op::Multiply) && llvm::any_of(expr->operands, isScale)) return true;
-    const bool keepsScale = llvm::is_contained({Op::Add, Op::Subtract, Op::Negate, Op::Multiply}, expr->op) ||
-                            expr->is(ExprKind::Cast) || expr->is(ExprKind::Select) || isRounding(expr);
+    if (expr->is(Op::Divide)) return isScaled(expr->operands[0]);
+    const bool multiplies = expr->is(Op::Multiply) || calls(expr, {"fma", "fmaf"});
+    if (multiplies && (isScale(expr->operands[0]) || isScale(expr->operands[1]))) return true;
+    const bool keepsScale =
+        multiplies || !expr->callee || isRounding(expr) || calls(expr, {"min", "minf", "max", "maxf", "abs", "absf"});
     return keepsScale && llvm::any_of(expr->operands, [&](const Expr& operand) { return isScaled(operand); });
   }
 
-  std::optional<Landing> startAt(const Stmt& stmt, const Expr& expr, std::size_t) const override {
+  std::optional<Landing> startAt(const Stmt& stmt, const Expr& expr, std::size_t operand,
+                                 const Landing& own) const override {
+    if (!expr->operands[operand]->type->isInteger() || expr->var || helperOf(expr)) return std::nullopt;
     const auto* assign = stmt.as<Assign>();
-    const bool isSum = assign && expr == assign->value && expr->type->isInteger() && incrementOf(*assign);
-    return isSum ? std::optional(Landing{kMostBits, stmt.origin->location}) : std::nullopt;
+    const bool isStored = assign && expr == assign->value && assign->target->var->isMemory() && shiftOf(expr, operand);
+    const bool adds = (expr->is(Op::Add) || expr->is(Op::Subtract)) && !constantOf(expr->operands[1 - operand]);
+    if (adds && (isStored || own.bits > 0))
+      return Landing{isStored ? kMostBits : own.bits, stmt.origin->location, true};
+    const bool becomesFloat = expr->type->isFloat() && expr->operands.size() == 1 && !expr->is(Meaning::Pack);
+    return becomesFloat || (isStored && !own.isSummed) ? std::optional(Landing{kMostBits}) : std::nullopt;
   }
 
-  bool isSmooth(const Expr& conversion) const override { return isScaled(conversion->operands[0]); }
+  bool isSmooth(const Expr& conversion, const Landing& landing) const override {
+    return landing.isSummed && isScaled(conversion->operands[0]);
+  }
   const char* cause() const override { return "and summed in fixed point here"; }
 
   static constexpr double kLeastScale = 0x1p16;

@@ -234,12 +234,15 @@ std::optional<AdjointKernel> deriveKernel(Kernel kernel, Strategy strategy, cons
   simplifyMemory(kernel, assumptions);
   if (strategy != Strategy::Plain) checkWraps(kernel);
   AdjointKernel adjoint;
-  KernelParameters parameters(kernel, module.macroNames);
+  KernelParameters parameters(kernel, module);
   std::vector<Product> products;
   if (strategy == Strategy::Product) {
     products = extractContractions(kernel, adjoint, parameters, *assumptions);
     if (products.empty()) return std::nullopt;
-    if (adjoint.routine) return adjoint;
+    if (adjoint.routine) {
+      requireSmallUnsigned(adjoint, *assumptions);
+      return adjoint;
+    }
   }
   if (!Derivation(kernel, strategy, products, adjoint, parameters, assumptions).run(helpers)) return std::nullopt;
 

@@ -35,7 +35,7 @@ AdjointKernel tangentKernel(Kernel kernel, const Module& module, HelperAdjoints&
   const Activity activity(kernel.body, tangentQuestionFor(kernel));
   activity.refuseUnknownDerivatives(kernel.body);
   const Accesses accesses(kernel, nullptr);
-  KernelParameters parameters(kernel, module.macroNames);
+  KernelParameters parameters(kernel, module);
   const TangentPlan plan = planTangents(kernel, Prover(accesses, nullptr), activity, parameters);
 
   AdjointKernel tangent{.body = forward(kernel.body, {activity, helpers, plan.tangents, plan.isPassed}).body};

@@ -7,7 +7,8 @@
 
 namespace adgen {
 
-KernelParameters::KernelParameters(const Kernel& kernel, const std::set<std::string>& macroNames) : names_(macroNames) {
+KernelParameters::KernelParameters(const Kernel& kernel, const Module& module) : names_(module.macroNames) {
+  names_.insert(module.globalNames.begin(), module.globalNames.end());
   for (const TemplateArgument& argument : kernel.signature.templateArguments) names_.insert(argument.parameter);
   for (const auto& [parameter, root] : llvm::zip(kernel.signature.parameters, kernel.roots)) {
     names_.insert(root->name);

@@ -8,7 +8,7 @@ namespace adgen {
 class KernelParameters {
  public:
   // Starts with the kernel's own parameters and their adjoints, in the launcher's order.
-  explicit KernelParameters(const Kernel& kernel, const std::set<std::string>& macroNames);
+  KernelParameters(const Kernel& kernel, const Module& module);
 
   const RootPtr& adjointOf(const Argument& argument) const { return adjoints_.at(argument.name); }
   RootPtr passedAdjointOf(const Argument& argument) const {

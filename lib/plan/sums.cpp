@@ -4,6 +4,7 @@
 #include <llvm/ADT/STLExtras.h>
 
 #include "tree/algebra.h"
+#include "tree/collectives.h"
 #include "tree/uses.h"
 
 namespace adgen {
@@ -139,6 +140,16 @@ bool canDelay(const Run& run, const Block& block, bool isExchanged) {
   return isSafe;
 }
 
+// The element is then the thread's own, until a barrier.
+bool isTakenAtEndOf(llvm::ArrayRef<Stmt> statements, const Expr& element) {
+  for (const Stmt& stmt : llvm::reverse(statements)) {
+    if (stmt.as<Consume>() && equal(targetOf(stmt), element)) return true;
+    const auto moves = [&](const Expr& index) { return mentionsAny(index, writesOf(stmt)); };
+    if (holdsBarrier(stmt) || llvm::any_of(element->operands, moves)) return false;
+  }
+  return false;
+}
+
 }  // namespace
 
 void sumOverGrid(AdjointKernel& adjoint, const ArrayPlan& arrays, const Prover& prover) {
@@ -152,9 +163,7 @@ void sumWithinThread(Block& body, const ArrayPlan& arrays) {
   std::vector<Block> before(body.size()), after(body.size());
   for (const Run& run : runs) {
     // After a store's adjoint has been taken, one certain add can become the element's only write.
-    const bool wasTaken = llvm::any_of(llvm::ArrayRef(body).take_front(run.first), [&](const Stmt& stmt) {
-      return stmt.as<Consume>() && equal(targetOf(stmt), run.target);
-    });
+    const bool wasTaken = isTakenAtEndOf(llvm::ArrayRef(body).take_front(run.first), run.target);
     const bool isInOneBranch = run.first == run.last && body[run.first].as<If>();
     const bool saves = wasTaken ? run.count > 1 || !run.isCertain : run.count > 1 && !isInOneBranch;
     if (!saves || !canDelay(run, body, arrays.exchanged.contains(run.target->var))) continue;

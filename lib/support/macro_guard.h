@@ -44,12 +44,12 @@ struct MacroGuard {
   int architecture = 0;                              // the value of __CUDA_ARCH__
   std::set<std::string> versionTests;                // each true, such as "CUDART_VERSION >= 11000"
   std::map<std::string, std::string> compilerTests;  // each false, such as "defined(__NVCC__)", with its file
-  std::set<std::string> queries;                     // such as __has_feature, which those tests ask through stand-ins
+  std::set<std::string> queries;  // such as __has_feature, which those tests ask through macros of their own
   std::set<HeaderExpectation> headers;
 };
 
 // A macro that answers as the query does, or 0 under a compiler that lacks it.
-inline std::string standInFor(const std::string& query) {
+inline std::string macroAsking(const std::string& query) {
   return "ADGEN" + llvm::StringRef(query).drop_front().upper();
 }
 

@@ -129,8 +129,9 @@ Expr integerLiteral(std::int64_t value, const TypePtr& type) {
 
 Expr boolLiteral(bool value) { return make({.type = boolType(), .integer = value ? 1 : 0}); }
 
-Expr named(const Expr& constant, std::string spelling) {
+Expr named(const Expr& constant, std::string spelling, bool isTemplateParameter) {
   Expression copy = *constant;
+  copy.isTemplateParameter = isTemplateParameter;
   copy.spelling = std::move(spelling);
   return make(std::move(copy));
 }
@@ -251,9 +252,9 @@ bool isVariable(const Expr& expr) { return expr->is(ExprKind::Ref) && expr->oper
 bool equal(const Expr& a, const Expr& b) {
   if (a == b) return true;
   return a->shapeHash == b->shapeHash && a->kind == b->kind && a->op == b->op && a->var == b->var &&
-         a->integer == b->integer && std::bit_cast<std::uint64_t>(a->real) == std::bit_cast<std::uint64_t>(b->real) &&
-         sameType(a->type, b->type) && (!a->callee || a->callee->name == b->callee->name) &&
-         equal(a->operands, b->operands);
+         a->isTemplateParameter == b->isTemplateParameter && a->integer == b->integer &&
+         std::bit_cast<std::uint64_t>(a->real) == std::bit_cast<std::uint64_t>(b->real) && sameType(a->type, b->type) &&
+         (!a->callee || a->callee->name == b->callee->name) && equal(a->operands, b->operands);
 }
 
 bool equal(const std::vector<Expr>& a, const std::vector<Expr>& b) {

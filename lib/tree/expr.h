@@ -94,10 +94,11 @@ struct Expression {
   Op op = Op::None;
   Var var;
   CalleePtr callee;
-  double real = 0;           // of a floating-point literal
-  std::int64_t integer = 0;  // of any other
-  std::string spelling;      // of a literal that has a name
-  bool keepsShape = false;   // it is an atomic's outcome, and is neither folded nor shared
+  double real = 0;                   // of a floating-point literal
+  std::int64_t integer = 0;          // of any other
+  std::string spelling;              // of a literal that has a name
+  bool isTemplateParameter = false;  // of a literal: its value is only a typical one
+  bool keepsShape = false;           // it is an atomic's outcome, and is neither folded nor shared
 
   // These sum up the whole tree below, so that no pass need walk it for them.
   bool holdsEffects = false;
@@ -117,7 +118,7 @@ Op binaryOpFor(const std::string& symbol);
 Expr literal(double value, const TypePtr& type);
 Expr integerLiteral(std::int64_t value, const TypePtr& type = intType());
 Expr boolLiteral(bool value);
-Expr named(const Expr& constant, std::string spelling);
+Expr named(const Expr& constant, std::string spelling, bool isTemplateParameter = false);
 // Text that adgen doesn't look into, such as a `size` expression.
 Expr verbatim(std::string text, TypePtr type);
 Expr refTo(const Var& var, std::vector<Expr> indices = {});

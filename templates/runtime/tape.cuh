@@ -7,6 +7,7 @@ struct Tape {
   __device__ T& operator[](long long slot) const {
     return slots[slot * (gridDim.x * block_threads()) + (blockIdx.x * block_threads() + thread_rank())];
   }
+  __device__ T& operator[](long slot) const { return (*this)[static_cast<long long>(slot)]; }
   __device__ T& operator[](int slot) const {  // one instruction, where the other takes several
     char* own = reinterpret_cast<char*>(slots + (blockIdx.x * block_threads() + thread_rank()));
     return *reinterpret_cast<T*>(own + size_t{static_cast<unsigned>(slot)} *

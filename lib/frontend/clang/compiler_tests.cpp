@@ -108,7 +108,7 @@ std::string restated(const ParsedFile& file, const Span& directive, std::set<std
     const clang::MacroInfo* macro = uses.empty() ? nullptr : uses.front().definition;
     std::string word = token.text.str();
     if (const llvm::StringRef query = uses.empty() ? "" : queryAskedBy(uses.front()); !query.empty()) {
-      word = standInFor(*queries.insert(query.str()).first);
+      word = macroAsking(*queries.insert(query.str()).first);
     } else if (token.isWord() && mayDiffer(word, !testsPresence)) {
       if (testsPresence) word = "defined(" + word + ")";
     } else if (!uses.empty() && (testsPresence || !macro)) {

@@ -18,7 +18,7 @@ bool isDefinedAlike(const ParsedFile& file, llvm::StringRef macro);
 
 // Conditions on the compiler's macros, under any of which the conditional may take another branch than it did here.
 // There are none for a library, whose job it is to compute the same under every compiler.
-// `queries` gets those whose stand-ins they use.
+// `queries` gets those that they ask, such as __has_feature.
 std::vector<std::string> compilerTestsOf(const ParsedFile& file, const Conditional& conditional,
                                          std::set<std::string>& queries);
 

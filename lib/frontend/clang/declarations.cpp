@@ -11,6 +11,21 @@ bool isHostFunction(const clang::FunctionDecl& function) {
   return !function.hasAttr<clang::CUDAGlobalAttr>() && !function.hasAttr<clang::CUDADeviceAttr>();
 }
 
+bool isOverloaded(const clang::FunctionDecl& function) {
+  return std::ranges::distance(function.getDeclContext()->getRedeclContext()->lookup(function.getDeclName())) > 1;
+}
+
+const clang::FunctionDecl* templateInstanceAmongArgumentsOf(const clang::FunctionDecl& function) {
+  const clang::TemplateArgumentList* arguments = function.getTemplateSpecializationArgs();
+  if (!arguments) return nullptr;
+  for (const clang::TemplateArgument& argument : arguments->asArray()) {
+    if (argument.getKind() != clang::TemplateArgument::Declaration) continue;
+    const clang::FunctionDecl* passed = argument.getAsDecl()->getAsFunction();
+    if (passed && passed->isFunctionTemplateSpecialization()) return passed;
+  }
+  return nullptr;
+}
+
 std::string fullNameOf(const clang::FunctionDecl& function) {
   std::string name = "::" + function.getNameAsString();
   for (const clang::DeclContext* around = function.getDeclContext(); around; around = around->getParent())

@@ -6,6 +6,9 @@
 namespace adgen {
 
 bool isHostFunction(const clang::FunctionDecl& function);
+bool isOverloaded(const clang::FunctionDecl& function);
+// The `p<3>` of `map<p<3>>`, which Clang prints without its own arguments; else null.
+const clang::FunctionDecl* templateInstanceAmongArgumentsOf(const clang::FunctionDecl& function);
 
 // "::space::Class::name", without anonymous and inline namespaces.
 std::string fullNameOf(const clang::FunctionDecl& function);

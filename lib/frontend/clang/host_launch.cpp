@@ -109,8 +109,11 @@ const clang::FunctionDecl& Importer::Host::kernelIn(const clang::Expr* expr) {
 // With its type, if its name alone doesn't tell it from others.
 std::string Importer::Host::spellFunction(const clang::FunctionDecl& function) const {
   std::string name = context_.spell(function);
-  const auto namesakes = function.getDeclContext()->getRedeclContext()->lookup(function.getDeclName());
-  if (std::ranges::distance(namesakes) < 2) return name;
+  if (const clang::FunctionDecl* passed = templateInstanceAmongArgumentsOf(function))
+    builder_.refuse(
+        "adgen can't name " + quote(function.getNameAsString()) + " with a function template as its argument",
+        "pass a functor, or a plain function that calls " + quote(passed->getNameAsString()));
+  if (!isOverloaded(function)) return name;
   return "static_cast<" + context_.types.spell(context_.ast.getPointerType(function.getType())) + ">(" + name + ")";
 }
 

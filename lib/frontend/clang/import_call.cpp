@@ -190,6 +190,9 @@ CalleePtr Importer::helperFor(const clang::FunctionDecl& function) {
   if (const auto known = context_.helpers.find(function.getCanonicalDecl()); known != context_.helpers.end())
     return known->second;
   if (!asScalarFunction(function) || !context_.sources.isUserCode(function.getLocation())) return nullptr;
+  // Through a reference it may reach the neighbours, and a value in its place may pick another overload.
+  const auto isReference = [](const clang::ParmVarDecl* parameter) { return parameter->getType()->isReferenceType(); };
+  if (llvm::any_of(function.parameters(), isReference) || !context_.isSpelledSurely(function)) return nullptr;
   const clang::FunctionDecl& definition = definitionOf(function);
   Callee callee{.name = context_.spell(function)};
   if (!context_.annotations.isInactive(function) || !isPure(definition, context_.errors)) {
@@ -225,10 +228,10 @@ std::shared_ptr<Function> Importer::importHelper(const clang::FunctionDecl& func
       // The members of a pack share one name.
       const std::string name =
           claimName(parameter->getName().empty() ? "unnamed" : parameter->getNameAsString(), names);
-      const auto root = std::make_shared<const Root>(Root{name, typeOf(parameter->getType().getNonReferenceType())});
+      const auto root = std::make_shared<const Root>(Root{name, typeOf(parameter->getType())});
       const Place passed = Builder::external(root, Storage::Parameter);
       helper->parameters.push_back(builder_.scalarAt(passed)->var);
-      arguments.push_back(parameter->getType()->isReferenceType() ? Value{.target = passed} : builder_.load(passed));
+      arguments.push_back(builder_.load(passed));
     }
     const Expr result = inlineCall(function, std::move(arguments), std::nullopt).scalar;
     builder_.emit(Declare{helper->result, result});

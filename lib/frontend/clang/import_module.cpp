@@ -5,6 +5,7 @@
 #include <clang/AST/ExprCXX.h>
 
 #include "frontend/clang/declarations.h"
+#include "frontend/clang/hiding_names.h"
 #include "frontend/clang/importer.h"
 #include "frontend/clauses.h"
 #include "tree/uses.h"
@@ -203,12 +204,6 @@ Kernel importKernel(const Target& target, const clang::FunctionDecl& declared, I
         Root{.name = parameter.name, .type = parameter.type, .isReference = parameter.isReference()}));
     context.hidingNames.insert(parameter.name);
   }
-  for (const clang::DeclContext* around = function->getDeclContext(); !around->isTranslationUnit();
-       around = around->getParent())
-    if (const auto* space = llvm::dyn_cast<clang::NamespaceDecl>(around); space && !space->isAnonymousNamespace())
-      for (const clang::NamespaceDecl* part : space->redecls())
-        forEachDeclaration(
-            *part, [&](const clang::DeclaratorDecl& inner) { context.hidingNames.insert(inner.getNameAsString()); });
 
   const FunctionClauses& clauses = target.directive.clauses;
   std::set<std::string> namesWithRoles;
@@ -301,7 +296,19 @@ std::string ImportContext::spell(const clang::NamedDecl& declaration) const {
     declaration.getNameForDiagnostic(out, types.policy(), /*Qualified=*/true);
   else
     declaration.printQualifiedName(out, types.policy());
-  return hidingNames.contains(name.substr(0, name.find('<'))) ? "::" + name : name;
+  const std::string first = name.substr(0, name.find_first_of(":<"));
+  return hidingNames.contains(first) || isGeneratedName(first) ? "::" + name : name;
+}
+
+bool ImportContext::isSpelledSurely(const clang::NamedDecl& declaration) const {
+  const std::string name = spell(declaration);
+  const llvm::StringRef arguments = llvm::StringRef(name).split('<').second;
+  llvm::SmallVector<llvm::StringRef> words;
+  llvm::SplitString(arguments, words, "<>,:*[] ");
+  // An address or a lambda is printed for people, and may lack its own arguments.
+  return !module.macroNames.contains(declaration.getNameAsString()) &&
+         arguments.find_first_of("&(") == llvm::StringRef::npos &&
+         llvm::none_of(words, [&](llvm::StringRef word) { return hidingNames.contains(word.str()); });
 }
 
 std::vector<const clang::NamedDecl*> ImportContext::lookUp(llvm::StringRef name) const {
@@ -322,6 +329,7 @@ Module importTargets(const clang::ASTContext& ast, const clang::Preprocessor& pr
                      bool isForHostCompiler) {
   ImportContext context{ast, sources, errors, annotations, rules, TypeImporter(ast, false), TypeImporter(ast, true)};
   context.isForHostCompiler = isForHostCompiler;
+  context.hidingNames = hidingNamesIn(*ast.getTranslationUnitDecl(), sources);
   for (const auto& [identifier, state] : preprocessor.macros())
     if (const clang::MacroInfo* macro = preprocessor.getMacroInfo(identifier); macro && macro->isObjectLike())
       context.module.macroNames.insert(identifier->getName().str());

@@ -1,6 +1,7 @@
 // Code that adgen doesn't look into. The adjoint runs it again if that is safe, and refuses it if a derivative would
 // have to pass through.
 #include "frontend/call_form.h"
+#include "frontend/clang/declarations.h"
 #include "frontend/clang/importer.h"
 
 namespace adgen {
@@ -74,8 +75,12 @@ Value Importer::callUnread(const clang::FunctionDecl& function, const std::vecto
       passed = builder_.declare(parameter->getName().empty() ? "passed" : parameter->getNameAsString(), original.type,
                                 Standing::Named, &before);
     }
+    // The copy is not const, and might pick another overload.
+    const bool isCast = own->constElement && isOverloaded(function);
+    form.add(isCast ? "static_cast<" + context_.types.spell(parameter->getType()) + ">(" : "");
     form.add(parameter->getType()->isPointerType() ? "&" : "");
     form.add(builder_.scalarAt(passed));
+    form.add(isCast ? ")" : "");
     updates.push_back(builder_.scalarAt(passed)->var);
     if (!own->constElement) copies.emplace_back(original, passed);
   }

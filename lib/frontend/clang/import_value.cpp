@@ -55,7 +55,7 @@ Value Importer::value(const clang::Expr* expr) {
     if (const Expr known = constant(*expr)) {
       const bool hasName = llvm::isa<clang::DeclRefExpr>(expr) && variable->getDeclContext()->isFileContext() &&
                            !llvm::isa<clang::VarTemplateSpecializationDecl>(variable) &&
-                           !expr->getType()->isEnumeralType();
+                           !expr->getType()->isEnumeralType() && context_.isSpelledSurely(*variable);
       return {hasName ? named(known, context_.spell(*variable)) : known};
     }
   }

@@ -40,6 +40,8 @@ struct ImportContext {
 
   // A function or variable at namespace scope, as generated code must spell it.
   std::string spell(const clang::NamedDecl& declaration) const;
+  // False if that may name another, because of a later macro or of its template arguments.
+  bool isSpelledSurely(const clang::NamedDecl& declaration) const;
   // The declarations of a possibly qualified name, seen from the global namespace.
   std::vector<const clang::NamedDecl*> lookUp(llvm::StringRef name) const;
 };

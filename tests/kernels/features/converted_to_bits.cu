@@ -45,3 +45,17 @@ __global__ void integer_sums(const float* x, float* y, unsigned long long* total
   atomicAdd(total, static_cast<unsigned long long>(fabsf(x[threadIdx.x]) * 4294967296.0f));
   y[threadIdx.x] = x[threadIdx.x] * steps;
 }
+
+// A rounded float whose integer is then added to, and a hash of a scaled one.
+#pragma adgen reverse in(x, table) out(y) size(x: n, table: 4, y: n, image: n)
+#pragma adgen check grid(1) block(32) let(n = 32)
+__global__ void cells_and_hashes(const float* x, const float* table, float* y, int* image, int n) {
+  const float t = 3 * x[threadIdx.x], cell = floorf(t);
+  int i = static_cast<int>(cell);
+  if (i < 0) i += n / 8;
+  image[threadIdx.x] += static_cast<int>(cell);
+  unsigned hash = n;
+  hash += static_cast<unsigned>((cell + 4) * 100000.0f);
+  hash ^= hash >> 13;
+  y[threadIdx.x] = (t - cell) * table[i] * (hash * 2654435761u >> 24);
+}

@@ -86,3 +86,42 @@ __global__ void row_from_a_shuffle(const float* x, const float* g, float* y) {
   __syncthreads();
   y[r * 16 + c] = scales[c] * x[r * 16 + c];
 }
+
+// A thread's own element in one phase is read by another in the phase before.
+#pragma adgen reverse in(x) out(y) size(x: 64, y: 64)
+#pragma adgen check grid(1) block(64)
+__global__ void fold_in_place(const float* x, float* y) {
+  __shared__ float s[64];
+  const int t = threadIdx.x;
+  s[t] = x[t];
+  __syncthreads();
+  float v = 1;
+  if (t < 32) v = s[t] + s[t + 32];
+  __syncthreads();
+  s[t] = v * v;
+  __syncthreads();
+  y[t] = s[63 - t];
+}
+
+// These loops would never end without their guards, which no thread passes in the first case.
+#pragma adgen reverse in(x) out(y) size(x: 64, y: 64)
+#pragma adgen check grid(1) block(64) let(n = 0, warps = 0)
+#pragma adgen check grid(1) block(64) let(n = 5, warps = 1)
+__global__ void loops_that_need_their_guards(const float* x, float* y, unsigned n, int warps) {
+  float v = x[threadIdx.x];
+  if (threadIdx.x / 32 < n)
+    for (unsigned j = 0; j < n - 1; ++j) v = sinf(v + __shfl_xor_sync(~0U, v, 1));
+  if (threadIdx.x / 32 < n)
+    for (unsigned j = n - 1; j > 0; --j) v = sinf(v + __shfl_xor_sync(~0U, v, 1));
+  if ((int)threadIdx.x / 32 < warps)
+    for (int j = 0; j < 4; j += warps) v = sinf(v + __shfl_xor_sync(~0U, v, 1));
+  y[threadIdx.x] = v * v;
+}
+
+#pragma adgen reverse in(x) out(y) size(x: 128, y: 64)
+#pragma adgen check grid(1) block(64) let(n = 40)
+__global__ void long_counter(const float* x, float* y, long n) {
+  float state = 0;
+  for (long step = 0; step < n; ++step) state = tanhf(state + x[step] * x[threadIdx.x + 64]);
+  y[threadIdx.x] = state;
+}

@@ -69,3 +69,18 @@ __global__ void fixed_point_loop(const double* x, double* y, int n) {
   }
   y[0] = sum * 1e-6;
 }
+
+__device__ int biased_bits(float v) { return static_cast<int>(nearbyintf(12102203.0f * v)) + 1064866805; }
+
+#pragma adgen reverse in(x) out(y)
+__global__ void wholly_in_a_helper(const float* x, float* y) {
+  y[threadIdx.x] = __int_as_float(biased_bits(x[threadIdx.x]));  // expect-error: converted to an integer
+}
+
+#pragma adgen reverse in(x) out(y)
+__global__ void fixed_point_clamped(const float* x, float* y, int n) {
+  long long sum = 0;
+  for (int i = 0; i < n; ++i)
+    sum = sum + 1 + static_cast<long long>(fminf(fmaf(x[i], 16777216.0f, 0.5f) / n, 1e12f));  // expect-error: in fixed point
+  y[0] = sum / 16777216.0f;
+}
