@@ -37,6 +37,11 @@ TEST(DeviceStop, TwinsWouldShareAFootprint) {
   EXPECT_THAT(failuresOf("twins_in_a_loop.cu"), HasSubstr("an axis that the kernel ignores"));
 }
 
+TEST(DeviceStop, ASuppliedFunctionBreaksItsRoles) {
+  EXPECT_THAT(failuresOf("supplied_roles.cu"), AllOf(HasSubstr("reads an input that it has overwritten"),
+                                                     HasSubstr("reads an 'out' parameter before storing it")));
+}
+
 TEST(DeviceStop, TwoWritersAreNotReproducible) {
   EXPECT_EQ(failuresOf("two_writers.cu"), "");
   const std::string failures = failuresOf("two_writers.cu", {.reproducible = true});

@@ -4,6 +4,7 @@
 #include "frontend/clang/importer.h"
 #include "frontend/clang/supplied_adjoint.h"
 #include "tree/collectives.h"
+#include "tree/host.h"
 #include "tree/supplied.h"
 #include "tree/uses.h"
 
@@ -14,6 +15,12 @@ namespace {
 void forEachFloat(Value& value, const Value& other, llvm::function_ref<void(Expr&, const Expr&)> visit) {
   if (value.scalar && value.scalar->type->isFloat()) visit(value.scalar, other.scalar);
   for (const auto& [part, same] : llvm::zip(value.parts, other.parts)) forEachFloat(part, same, visit);
+}
+
+bool pointsInto(const Value& value, const Place& place) {
+  return (value.target &&
+          llvm::any_of(optionsOf(*value.target), [&](const Place& one) { return one.object == place.object; })) ||
+         llvm::any_of(value.parts, [&](const Value& part) { return pointsInto(part, place); });
 }
 
 }  // namespace
@@ -59,6 +66,7 @@ class Importer::SuppliedCall {
     std::size_t parameter = 0;  // beyond the last for the result
     Place link, seed;
     std::optional<Place> results;  // the copy that the adjoint gets of an `out` parameter
+    Var marks;                     // for each grain of a parameter's link, whether the call has stored there
   };
 
   TypePtr typeOf(const clang::ParmVarDecl& parameter) const { return importer_.typeOf(parameter.getType()); }
@@ -87,9 +95,39 @@ class Importer::SuppliedCall {
       const TypePtr element = typeOf(*function_.getParamDecl(i))->element;
       outputs_.push_back({i, builder_.declare(parameter.name, isPointer(i) ? arrayOf(element, parameter.size) : element,
                                               Standing::Named)});
+      declareMarks(outputs_.back());
     }
     if (const TypePtr result = importer_.typeOf(function_.getReturnType()); holdsFloats(result))
       outputs_.push_back({arguments_.size(), builder_.declare("result", result, Standing::Named)});
+  }
+
+  void declareMarks(Output& output) {
+    const TypePtr& type = output.link.type;
+    const std::string name = output.link.object->name + "_stored";
+    output.marks = type->isLeaf() ? makeFlag(name) : makeLocal(name, arrayOf(boolType(), type->bytes / grainOf(type)));
+    builder_.emit(Declare{output.marks, boolLiteral(false)});
+  }
+
+  ByteOffset offsetIn(const Output& output, const Place& leaf) const {
+    return offsetInRegion(leaf) - offsetInRegion(arguments_[output.parameter].target.value());
+  }
+
+  Expr markOf(const Output& output, const Place& leaf) const {
+    if (!output.marks->isArray()) return refTo(output.marks);
+    return refTo(output.marks, {offsetIn(output, leaf).in(grainOf(output.link.type))});
+  }
+
+  Expr liesBeyond(const Output& output, const Place& leaf) const {
+    const auto compare = [&](Op op, std::uint64_t bytes) {
+      return binary(op, offsetIn(output, leaf).in(leaf.type->bytes),
+                    integerLiteral(static_cast<std::int64_t>(bytes / leaf.type->bytes), offsetType()));
+    };
+    return binary(Op::Or, compare(Op::Less, 0), compare(Op::GreaterEqual, output.link.type->bytes));
+  }
+
+  void stopIf(const Expr& condition, const std::string& why) {
+    builder_.emit(
+        If{condition, {{Invoke{call("adgen::stop", {textLiteral(why)}, intType(), true), {}}, builder_.origin}}, {}});
   }
 
   std::vector<Var> floatsAt(const Place& place) const {
@@ -215,7 +253,9 @@ class Importer::SuppliedCall {
 
   static bool isHelpersOwn(const std::pair<const clang::Decl* const, Place>& global) {
     const Root& root = *global.second.object->root;
-    return llvm::cast<clang::VarDecl>(global.first)->isStaticLocal() && root.isShared && !root.type->isPointer();
+    const auto* owner = llvm::dyn_cast<clang::FunctionDecl>(global.first->getDeclContext());
+    return owner && !owner->hasAttr<clang::CUDAGlobalAttr>() &&
+           llvm::cast<clang::VarDecl>(global.first)->isStaticLocal() && root.isShared && !root.type->isPointer();
   }
 
   void importAdjoint() {
@@ -280,6 +320,7 @@ class Importer::SuppliedCall {
   // Whether it outlives the call.
   bool isOutside(const Place& leaf) const {
     if (!leaf.object->root) return leaf.object->age < firstAge_;
+    if (llvm::any_of(arguments_, [&](const Value& argument) { return pointsInto(argument, leaf); })) return true;
     return llvm::none_of(importer_.globals_, [&](const auto& global) {
       return global.second.object == leaf.object && isHelpersOwn(global);
     });
@@ -296,6 +337,24 @@ class Importer::SuppliedCall {
                           ", of which the supplied adjoint knows nothing",
                       "pass it as an 'inout' parameter");
     if (isOutside(leaf) && !isInput && !stored_.contains(var)) constants_.push_back(refTo(var));
+    if (isInput || (role == Role::Out && stored_.contains(var))) guardRead(leaf, role);
+  }
+
+  // An input must be read as it was passed, and an output only once it is stored. Only the device may know which holds.
+  void guardRead(const Place& leaf, Role role) {
+    for (const Output& output : outputs_) {
+      if (!output.marks || !shareRegion(leaf, arguments_[output.parameter].target.value())) continue;
+      const bool isOwn = std::cmp_equal(output.parameter, leaf.parameter);
+      const Expr isInside = unary(Op::Not, liesBeyond(output, leaf));
+      if (isZero(isInside) || isOwn != (role == Role::Out)) continue;
+      const Expr isStored = binary(Op::And, isInside, markOf(output, leaf));
+      if (isOwn)
+        stopIf(unary(Op::Not, isStored),
+               "a function with a supplied adjoint reads an 'out' parameter before storing it; make that 'inout'");
+      else
+        stopIf(isStored,
+               "a function with a supplied adjoint reads an input that it has overwritten; pass a copy of it");
+    }
   }
 
   Expr linkStore(const Place& leaf, const Expr& value) {
@@ -310,18 +369,12 @@ class Importer::SuppliedCall {
       return linked(value, call(std::make_shared<const Callee>(Callee{.name = "lost", .unknown = lost}), {refTo(tie_)},
                                 value->type));
     }
-    const ByteOffset offset = offsetInRegion(leaf) - offsetInRegion(arguments_[leaf.parameter].target.value());
-    const auto compare = [&](Op op, std::uint64_t bytes) {
-      return binary(op, offset.in(leaf.type->bytes),
-                    integerLiteral(static_cast<std::int64_t>(bytes / leaf.type->bytes), offsetType()));
-    };
-    const Expr isBeyond = binary(Op::Or, compare(Op::Less, 0), compare(Op::GreaterEqual, output->link.type->bytes));
-    if (isOne(isBeyond))
+    if (isOne(liesBeyond(*output, leaf)))
       builder_.refuse("this stores beyond the size that the supplied adjoint gives", "raise its size(...)");
-    const Expr why = verbatim("\"a function stores beyond the size that its supplied adjoint gives; raise that size\"",
-                              opaqueType("text"));
-    builder_.emit(If{isBeyond, {{Invoke{call("adgen::stop", {why}, intType(), true), {}}, builder_.origin}}, {}});
-    return linked(value, builder_.load(viewAt(output->link, offset, leaf.type)).scalar);
+    stopIf(liesBeyond(*output, leaf),
+           "a function stores beyond the size that its supplied adjoint gives; raise that size");
+    builder_.emit(Assign{markOf(*output, leaf), boolLiteral(true)});
+    return linked(value, builder_.load(viewAt(output->link, offsetIn(*output, leaf), leaf.type)).scalar);
   }
 
   // A thread gets only the seeds of its own stores, where the adjoint of a joint result would look for all of them.

@@ -143,3 +143,34 @@ __global__ void supplied_on_a_view(const float4* x, const float* w, float* y) {
   const float* numbers = reinterpret_cast<const float*>(x);
   y[i] = neighbours(numbers + i, i % 3 + 1) + neighbours(i % 2 ? numbers : w, i) + neighbours(i % 2 ? w : numbers, i);
 }
+
+// The kernel's shared memory as an output and as a constant, and an array that is changed in place.
+__device__ void weighted_square(float v, const float* weight, float& square) { square = v * v * *weight; }
+
+#pragma adgen adjoint of(weighted_square) in(v) out(square)
+__device__ void weighted_square_adjoint(float v, float& d_v, const float* weight, float& square, const float& d_square) {
+  d_v += 2 * v * *weight * d_square;
+}
+
+__device__ void each_sine(const float* from, float* to, int count) {
+  for (int k = 0; k < count; ++k) to[k] = sinf(from[k]);
+}
+
+#pragma adgen adjoint of(each_sine) in(from) out(to) size(to: 3)
+__device__ void each_sine_adjoint(const float* from, float* d_from, float* to, const float* d_to, int count) {
+  for (int k = 0; k < count; ++k) d_from[k] += cosf(from[k]) * d_to[k];
+}
+
+#pragma adgen reverse in(x) out(y) size(x: 32, y: 32)
+#pragma adgen check grid(1) block(32) let(count = 3)
+__global__ void supplied_in_shared_memory(const float* x, float* y, int count) {
+  __shared__ float weights[32], tile[32];
+  const int t = threadIdx.x;
+  weights[t] = 0.1f * t;
+  __syncthreads();
+  weighted_square(x[t], weights + 31 - t, tile[t]);
+  __syncthreads();
+  float v[3] = {tile[31 - t], tile[t], x[t]};
+  each_sine(v, v, count);
+  y[t] = v[0] * v[1] + v[2];
+}
