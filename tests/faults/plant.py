@@ -91,7 +91,7 @@ def hunt(fault: Fault, sound: Path, faulty: Path) -> bool:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", help="the faults to plant (default: all)")
-    parser.add_argument("--build", type=Path, default=ROOT / "build", help="a build by Ninja and Clang (default: build)")
+    parser.add_argument("--build", type=Path, default=ROOT / "build", help="built by Ninja and Clang (default: build)")
     parser.add_argument("--dry-run", action="store_true", help="only see that each fault still fits the source")
     options = parser.parse_args()
     table = tomllib.loads((HERE / "faults.toml").read_text())
