@@ -307,6 +307,7 @@ bool ImportContext::isSpelledSurely(const clang::NamedDecl& declaration) const {
   llvm::SplitString(arguments, words, "<>,:*[] ");
   // An address or a lambda is printed for people, and may lack its own arguments.
   return !module.macroNames.contains(declaration.getNameAsString()) &&
+         !functionMacros.contains(declaration.getNameAsString()) &&
          arguments.find_first_of("&(") == llvm::StringRef::npos &&
          llvm::none_of(words, [&](llvm::StringRef word) { return hidingNames.contains(word.str()); });
 }
@@ -331,8 +332,8 @@ Module importTargets(const clang::ASTContext& ast, const clang::Preprocessor& pr
   context.isForHostCompiler = isForHostCompiler;
   context.hidingNames = hidingNamesIn(*ast.getTranslationUnitDecl(), sources);
   for (const auto& [identifier, state] : preprocessor.macros())
-    if (const clang::MacroInfo* macro = preprocessor.getMacroInfo(identifier); macro && macro->isObjectLike())
-      context.module.macroNames.insert(identifier->getName().str());
+    if (const clang::MacroInfo* macro = preprocessor.getMacroInfo(identifier); macro)
+      (macro->isObjectLike() ? context.module.macroNames : context.functionMacros).insert(identifier->getName().str());
   for (const auto& [name, identifier] : preprocessor.getIdentifierTable())
     if (identifier->isKeyword(ast.getLangOpts()) || identifier->isCPlusPlusOperatorKeyword())
       context.module.macroNames.insert(name.str());

@@ -34,7 +34,8 @@ struct ImportContext {
   Module module;
   std::map<const clang::FunctionDecl*, CalleePtr> helpers;  // null for one that is inlined
   std::vector<const clang::FunctionDecl*> callStack;
-  std::set<std::string> hidingNames;  // names that hide a global one in generated code
+  std::set<std::string> hidingNames;     // names that hide a global one in generated code
+  std::set<std::string> functionMacros;  // that are defined where generated code begins
 
   std::map<std::pair<const clang::FunctionDecl*, Mode>, LaunchedKernel> launched;
 

@@ -35,8 +35,10 @@ template <class S>
 __device__ float amplified(float v) {
   return v * v * S::gain;
 }
-__device__ void step(float& v) { v = amplified<Setting>(v) * v * detail::weight * order * rate * late; }
+__device__ float cubed(float v) { return v * v * v; }
+__device__ void step(float& v) { v = amplified<Setting>(v) * cubed(v) * detail::weight * order * rate * late; }
 #define late 3.0f
+#define cubed(v) sinf(v)
 
 namespace other {
 constexpr float rate = 5;
